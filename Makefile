@@ -1,0 +1,22 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+
+# nodynamic keeps the WebP, AVIF and HEIC codecs from linking libc.
+BUILD := CGO_ENABLED=0 go build -tags nodynamic -ldflags '-s -w -X main.version=$(VERSION)'
+
+.PHONY: build run demo test lint
+
+build:
+	$(BUILD) -o bin/gemdeck ./cmd/gemdeck
+
+run: build
+	bin/gemdeck
+
+demo: build
+	bin/gemdeck demo
+
+test:
+	go test -tags nodynamic $(TESTFLAGS) ./...
+
+lint:
+	go vet -tags nodynamic ./...
+	golangci-lint run ./...
