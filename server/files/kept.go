@@ -1,0 +1,63 @@
+package files
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// abandonedAfter is longer than any call holds a spool without writing to it.
+const abandonedAfter = time.Hour
+
+// Kept is a replaced or rescued file under gemdeck's home.
+type Kept struct {
+	Path  string    `json:"path"`
+	Bytes int64     `json:"bytes"`
+	At    time.Time `json:"kept_at"`
+}
+
+// Replaced lists the copies of replaced files, oldest first.
+func (s *Store) Replaced() ([]Kept, error) { return s.list(replacedFolder) }
+
+// Rescued lists the results that could not reach their destination, oldest first.
+func (s *Store) Rescued() ([]Kept, error) { return s.list(rescuedFolder) }
+
+// Sweep clears away the spools of processes that died. One that whole accepts
+// is a result that never got saved, and is rescued.
+func (s *Store) Sweep(whole func(*io.SectionReader) bool) {
+	spools, _ := s.list(spoolFolder) // the next sweep tries again
+	for _, spool := range spools {
+		if time.Since(spool.At) < abandonedAfter {
+			continue
+		}
+		src, err := OpenFile(spool.Path)
+		if err != nil {
+			continue
+		}
+		worthKeeping, ext := whole(src.Data), sniff(src.Data).Extension()
+		src.Close()
+		if !worthKeeping {
+			_ = os.Remove(spool.Path)
+		} else if dir := s.folder(rescuedFolder); makeDir(dir, privateDir) == nil && os.Chmod(spool.Path, privateFile) == nil {
+			_ = os.Rename(spool.Path, filepath.Join(dir, UniqueName()+ext))
+		}
+	}
+}
+
+func (s *Store) list(folder string) ([]Kept, error) {
+	dir := s.folder(folder)
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, Describe(err)
+	}
+	var kept []Kept
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() {
+			kept = append(kept, Kept{Path: filepath.Join(dir, entry.Name()), Bytes: info.Size(), At: info.ModTime()})
+		}
+	}
+	return kept, nil
+}

@@ -1,0 +1,148 @@
+// Package files finds, loads and safely writes media.
+//
+// A [Scope] turns what a caller typed into paths and open sources. A [Store]
+// writes results so that neither they nor the files they replace can be lost.
+package files
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Scope is where one call's paths start and how far they may reach.
+type Scope struct {
+	// Base returns the folder that relative paths start from. It is called
+	// only for a relative path, since it may have to ask the client.
+	Base func() string
+	// UserHome is what a leading ~/ stands for.
+	UserHome string
+	// Roots, when not empty, confines every path to these folders.
+	Roots []string
+	// AllowPrivateURLs lets fetches reach loopback and private addresses.
+	AllowPrivateURLs bool
+	// Store holds downloads while they are in use.
+	Store *Store
+}
+
+// Resolve returns the absolute form of a path or file:// URL, which need not exist.
+func (s Scope) Resolve(path string) (string, error) {
+	if hasScheme(path, "file:") {
+		var err error
+		if path, err = PathOfURL(path); err != nil {
+			return "", err
+		}
+	}
+	switch {
+	case strings.TrimSpace(path) == "":
+		return "", errors.New("the path is empty")
+	case path == "~" || len(path) > 1 && path[0] == '~' && os.IsPathSeparator(path[1]):
+		path = filepath.Join(s.UserHome, path[1:])
+	case !filepath.IsAbs(path):
+		path = filepath.Join(s.Base(), path)
+	}
+	path = filepath.Clean(path)
+	return path, s.confine(path)
+}
+
+// Find resolves the path of something that exists. Names made by macOS hold
+// narrow spaces and decomposed accents that nobody retypes exactly, so a missing
+// name matches its one sibling that differs only in those. The error matches
+// [fs.ErrNotExist] when there is no such file.
+func (s Scope) Find(path string) (string, error) {
+	path, err := s.Resolve(path)
+	if err != nil {
+		return "", err
+	}
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return path, Describe(err)
+	}
+	dir, wanted := filepath.Dir(path), foldName(filepath.Base(path))
+	siblings, _ := os.ReadDir(dir) // an unreadable folder has no matches
+	siblings = slices.DeleteFunc(siblings, func(e fs.DirEntry) bool { return foldName(e.Name()) != wanted })
+	if len(siblings) != 1 {
+		return "", fmt.Errorf("%s: %w", path, fs.ErrNotExist)
+	}
+	path = filepath.Join(dir, siblings[0].Name())
+	return path, s.confine(path)
+}
+
+func (s Scope) confine(path string) error {
+	if len(s.Roots) == 0 {
+		return nil
+	}
+	target := realPath(path)
+	if slices.ContainsFunc(s.Roots, func(root string) bool { return within(realPath(root), target) }) {
+		return nil
+	}
+	return fmt.Errorf("%s is outside allowed_roots (%s)", path, strings.Join(s.Roots, ", "))
+}
+
+// PathOfURL returns the local path that a file:// URL names.
+func PathOfURL(fileURL string) (string, error) {
+	u, err := url.Parse(fileURL)
+	if err != nil || u.Path == "" || u.Host != "" && u.Host != "localhost" {
+		return "", fmt.Errorf("%s is not a local file URL such as file:///home/me/a.png", fileURL)
+	}
+	path := filepath.FromSlash(u.Path)
+	if filepath.VolumeName(path[1:]) != "" { // file:///C:/a.png
+		return path[1:], nil
+	}
+	return path, nil
+}
+
+// Describe drops the name of the system call from a file error.
+func Describe(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("%s: %w", pathErr.Path, pathErr.Err)
+	}
+	return err
+}
+
+// realPath follows every symlink in path, also one whose target is yet to be made.
+func realPath(path string) string {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err == nil {
+		return resolved
+	}
+	parent := filepath.Dir(path)
+	if parent == path || !errors.Is(err, fs.ErrNotExist) { // a loop of links, say: opening it will fail too
+		return path
+	}
+	parent = realPath(parent)
+	target, err := os.Readlink(path)
+	if err != nil {
+		return filepath.Join(parent, filepath.Base(path))
+	}
+	if !filepath.IsAbs(target) {
+		// Not filepath.Join: it would resolve ".." before the links that precede it.
+		target = parent + string(filepath.Separator) + target
+	}
+	return realPath(target)
+}
+
+func within(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+func foldName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Zs, r) {
+			return ' '
+		}
+		return r
+	}, norm.NFC.String(name))
+}
+
+func hasScheme(source, scheme string) bool {
+	return len(source) >= len(scheme) && strings.EqualFold(source[:len(scheme)], scheme)
+}

@@ -1,0 +1,122 @@
+package files
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/gabriel-vasile/mimetype"
+)
+
+// Source is an open input. Its Data may be read from several goroutines with ReadAt.
+type Source struct {
+	// Name stands for the source in messages. It holds no data and no URL's secrets.
+	Name string
+	// Path and ModTime are set for a local file only.
+	Path    string
+	ModTime time.Time
+	Data    *io.SectionReader
+
+	release func()
+}
+
+// Close releases the file or download behind the source.
+func (s *Source) Close() {
+	if s.release != nil {
+		s.release()
+	}
+}
+
+// MIME returns the source's media type, judged by its content.
+func (s *Source) MIME() string { return sniff(s.Data).String() }
+
+// Open opens a path, or a file:, data: or http(s): URL, of at most limit bytes.
+func (s Scope) Open(ctx context.Context, source string, limit int64) (*Source, error) {
+	src, err := s.open(ctx, source, limit)
+	if err != nil {
+		return nil, err
+	}
+	switch size := src.Data.Size(); {
+	case size == 0:
+		err = fmt.Errorf("%s is empty", src.Name)
+	case size > limit:
+		err = tooLarge(src.Name, limit)
+	default:
+		return src, nil
+	}
+	src.Close()
+	return nil, err
+}
+
+func (s Scope) open(ctx context.Context, source string, limit int64) (*Source, error) {
+	switch {
+	case hasScheme(source, "data:"):
+		return openDataURI(source)
+	case hasScheme(source, "http://"), hasScheme(source, "https://"):
+		return s.fetch(ctx, source, limit)
+	}
+	path, err := s.Find(source)
+	if err != nil {
+		return nil, err
+	}
+	return OpenFile(path)
+}
+
+// OpenFile opens the regular file at path, whatever the scope.
+func OpenFile(path string) (*Source, error) {
+	// Opening a pipe or a device could block for ever.
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, Describe(err)
+	case info.IsDir():
+		return nil, fmt.Errorf("%s is a folder, not a file", path)
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, Describe(err)
+	}
+	if info, err = f.Stat(); err != nil { // the path may name a newer file by now
+		return nil, errors.Join(Describe(err), f.Close())
+	}
+	return &Source{
+		Name: path, Path: path, ModTime: info.ModTime(),
+		Data:    io.NewSectionReader(f, 0, info.Size()),
+		release: func() { _ = f.Close() },
+	}, nil
+}
+
+func openDataURI(uri string) (*Source, error) {
+	header, payload, _ := strings.Cut(uri, ",")
+	if !strings.HasSuffix(strings.ToLower(header), ";base64") {
+		return nil, errors.New("a data URI must have the form data:TYPE;base64,DATA")
+	}
+	var data []byte
+	payload, err := url.PathUnescape(payload)
+	if err == nil {
+		data, err = base64.RawStdEncoding.DecodeString(strings.TrimRight(payload, "= \r\n"))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the data URI does not decode: %w", err)
+	}
+	return &Source{Name: "the data URI", Data: io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))}, nil
+}
+
+func tooLarge(name string, limit int64) error {
+	return fmt.Errorf("%s is larger than the limit of %s", name, humanize.Bytes(uint64(limit)))
+}
+
+func sniff(data *io.SectionReader) *mimetype.MIME {
+	kind, _ := mimetype.DetectReader(io.NewSectionReader(data, 0, data.Size())) // unreadable is application/octet-stream
+	return kind
+}

@@ -1,0 +1,204 @@
+package files
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// Folders under gemdeck's home.
+const (
+	spoolFolder    = "spool"
+	replacedFolder = "replaced"
+	rescuedFolder  = "rescued"
+)
+
+const maxNameBytes = 255
+
+// Store writes results without losing them, or the files they replace.
+type Store struct {
+	home string
+	// placing queues this process's writers, so that only one waits on the file lock.
+	placing sync.Mutex
+}
+
+// NewStore returns a store that keeps its own files under home.
+func NewStore(home string) *Store { return &Store{home: home} }
+
+func (s *Store) folder(name string) string { return filepath.Join(s.home, name) }
+
+// Check reports why [Store.Save] would refuse path, and leaves nothing behind.
+func (s *Store) Check(path string, overwrite bool) error {
+	path = realPath(path)
+	occupied, err := replaceable(path, overwrite)
+	if err != nil {
+		return err
+	}
+	if occupied {
+		if err := canCreate(filepath.Join(s.folder(replacedFolder), "copy")); err != nil {
+			return fmt.Errorf("%s cannot be backed up before it is replaced: %w", path, err)
+		}
+	}
+	return canCreate(path)
+}
+
+// Save moves the spool's content to path, durably and in one step. A media file
+// already there is first copied to the path returned. After a failure the spool
+// is still readable, for [Store.Rescue].
+func (s *Store) Save(spool *Spool, path string, overwrite bool) (replaced string, err error) {
+	dirMode, fileMode := ordinaryDir, ordinaryFile
+	if within(s.home, path) {
+		dirMode, fileMode = privateDir, privateFile
+	}
+	path = realPath(path)
+	dir := filepath.Dir(path)
+	if err := makeDir(dir, dirMode); err != nil {
+		return "", Describe(err)
+	}
+	defer syncDir(dir)
+
+	if spool.inFile() && spool.file.Sync() == nil && (fileMode == ordinaryFile || spool.file.Chmod(fileMode) == nil) {
+		replaced, err = s.place(spool.file.Name(), path, overwrite)
+		if _, needsCopy := errors.AsType[*os.LinkError](err); !needsCopy {
+			return replaced, err
+		}
+	}
+	// The spool is on another file system, or partly in memory.
+	temp, err := writeTemp(dir, fileMode, copyFrom(spool.Data()))
+	if err != nil {
+		return "", fmt.Errorf("cannot write in %s: %w", dir, reason(err))
+	}
+	if replaced, err = s.place(temp, path, overwrite); err != nil {
+		_ = os.Remove(temp)
+	}
+	return replaced, err
+}
+
+// place renames temp to path. The lock makes writers that race for one path
+// take turns, so that each keeps the file of the one before.
+func (s *Store) place(temp, path string, overwrite bool) (replaced string, err error) {
+	s.placing.Lock()
+	defer s.placing.Unlock()
+	if unlock, err := Lock(s.folder("save.lock")); err == nil { // a read-only home must not stop a new file
+		defer unlock()
+	}
+	occupied, err := replaceable(path, overwrite)
+	if err != nil {
+		return "", err
+	}
+	if occupied {
+		if replaced, err = s.keepCopy(path); err != nil {
+			return "", fmt.Errorf("%s cannot be backed up before it is replaced: %w", path, err)
+		}
+	}
+	if err := renameOver(temp, path); err != nil {
+		_ = os.Remove(replaced) // the original is still in place
+		return "", err
+	}
+	return replaced, nil
+}
+
+func (s *Store) keepCopy(path string) (string, error) {
+	old, err := os.Open(path)
+	if err != nil {
+		return "", Describe(err)
+	}
+	defer old.Close()
+	return keep(s.folder(replacedFolder), filepath.Base(path), old)
+}
+
+// Rescue saves content that could not reach its destination, under a name that
+// ends like name, and returns the path.
+func (s *Store) Rescue(content *io.SectionReader, name string) (string, error) {
+	path, err := keep(s.folder(rescuedFolder), name, content)
+	if err != nil { // the destination and the home are often one full disk
+		return keep(os.TempDir(), "gemdeck-"+name, io.NewSectionReader(content, 0, content.Size()))
+	}
+	return path, nil
+}
+
+func keep(dir, name string, content io.Reader) (string, error) {
+	if err := makeDir(dir, privateDir); err != nil {
+		return "", Describe(err)
+	}
+	const room = maxNameBytes - 32
+	path := filepath.Join(dir, UniqueName()+"-"+strings.ToValidUTF8(name[max(0, len(name)-room):], ""))
+	return path, Describe(WriteAtomic(path, privateFile, copyFrom(content)))
+}
+
+// UniqueName returns a new file name, without extension, that sorts by time.
+func UniqueName() string {
+	return time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:8])
+}
+
+// replaceable reports whether path holds content to keep, or why it must stay.
+func replaceable(path string, overwrite bool) (occupied bool, err error) {
+	old, err := OpenFile(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+		return false, nil
+	case err != nil:
+		return false, err
+	}
+	defer old.Close()
+	if !overwrite {
+		return false, fmt.Errorf("%s exists and overwrite is false", path)
+	}
+	if old.Data.Size() == 0 { // a placeholder, as mktemp makes
+		return false, nil
+	}
+	switch kind, _, _ := strings.Cut(old.MIME(), "/"); kind {
+	case "image", "audio", "video":
+		return true, nil
+	}
+	return false, fmt.Errorf("%s exists and is not a media file, so it is never replaced", path)
+}
+
+// canCreate tries a file in the nearest folder above path that exists.
+func canCreate(path string) error {
+	if len(filepath.Base(path)) > maxNameBytes {
+		return fmt.Errorf("a name in %s is longer than %d bytes", path, maxNameBytes)
+	}
+	dir := filepath.Dir(path)
+	info, err := os.Stat(dir)
+	switch {
+	case err != nil && dir != path:
+		return canCreate(dir)
+	case err == nil && !info.IsDir():
+		return fmt.Errorf("%s is a file, not a folder", dir)
+	}
+	probe, err := createTemp(dir, privateFile)
+	if err != nil {
+		return fmt.Errorf("cannot write in %s: %w", dir, reason(err))
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+}
+
+// makeDir is os.MkdirAll that also makes the new folders durable.
+func makeDir(dir string, perm fs.FileMode) error {
+	parent := filepath.Dir(dir)
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || parent == dir {
+		return err
+	}
+	if err := makeDir(parent, perm); err != nil {
+		return err
+	}
+	defer syncDir(parent)
+	return os.MkdirAll(dir, perm)
+}
+
+// reason leaves out the name of a temporary file, which means nothing to the user.
+func reason(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
