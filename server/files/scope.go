@@ -20,9 +20,8 @@ import (
 
 // Scope is where one call's paths start and how far they may reach.
 type Scope struct {
-	// Base returns the folder that relative paths start from. It is called
-	// only for a relative path, since it may have to ask the client.
-	Base func() string
+	// Base is the folder that relative paths start from.
+	Base string
 	// UserHome is what a leading ~/ stands for.
 	UserHome string
 	// Roots, when not empty, confines every path to these folders.
@@ -44,13 +43,24 @@ func (s Scope) Resolve(path string) (string, error) {
 	switch {
 	case strings.TrimSpace(path) == "":
 		return "", errors.New("the path is empty")
-	case path == "~" || len(path) > 1 && path[0] == '~' && os.IsPathSeparator(path[1]):
+	case startsAtHome(path):
 		path = filepath.Join(s.UserHome, path[1:])
 	case !filepath.IsAbs(path):
-		path = filepath.Join(s.Base(), path)
+		path = filepath.Join(s.Base, path)
 	}
 	path = filepath.Clean(path)
 	return path, s.confine(path)
+}
+
+// IsRelative reports whether a source or destination depends on [Scope.Base].
+func IsRelative(source string) bool {
+	isURL := slices.ContainsFunc([]string{"file:", "data:", "http://", "https://", "gs://"},
+		func(scheme string) bool { return hasScheme(source, scheme) })
+	return !isURL && !startsAtHome(source) && !filepath.IsAbs(source)
+}
+
+func startsAtHome(path string) bool {
+	return path == "~" || len(path) > 1 && path[0] == '~' && os.IsPathSeparator(path[1])
 }
 
 // Find resolves the path of something that exists. Names made by macOS hold
@@ -109,24 +119,28 @@ func Describe(err error) error {
 
 // realPath follows every symlink in path, also one whose target is yet to be made.
 func realPath(path string) string {
-	resolved, err := filepath.EvalSymlinks(path)
-	if err == nil {
-		return resolved
+	hops := 40 // a loop of links ends somewhere; opening it then fails
+	var follow func(path string) string
+	follow = func(path string) string {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			return resolved
+		}
+		parent := filepath.Dir(path)
+		if parent == path {
+			return path
+		}
+		path = filepath.Join(follow(parent), filepath.Base(path))
+		target, err := os.Readlink(path)
+		if err != nil || hops == 0 {
+			return path
+		}
+		hops--
+		if !filepath.IsAbs(target) {
+			target = filepath.Join(filepath.Dir(path), target)
+		}
+		return follow(target)
 	}
-	parent := filepath.Dir(path)
-	if parent == path || !errors.Is(err, fs.ErrNotExist) { // a loop of links, say: opening it will fail too
-		return path
-	}
-	parent = realPath(parent)
-	target, err := os.Readlink(path)
-	if err != nil {
-		return filepath.Join(parent, filepath.Base(path))
-	}
-	if !filepath.IsAbs(target) {
-		// Not filepath.Join: it would resolve ".." before the links that precede it.
-		target = parent + string(filepath.Separator) + target
-	}
-	return realPath(target)
+	return follow(path)
 }
 
 func within(dir, path string) bool {
