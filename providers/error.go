@@ -1,0 +1,40 @@
+package providers
+
+import (
+	"fmt"
+	"time"
+)
+
+// ErrorKind sorts failures by what the user can do about them.
+type ErrorKind string
+
+// The kinds of failure.
+const (
+	BadRequest       ErrorKind = "bad_request"
+	BadCredential    ErrorKind = "bad_credential"
+	QuotaExceeded    ErrorKind = "quota_exceeded"
+	ModelUnavailable ErrorKind = "model_unavailable"
+	FileGone         ErrorKind = "file_gone"
+	Unsupported      ErrorKind = "unsupported"
+	Failed           ErrorKind = "failed"
+)
+
+// Error is a request that got no usable answer.
+type Error struct {
+	Kind ErrorKind
+	// Message gives the cause and the next step, and never holds a secret.
+	Message string
+	// MaybeBilled is set when the request left and its outcome is unknown.
+	MaybeBilled bool
+	// Retryable is set when the request is known to be unbilled and is worth
+	// repeating, after RetryAfter if the backend named a delay.
+	Retryable  bool
+	RetryAfter time.Duration
+}
+
+// Errorf returns an unbilled, final error of the given kind.
+func Errorf(kind ErrorKind, format string, args ...any) *Error {
+	return &Error{Kind: kind, Message: fmt.Sprintf(format, args...)}
+}
+
+func (e *Error) Error() string { return e.Message }

@@ -1,0 +1,181 @@
+package providers
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"time"
+)
+
+// Capability is something that a model can do.
+type Capability string
+
+// The capabilities that tools ask for.
+const (
+	CanText          Capability = "text"
+	CanAnalyzeImage  Capability = "analyze_image"
+	CanAnalyzeAudio  Capability = "analyze_audio"
+	CanAnalyzeVideo  Capability = "analyze_video"
+	CanAnalyzePDF    Capability = "analyze_pdf"
+	CanGenerateImage Capability = "generate_image"
+	CanEditImage     Capability = "edit_image"
+	CanTransparent   Capability = "transparent_background"
+	CanMask          Capability = "mask_edit"
+	CanGround        Capability = "search_grounding"
+	CanSpeak         Capability = "speech"
+	CanGenerateVideo Capability = "generate_video"
+)
+
+// Status is where a model stands in its life.
+type Status string
+
+// The statuses of the catalogue's models.
+const (
+	Stable     Status = "stable"
+	Preview    Status = "preview"
+	Deprecated Status = "deprecated"
+	Floating   Status = "alias"  // Google moves the id from model to model
+	Routed     Status = "routed" // Google answers with, and bills as, the Replacement
+	Retired    Status = "retired"
+	Custom     Status = "custom" // known only from the user's settings
+)
+
+// Model is one entry of the [Catalogue]. It is shared: treat it as read-only.
+// A limit of zero is unknown.
+type Model struct {
+	ID           string
+	Aliases      []string
+	Capabilities []Capability
+	Backends     []Backend
+	Status       Status
+	ShutdownDate string // YYYY-MM-DD, when one is announced
+	Replacement  string
+	FreeTier     bool
+	// VertexLocation is the only Vertex AI location that serves the model, if there is just one.
+	VertexLocation string
+
+	MaxInputTokens  int
+	MaxOutputTokens int
+	// IgnoresTemperature is set for models that ignore or refuse it.
+	IgnoresTemperature bool
+
+	ImageTokens         map[string]int64 // for one picture, by size
+	AspectRatios        []string
+	MaxReferenceImages  int
+	TokensPerInputImage int64
+
+	VideoTokens  map[string]int64 // for one second, by resolution; zero when billed by the second
+	VideoSeconds []int            // the lengths on offer
+
+	Prices []DatedPrice // oldest first
+}
+
+// DatedPrice is a price and the UTC day (YYYY-MM-DD) on which it starts. The
+// first price of a model has no day.
+type DatedPrice struct {
+	From string
+	Price
+}
+
+// Can reports whether the model is known to have the capability.
+func (m *Model) Can(c Capability) bool { return m != nil && slices.Contains(m.Capabilities, c) }
+
+// PriceOn returns the price in force on a day, or false for a nil or unpriced model.
+func (m *Model) PriceOn(day time.Time) (Price, bool) {
+	if m == nil {
+		return Price{}, false
+	}
+	for _, dated := range slices.Backward(m.Prices) {
+		if dated.From <= dateOf(day) {
+			return dated.Price, true
+		}
+	}
+	return Price{}, false
+}
+
+func dateOf(t time.Time) string { return t.UTC().Format(time.DateOnly) }
+
+// Premium reports whether using the model needs the user's say-so: video, Pro
+// images, and text dearer than $10 per million output tokens.
+func (m *Model) Premium(day time.Time) bool {
+	price, _ := m.PriceOn(day)
+	return m.Can(CanGenerateVideo) || price.Premium()
+}
+
+// Premium reports whether these are the rates of a premium model.
+func (p Price) Premium() bool {
+	return p.Output > 10*nanosPerDollar || p.OutputImage > 100*nanosPerDollar
+}
+
+// ImageSizes returns the sizes on offer, smallest first.
+func (m *Model) ImageSizes() []string {
+	if m == nil {
+		return nil
+	}
+	return slices.SortedFunc(maps.Keys(m.ImageTokens), func(a, b string) int { return cmp.Compare(scaleOf(a), scaleOf(b)) })
+}
+
+// FitImage returns the aspect ratio nearest to width by height, and the
+// smallest size that covers those pixels, or else the largest. For a model
+// whose sizes are unknown it chooses among those that most image models offer.
+func (m *Model) FitImage(width, height int) (aspectRatio, size string) {
+	ratios, sizes := commonRatios(), m.ImageSizes()
+	if m != nil && len(m.AspectRatios) > 0 {
+		ratios = m.AspectRatios
+	}
+	if len(sizes) == 0 {
+		sizes = []string{"1K", "2K", "4K"}
+	}
+	distance := func(ratio string) float64 {
+		w, h := pixelsAt1K(ratio)
+		return math.Abs(math.Log(w / h * float64(height) / float64(width)))
+	}
+	aspectRatio = slices.MinFunc(ratios, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
+	w, h := pixelsAt1K(aspectRatio)
+	for _, size = range sizes {
+		if scale := scaleOf(size); w*scale >= float64(width) && h*scale >= float64(height) {
+			break
+		}
+	}
+	return aspectRatio, size
+}
+
+func commonRatios() []string {
+	return []string{"1:1", "2:3", "3:2", "3:4", "4:3", "4:5", "5:4", "9:16", "16:9", "21:9"}
+}
+
+// scaleOf returns the length of a size's sides relative to those of 1K.
+func scaleOf(size string) float64 {
+	if size == "512" {
+		return 0.5
+	}
+	return float64(size[0] - '0')
+}
+
+// pixelsAt1K returns the sides of a 1K picture: about a megapixel, in the
+// sizes that Google documents.
+func pixelsAt1K(ratio string) (width, height float64) {
+	var w, h float64
+	if _, err := fmt.Sscanf(ratio, "%f:%f", &w, &h); err != nil {
+		return 1024, 1024
+	}
+	long, short := 1024*math.Sqrt(max(w, h)/min(w, h)), 1024*math.Sqrt(min(w, h)/max(w, h))
+	switch [2]float64{max(w, h), min(w, h)} {
+	case [2]float64{3, 2}:
+		long, short = 1264, 848
+	case [2]float64{4, 3}:
+		long, short = 1200, 896
+	case [2]float64{5, 4}:
+		long, short = 1152, 928
+	case [2]float64{16, 9}:
+		long, short = 1376, 768
+	case [2]float64{21, 9}:
+		long, short = 1584, 672
+	}
+	if w < h {
+		return short, long
+	}
+	return long, short
+}
