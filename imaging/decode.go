@@ -1,0 +1,77 @@
+package imaging
+
+import (
+	"bufio"
+	"fmt"
+	"image"
+	"image/draw"
+	"image/gif"
+	"image/png"
+	"io"
+
+	"github.com/gen2brain/avif"
+	"github.com/gen2brain/heic"
+	"github.com/kovidgoyal/imaging/jpeg"
+	"golang.org/x/image/bmp"
+	"golang.org/x/image/tiff"
+)
+
+// Decode reads a whole picture, or an animation's first frame, upright and in sRGB.
+func Decode(r *io.SectionReader) (image.Image, Info, error) {
+	h, err := readHeader(r)
+	if err != nil {
+		return nil, Info{}, err
+	}
+	img, err := h.decode(r)
+	return img, h.Info, err
+}
+
+func (h *header) decode(r *io.SectionReader) (img image.Image, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			img, err = nil, unreadable(h.Format, fmt.Errorf("%v", cause))
+		}
+	}()
+	if img, err = h.decodeStored(r); err != nil {
+		return nil, unreadable(h.Format, err)
+	}
+	img = h.orientation.apply(img)
+	if size := img.Bounds().Size(); size != image.Pt(h.Width, h.Height) {
+		return nil, unreadable(h.Format, fmt.Errorf("the header says %d×%d but the picture is %d×%d", h.Width, h.Height, size.X, size.Y))
+	}
+	return img, nil
+}
+
+// decodeStored returns the pixels in the file's own orientation and colour space.
+func (h *header) decodeStored(r *io.SectionReader) (image.Image, error) {
+	buffered := bufio.NewReaderSize(fromStart(r), 64<<10)
+	switch h.Format {
+	case JPEG:
+		return jpeg.Decode(buffered)
+	case PNG:
+		return png.Decode(buffered)
+	case WebP:
+		return decodeWebP(buffered, h.Animated)
+	case GIF:
+		return decodeGIF(buffered, image.Pt(h.Width, h.Height))
+	case TIFF:
+		return tiff.Decode(fromStart(r))
+	case BMP:
+		return bmp.Decode(buffered)
+	case AVIF:
+		return avif.Decode(buffered)
+	default:
+		return heic.Decode(buffered)
+	}
+}
+
+// decodeGIF places the first frame on its canvas, of which it may cover only a part.
+func decodeGIF(r io.Reader, size image.Point) (image.Image, error) {
+	frame, err := gif.Decode(r)
+	if err != nil {
+		return nil, err
+	}
+	canvas := newNRGBA(size)
+	draw.Draw(canvas, frame.Bounds(), frame, frame.Bounds().Min, draw.Src)
+	return canvas, nil
+}

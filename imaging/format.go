@@ -1,0 +1,102 @@
+// Package imaging reads, changes and writes pictures: pixels in, pixels out.
+//
+// Start with [Decode], which gives an upright sRGB picture whatever the file
+// held, and [Encode]. No function changes a picture that it is given, but a
+// result may share memory with one. Errors name the cause and leave the
+// file's name to the caller.
+package imaging
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Format is a picture file format.
+type Format string
+
+// The formats. ICO and SVG are written but not read.
+const (
+	JPEG Format = "jpeg"
+	PNG  Format = "png"
+	WebP Format = "webp"
+	GIF  Format = "gif"
+	AVIF Format = "avif"
+	HEIC Format = "heic"
+	TIFF Format = "tiff"
+	BMP  Format = "bmp"
+	ICO  Format = "ico"
+	SVG  Format = "svg"
+)
+
+// FormatOf returns the format that a file name, an extension or a format's
+// name stands for, in any letter case.
+func FormatOf(extOrName string) (Format, bool) {
+	name := strings.ToLower(extOrName[strings.LastIndexByte(extOrName, '.')+1:])
+	switch f := Format(name); f {
+	case JPEG, PNG, WebP, GIF, AVIF, HEIC, TIFF, BMP, ICO, SVG:
+		return f, true
+	case "jpg", "jpe", "jfif":
+		return JPEG, true
+	case "heif":
+		return HEIC, true
+	case "tif":
+		return TIFF, true
+	}
+	return "", false
+}
+
+// Ext returns the usual file extension, with its dot.
+func (f Format) Ext() string {
+	if f == JPEG {
+		return ".jpg"
+	}
+	return "." + string(f)
+}
+
+// MIME returns the media type.
+func (f Format) MIME() string {
+	switch f {
+	case ICO:
+		return "image/x-icon"
+	case SVG:
+		return "image/svg+xml"
+	}
+	return "image/" + string(f)
+}
+
+// KeepsAlpha reports whether the format stores transparency. GIF does, but
+// each of its pixels is either clear or solid.
+func (f Format) KeepsAlpha() bool { return f != JPEG && f != BMP }
+
+// Lossless reports whether [Encode] stores every colour exactly.
+func (f Format) Lossless() bool { return f == PNG || f == TIFF || f == BMP || f == SVG }
+
+// Readable reports whether [Decode] reads the format.
+func (f Format) Readable() bool { return f != ICO && f != SVG }
+
+// Writable returns nil if this computer can write the format, and otherwise
+// says what is missing.
+func (f Format) Writable() error {
+	if known, _ := FormatOf(string(f)); known != f || f == "" {
+		return fmt.Errorf("%q is not a picture format; use png, jpg, webp, avif, gif, tiff, bmp, ico, svg or heic", string(f))
+	}
+	if f == HEIC {
+		_, err := findHEICEncoder()
+		return err
+	}
+	return nil
+}
+
+// MaxPixels is the size of the largest picture that is read or made.
+const MaxPixels = 200_000_000
+
+// CheckSize refuses a picture that is empty or over [MaxPixels].
+func CheckSize(width, height int) error {
+	if width < 1 || height < 1 {
+		return fmt.Errorf("a picture of %d×%d pixels is empty", width, height)
+	}
+	if width > MaxPixels/height {
+		return fmt.Errorf("%d×%d pixels is over the limit of %d megapixels; use a smaller picture or size", width, height, MaxPixels/1_000_000)
+	}
+	return nil
+}

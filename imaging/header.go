@@ -1,0 +1,188 @@
+package imaging
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"image"
+	"image/gif"
+	"io"
+	"slices"
+
+	"github.com/gabriel-vasile/mimetype"
+	"golang.org/x/image/bmp"
+)
+
+// Info is what a picture's header says.
+type Info struct {
+	Format        Format
+	Width, Height int // once upright
+	Animated      bool
+}
+
+// header is what must be known about a file besides its pixels.
+type header struct {
+	Info
+	orientation orientation
+	profile     []byte          // ICC
+	coding      *colorCoding    // ITU-T H.273 code points
+	crop        image.Rectangle // AVIF: the part to show, before orientation
+}
+
+// maxMetadata bounds any one piece of metadata that is read into memory.
+const maxMetadata = 8 << 20
+
+var errCut = errors.New("the file is cut short; save or download it again")
+
+// Probe reads a picture's header. It refuses what is not a picture or is over
+// [MaxPixels], but does not notice damage further into the file.
+func Probe(r *io.SectionReader) (Info, error) {
+	h, err := readHeader(r)
+	return h.Info, err
+}
+
+func readHeader(r *io.SectionReader) (h header, err error) {
+	if h.Format, err = sniff(r); err != nil {
+		return header{}, err
+	}
+	switch h.Format {
+	case JPEG:
+		err = h.readJPEG(r)
+	case PNG:
+		err = h.readPNG(r)
+	case WebP:
+		err = h.readWebP(r)
+	case GIF:
+		err = h.readGIF(r)
+	case TIFF:
+		err = h.readTIFF(r)
+	case BMP:
+		err = h.readConfig(r, bmp.DecodeConfig)
+	case AVIF, HEIC:
+		err = h.readHEIF(r)
+	}
+	if err != nil {
+		return header{}, unreadable(h.Format, err)
+	}
+	if h.orientation.swapsSides() {
+		h.Width, h.Height = h.Height, h.Width
+	}
+	if err := CheckSize(h.Width, h.Height); err != nil {
+		return header{}, err
+	}
+	return h, nil
+}
+
+func sniff(r *io.SectionReader) (Format, error) {
+	if r.Size() == 0 {
+		return "", errors.New("the file is empty")
+	}
+	start, err := readAt(r, 0, min(r.Size(), 512))
+	if err != nil {
+		return "", err
+	}
+	has := func(offset int, magic string) bool {
+		return len(start) > offset && bytes.HasPrefix(start[offset:], []byte(magic))
+	}
+	switch {
+	case has(0, "\xff\xd8\xff"):
+		return JPEG, nil
+	case has(0, pngSignature):
+		return PNG, nil
+	case has(0, "RIFF") && has(8, "WEBP"):
+		return WebP, nil
+	case has(0, "GIF87a"), has(0, "GIF89a"):
+		return GIF, nil
+	case has(0, "II*\x00"), has(0, "MM\x00*"):
+		return TIFF, nil
+	case has(0, "BM") && has(15, "\x00\x00\x00"):
+		return BMP, nil
+	case has(4, "ftyp"):
+		for brand := range slices.Chunk(start[8:max(8, min(len(start), int(start[3])))], 4) {
+			switch string(brand) {
+			case "avif", "avis":
+				return AVIF, nil
+			case "heic", "heix", "hevc", "heim", "heis":
+				return HEIC, nil
+			}
+		}
+	}
+	return "", fmt.Errorf("it holds %s, not a JPEG, PNG, WebP, GIF, AVIF, HEIC, TIFF or BMP picture", mimetype.Detect(start))
+}
+
+// unreadable puts a decoder's complaint in words for the user.
+func unreadable(f Format, err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, errCut) {
+		return errCut
+	}
+	return fmt.Errorf("the %s data is cut short, damaged or of a kind that cannot be read (%w); save it again as PNG or JPEG", f, err)
+}
+
+func (h *header) readConfig(r *io.SectionReader, decode func(io.Reader) (image.Config, error)) error {
+	config, err := decode(fromStart(r))
+	h.Width, h.Height = config.Width, config.Height
+	return err
+}
+
+func (h *header) readGIF(r *io.SectionReader) error {
+	h.Animated = hasSecondFrame(bufio.NewReader(fromStart(r)))
+	return h.readConfig(r, gif.DecodeConfig)
+}
+
+// hasSecondFrame steps over a GIF's blocks without decoding them.
+func hasSecondFrame(r *bufio.Reader) bool {
+	// A failed read gives zero, which ends each loop.
+	next := func(skip int) byte {
+		_, _ = r.Discard(skip)
+		b, _ := r.ReadByte()
+		return b
+	}
+	paletteSize := func(flags byte) int { return int(flags>>7) * 3 << (flags&7 + 1) }
+
+	seenFrame := false
+	for block := next(2 + paletteSize(next(10))); block == ',' || block == '!'; block = next(0) {
+		skip := 1 // an extension's label, or a frame's code size
+		if block == ',' {
+			if seenFrame {
+				return true
+			}
+			seenFrame = true
+			skip += paletteSize(next(8))
+		}
+		for size := next(skip); size > 0; {
+			size = next(int(size))
+		}
+	}
+	return false
+}
+
+// fromStart returns a reader with its own position, so that callers may share r.
+func fromStart(r *io.SectionReader) *io.SectionReader { return io.NewSectionReader(r, 0, r.Size()) }
+
+// readAt returns exactly size bytes, and allocates nothing for a size that the file cannot hold.
+func readAt(r *io.SectionReader, offset, size int64) ([]byte, error) {
+	if offset < 0 || size < 0 || size > r.Size()-offset {
+		return nil, errCut
+	}
+	data := make([]byte, size)
+	if n, err := r.ReadAt(data, offset); n < len(data) {
+		return nil, err
+	}
+	return data, nil
+}
+
+// A span is one labelled part of a file: a JPEG segment, or a PNG or RIFF chunk.
+type span struct {
+	kind         string
+	offset, size int64 // of its payload
+}
+
+// read returns the payload, or nil if it is too large for metadata or cannot be read.
+func (s span) read(r *io.SectionReader) []byte {
+	if s.size > maxMetadata {
+		return nil
+	}
+	data, _ := readAt(r, s.offset, s.size)
+	return data
+}

@@ -1,0 +1,61 @@
+package imaging
+
+import (
+	"bytes"
+	"image"
+	"io"
+)
+
+// maxLosslessUpload is the size above which an opaque picture travels as JPEG.
+const maxLosslessUpload = 7 << 20
+
+// ForUpload returns a picture as a model should get it: whole, upright, in
+// sRGB, without metadata, as PNG or JPEG, and no larger than maxEdge on a side
+// unless that is 0. The Info describes the result, except that Animated is the source's.
+func ForUpload(r *io.SectionReader, maxEdge int) ([]byte, Info, error) {
+	h, err := readHeader(r)
+	if err != nil {
+		return nil, Info{}, err
+	}
+	img, err := h.decode(r) // also when the bytes are kept: damage must show before anything is paid
+	if err != nil {
+		return nil, Info{}, err
+	}
+	fits := maxEdge == 0 || max(h.Width, h.Height) <= maxEdge
+	if fits && !h.orientation.turns() && h.profile == nil && (h.Format == JPEG || h.Format == PNG) {
+		data, err := stripped(r, h.Format)
+		return data, h.Info, err
+	}
+	img = Shrink(img, maxEdge, maxEdge)
+	data, format, err := encodeForUpload(img, h.Format)
+	return data, Info{Format: format, Width: img.Bounds().Dx(), Height: img.Bounds().Dy(), Animated: h.Animated}, err
+}
+
+func stripped(r *io.SectionReader, f Format) ([]byte, error) {
+	data, err := readAt(r, 0, r.Size())
+	if err != nil {
+		return nil, err
+	}
+	if f == JPEG {
+		return stripJPEG(data)
+	}
+	return stripPNG(data)
+}
+
+func encodeForUpload(img image.Image, source Format) ([]byte, Format, error) {
+	opaque := isOpaque(img)
+	if !opaque || source.Lossless() || source == GIF {
+		data, err := encoded(img, PNG, 0)
+		if err != nil || !opaque || len(data) <= maxLosslessUpload {
+			return data, PNG, err
+		}
+	}
+	data, err := encoded(img, JPEG, 0)
+	return data, JPEG, err
+}
+
+func encoded(img image.Image, f Format, quality int) ([]byte, error) {
+	var out bytes.Buffer
+	err := Encode(&out, img, f, quality)
+	return out.Bytes(), err
+}

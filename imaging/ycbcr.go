@@ -1,0 +1,116 @@
+package imaging
+
+import (
+	"encoding/binary"
+	"image"
+)
+
+// colorCoding says what a file's numbers mean, in the code points of ITU-T H.273.
+type colorCoding struct {
+	primaries, transfer, matrix byte
+	fullRange                   bool
+}
+
+const (
+	matrixBT709  = 1
+	matrixBT601  = 6
+	matrixBT2020 = 9
+)
+
+// toRGB converts luma and chroma planes, with an optional alpha plane.
+func (c colorCoding) toRGB(src *image.YCbCr, alpha *image.Gray) *image.NRGBA {
+	dst := newNRGBA(src.Rect.Size())
+	inBands(dst.Rect.Dy(), func(top, bottom int) {
+		convert := c.rowConverter(src)
+		for y := top; y < bottom; y++ {
+			pixels := row(dst, y)
+			convert(pixels, y)
+			if alpha != nil {
+				for x, a := range alpha.Pix[y*alpha.Stride:][:len(pixels)/4] {
+					pixels[4*x+3] = a
+				}
+			}
+		}
+	})
+	return dst
+}
+
+// rowConverter returns a function, for one goroutine, that fills pixels with row y of src.
+func (c colorCoding) rowConverter(src *image.YCbCr) func(pixels []byte, y int) {
+	kr, kb := 0.299, 0.114
+	switch c.matrix {
+	case matrixBT709:
+		kr, kb = 0.2126, 0.0722
+	case matrixBT2020:
+		kr, kb = 0.2627, 0.0593
+	}
+	lumaGain, chromaGain, black := 65536.0, 65536.0, int32(0)
+	if !c.fullRange {
+		lumaGain, chromaGain, black = 65536*255/219.0, 65536*255/224.0, 16
+	}
+	red, blue := 2*(1-kr)*chromaGain, 2*(1-kb)*chromaGain
+	k := rgbFactors{
+		luma: int32(lumaGain), offset: 1<<15 - black*int32(lumaGain),
+		redCr: int32(red), blueCb: int32(blue),
+		greenCr: int32(red * kr / (1 - kr - kb)), greenCb: int32(blue * kb / (1 - kr - kb)),
+	}
+	width := src.Rect.Dx()
+	cb, cr := make([]byte, width+2), make([]byte, width+2)
+	return func(pixels []byte, y int) {
+		k.convert(pixels, src.Y[y*src.YStride:][:width], chromaRow(cb, src, src.Cb, y), chromaRow(cr, src, src.Cr, y))
+	}
+}
+
+// rgbFactors are a conversion matrix in 16.16 fixed point.
+type rgbFactors struct{ luma, offset, redCr, greenCr, greenCb, blueCb int32 }
+
+func (k *rgbFactors) convert(pixels, luma, cb, cr []byte) {
+	cb, cr = cb[:len(luma)], cr[:len(luma)]
+	for x := range luma {
+		y, u, v := int32(luma[x])*k.luma+k.offset, int32(cb[x])-128, int32(cr[x])-128
+		r, g, b := (y+k.redCr*v)>>16, (y-k.greenCb*u-k.greenCr*v)>>16, (y+k.blueCb*u)>>16
+		if uint32(r|g|b) > 255 {
+			r, g, b = int32(clampByte(r)), int32(clampByte(g)), int32(clampByte(b))
+		}
+		binary.LittleEndian.PutUint32(pixels[4*x:], uint32(r|g<<8|b<<16)|0xff<<24)
+	}
+}
+
+// subsampling returns how many pixels share one chroma sample, across and down.
+func subsampling(ratio image.YCbCrSubsampleRatio) image.Point {
+	return [...]image.Point{
+		image.YCbCrSubsampleRatio444: {1, 1}, image.YCbCrSubsampleRatio422: {2, 1},
+		image.YCbCrSubsampleRatio420: {2, 2}, image.YCbCrSubsampleRatio440: {1, 2},
+		image.YCbCrSubsampleRatio411: {4, 1}, image.YCbCrSubsampleRatio410: {4, 2},
+	}[ratio]
+}
+
+// chromaRow returns one chroma sample for each pixel of row y. The common
+// layouts are interpolated, since repeating samples leaves steps on coloured edges.
+func chromaRow(buffer []byte, src *image.YCbCr, plane []byte, y int) []byte {
+	step, width := subsampling(src.SubsampleRatio), src.Rect.Dx()
+	near := plane[src.COffset(src.Rect.Min.X, src.Rect.Min.Y+y):]
+	if step.X == 1 {
+		return near
+	}
+	if step.X != 2 || src.Rect.Min != (image.Point{}) {
+		for x := range width {
+			buffer[x] = near[(src.Rect.Min.X%step.X+x)/step.X]
+		}
+		return buffer
+	}
+	near = near[:(width+1)/2]
+	far := plane[src.COffset(0, min(max(y-1+2*(y%2), 0), src.Rect.Dy()-1)):][:len(near)]
+	if step.Y == 1 {
+		far = near
+	}
+	left := 3*uint32(near[0]) + uint32(far[0])
+	buffer = buffer[:2*len(near)+1]
+	for x := range near {
+		right := 3*uint32(near[x]) + uint32(far[x])
+		binary.LittleEndian.PutUint16(buffer[2*x:], uint16((3*left+right+8)>>4|(left+3*right+7)>>4<<8))
+		left = right
+	}
+	buffer[2*len(near)] = byte((left + 2) >> 2)
+	return buffer[1:]
+}
