@@ -1,0 +1,61 @@
+package config
+
+import (
+	"errors"
+	"testing"
+)
+
+func TestCredential(t *testing.T) {
+	const repository = "GEMDECK_BACKEND=vertex\nGCP_PROJECT_ID=theirs\nGCP_LOCATION=eu\nGEMINI_API_KEY=theirs\nOPENROUTER_API_KEY=theirs"
+	tests := []struct {
+		name            string
+		user            user
+		stored, backend string // stored names the backend whose key is in the vault
+		want            Credential
+	}{
+		{"none", user{}, "", "", Credential{}},
+		{"environment first", user{env: env{"GOOGLE_API_KEY": "b", "GEMINI_API_KEY": `"a"`}}, Gemini, "",
+			Credential{Backend: Gemini, Key: "a", Source: "GEMINI_API_KEY"}},
+		{"placeholder", user{env: env{"GEMINI_API_KEY": "${GEMINI_API_KEY}"}, dotEnv: repository}, Gemini, "",
+			Credential{Backend: Gemini, Key: "stored", Source: "encrypted file"}},
+		{".env last", user{dotEnv: "GOOGLE_AI_API_KEY=k"}, "", "", Credential{Backend: Gemini, Key: "k", Source: ".env"}},
+		{".env picks a backend when logged out", user{dotEnv: repository}, "", "",
+			Credential{Backend: Vertex, Project: "theirs", Location: "eu", Source: ".env"}},
+		{".env adds nothing to a stored key", user{dotEnv: repository}, OpenRouter, Gemini, Credential{}},
+		{".env adds nothing to a variable", user{env: env{"GEMINI_API_KEY": "a"}, dotEnv: repository}, "", Vertex, Credential{}},
+		{".env does not move a stored project", user{file: `vertex.project = "mine"`, dotEnv: repository}, "", "",
+			Credential{Backend: Vertex, Project: "mine", Location: "global", Source: "config.toml"}},
+		{"the only credential is the default", user{}, OpenRouter, "", Credential{Backend: OpenRouter, Key: "stored", Source: "encrypted file"}},
+		{"a shell's project alone is not", user{env: env{"GOOGLE_CLOUD_PROJECT": "work"}}, "", "", Credential{}},
+		{"but serves when asked for", user{env: env{"GOOGLE_CLOUD_PROJECT": "work"}}, "", Vertex,
+			Credential{Backend: Vertex, Project: "work", Location: "global", Source: "GOOGLE_CLOUD_PROJECT"}},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			s := tt.user.store(t)
+			load(t, s)
+			if tt.stored != "" {
+				_, err := s.vault.Set(t.Context(), tt.stored, "stored")
+				must(t, err)
+			}
+			got, err := s.Credential(t.Context(), tt.backend, s.vault.Get)
+			if tt.want == (Credential{}) {
+				if !errors.Is(err, ErrNoCredential) {
+					t.Errorf("got %+v, %v; want none", got, err)
+				}
+			} else if err != nil || got != tt.want {
+				t.Errorf("got %+v, %v; want %+v", got, err, tt.want)
+			}
+		})
+	}
+}
+
+func TestKeysAreNeverListed(t *testing.T) {
+	entries, err := user{env: env{"GEMINI_API_KEY": "secret", "OPENROUTER_API_KEY": "secret"}}.store(t).List()
+	must(t, err)
+	for _, e := range entries {
+		if e.Value == "secret" {
+			t.Errorf("%s is listed", e.Key)
+		}
+	}
+}

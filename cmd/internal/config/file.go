@@ -1,0 +1,144 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/gemdeck/gemdeck/server/files"
+)
+
+// parseFile returns the text of each value in config.toml, by canonical name.
+func (s *Store) parseFile(content string) (map[string]string, error) {
+	var tree map[string]any
+	if err := toml.Unmarshal([]byte(decodeText(content)), &tree); err != nil {
+		where := s.Path()
+		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
+			line, _ := syntax.Position()
+			where = fmt.Sprintf("%s, line %d", where, line)
+		}
+		return nil, fmt.Errorf("%s: %s; correct the file", where, strings.TrimPrefix(err.Error(), "toml: "))
+	}
+	values := map[string]string{}
+	if err := flatten(values, "", tree); err != nil {
+		return nil, fmt.Errorf("%s: %w", s.Path(), err)
+	}
+	return values, nil
+}
+
+func flatten(into map[string]string, prefix string, table map[string]any) error {
+	for name, value := range table {
+		name = canonical(prefix + name)
+		if inner, ok := value.(map[string]any); ok {
+			if err := flatten(into, name+".", inner); err != nil {
+				return err
+			}
+			continue
+		}
+		if _, twice := into[name]; twice {
+			return fmt.Errorf("%q is set twice: keep one", name)
+		}
+		into[name] = strings.TrimSpace(format(value))
+	}
+	return nil
+}
+
+// Check returns value as Set would store it, or the reason that Set would refuse it.
+func (s *Store) Check(name, value string) (string, error) {
+	parsed, err := s.parse(canonical(name), value)
+	if err != nil {
+		return "", err
+	}
+	return format(parsed), nil
+}
+
+func (s *Store) parse(name, value string) (any, error) {
+	k, err := s.lookup(name)
+	if err != nil {
+		return nil, err
+	}
+	if value = strings.TrimSpace(value); value == "" {
+		return nil, fmt.Errorf("%s needs a value: `gemdeck config unset %s` removes it", name, name)
+	}
+	parsed, err := k.parse(value, FromEnvironment) // as typed in a shell: a path may be relative
+	if err != nil {
+		return nil, fmt.Errorf("%s %w", name, err)
+	}
+	return parsed, nil
+}
+
+// Set validates value and stores it in config.toml, keeping the file's
+// comments and order. A list's items are separated as in PATH.
+func (s *Store) Set(name, value string) error {
+	return s.SetAll(map[string]*string{name: &value})
+}
+
+// Unset removes a setting from config.toml. It also removes a misspelt one.
+func (s *Store) Unset(name string) error {
+	return s.SetAll(map[string]*string{name: nil})
+}
+
+// SetAll makes several changes at once, or none. A nil value is an Unset.
+func (s *Store) SetAll(changes map[string]*string) error {
+	unlock, err := files.Lock(filepath.Join(s.home, "config.lock"))
+	if err != nil {
+		return fmt.Errorf("cannot change the settings: %w", err)
+	}
+	defer unlock()
+
+	before, err := s.readFile()
+	if err != nil {
+		return err
+	}
+	text := decodeText(before)
+	for _, name := range slices.Sorted(maps.Keys(changes)) {
+		if text, err = s.change(text, canonical(name), changes[name]); err != nil {
+			return err
+		}
+	}
+	if text == before {
+		return nil
+	}
+	err = files.WriteAtomic(s.Path(), 0o600, func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("cannot change the settings: %w", err)
+	}
+	return nil
+}
+
+// change edits one setting in text, and proves by reading the result back that
+// it changed nothing else.
+func (s *Store) change(text, name string, value *string) (string, error) {
+	want, err := s.parseFile(text)
+	if err != nil {
+		return "", err
+	}
+	if value == nil {
+		if _, present := want[name]; !present {
+			_, err := s.lookup(name)
+			return text, err
+		}
+		delete(want, name)
+		text = scan(text).without(name)
+	} else {
+		parsed, err := s.parse(name, *value)
+		if err != nil {
+			return "", err
+		}
+		want[name] = format(parsed)
+		text = scan(text).with(name, literal(parsed))
+	}
+	if got, err := s.parseFile(text); err != nil || !maps.Equal(got, want) {
+		return "", fmt.Errorf("cannot change %s without disturbing the rest of %s: edit the file yourself", name, s.Path())
+	}
+	return text, nil
+}

@@ -1,0 +1,148 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// resolved is the outcome of applying the table to one state of the inputs.
+type resolved struct {
+	Settings
+	entries map[string]Entry // by key, secrets included
+	listed  []Entry
+	err     error
+}
+
+// sources holds the parsed inputs.
+type sources struct {
+	getenv              func(string) string
+	path                string
+	file                map[string]string // by key
+	dotEnvLocal, dotEnv map[string]string // by variable
+}
+
+func (s *Store) resolve(in inputs) *resolved {
+	file, err := s.parseFile(in.file)
+	if in.fileErr != "" {
+		err = errors.New(in.fileErr)
+	}
+	keys := slices.Clone(s.keys())
+	for _, name := range slices.Sorted(maps.Keys(file)) {
+		switch k, unknown := s.lookup(name); {
+		case unknown != nil: // it may be a misspelt limit
+			err = errors.Join(err, fmt.Errorf("%s: %w", s.Path(), unknown))
+		case strings.HasPrefix(name, cataloguePrefix):
+			keys = append(keys, k)
+		}
+	}
+
+	from := sources{s.getenv, s.Path(), file, parseDotEnv(in.dotEnvLocal), parseDotEnv(in.dotEnv)}
+	r := from.apply(keys, false)
+	backend := r.firstCredential(in)
+	if backend == "" {
+		r = from.apply(keys, true)
+		backend = cmp.Or(r.firstCredential(in), Gemini)
+	}
+	if r.Backend == "" {
+		r.Backend = backend
+		r.listed[slices.IndexFunc(r.listed, func(e Entry) bool { return e.Key == KeyBackend })].Value = backend
+	}
+	r.ProjectDir = s.clientProjectDir()
+	r.err = errors.Join(err, r.err)
+	r.LimitErr = errors.Join(r.err, r.LimitErr)
+	return r
+}
+
+func (from sources) apply(keys []key, loggedOut bool) *resolved {
+	r := &resolved{entries: map[string]Entry{}}
+	r.Models, r.Catalogue = map[string]Model{}, map[string]Override{}
+	for _, k := range keys {
+		entry, value, err := from.choose(k, loggedOut)
+		if k.dotenv == ifLower {
+			r.LimitErr = err
+		} else {
+			r.err = errors.Join(r.err, err)
+		}
+		if value != nil {
+			k.assign(r, value, entry.Source)
+		}
+		entry.Key, entry.Help = k.name, k.help
+		r.entries[k.name] = entry
+		if !k.secret {
+			entry.Value = withoutPassword(entry.Value)
+			r.listed = append(r.listed, entry)
+		}
+	}
+	return r
+}
+
+// choose picks the offer that decides k. Beside an error it returns the best
+// of the others.
+func (from sources) choose(k key, loggedOut bool) (chosen Entry, value any, err error) {
+	chosen.Source = FromDefault
+	for _, offer := range from.offers(k, loggedOut) {
+		parsed, invalid := k.parse(offer.Value, offer.Source)
+		if invalid != nil {
+			err = errors.Join(err, from.objection(k, offer, invalid))
+			continue
+		}
+		if value == nil || parsed.(float64) < value.(float64) {
+			chosen, value = offer, parsed
+			chosen.Value = format(parsed)
+		}
+		if k.dotenv != ifLower {
+			break
+		}
+	}
+	return chosen, value, err
+}
+
+// offers lists the values that the sources have for k, strongest first.
+func (from sources) offers(k key, loggedOut bool) []Entry {
+	var offers []Entry
+	add := func(source Source, name, value string) {
+		if value != "" {
+			offers = append(offers, Entry{Value: value, Source: source, Variable: name})
+		}
+	}
+	for _, name := range k.variables {
+		add(FromEnvironment, name, variable(from.getenv(name)))
+	}
+	if !k.secret {
+		add(FromFile, "", from.file[k.name])
+	}
+	if k.dotenv != never && (k.dotenv != ifLoggedOut || loggedOut) {
+		for _, name := range k.variables {
+			add(FromDotEnvLocal, name, variable(from.dotEnvLocal[name]))
+		}
+		for _, name := range k.variables {
+			add(FromDotEnv, name, variable(from.dotEnv[name]))
+		}
+	}
+	add(FromDefault, "", k.fallback)
+	return offers
+}
+
+// objection is the error for an invalid offer, or nil when the value may be
+// meant for another program. A limit is never passed over.
+func (from sources) objection(k key, offer Entry, invalid error) error {
+	switch {
+	case offer.Source == FromFile:
+		return fmt.Errorf("%s: %s %w", from.path, k.name, invalid)
+	case k.dotenv == ifLower, offer.Source == FromEnvironment && !k.shared:
+		return fmt.Errorf("%s %w", offer.Origin(), invalid)
+	}
+	return nil
+}
+
+func withoutPassword(value string) string {
+	if u, err := url.Parse(value); err == nil && u.User != nil {
+		return u.Redacted()
+	}
+	return value
+}

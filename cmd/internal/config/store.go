@@ -1,0 +1,136 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gemdeck/gemdeck/cmd/internal/secrets"
+)
+
+// A Store reads and writes the settings of one home. It is safe for concurrent
+// use, also by several processes.
+type Store struct {
+	home, workDir string
+	getenv        func(string) string
+	keys          func() []key
+	vault         *secrets.Vault // only asked whether it has a key
+
+	mu   sync.Mutex
+	seen inputs
+	last *resolved
+}
+
+// inputs is everything that the settings depend on. Files are compared by
+// content, because two quick edits can share a size and a time.
+type inputs struct {
+	file, fileErr       string
+	dotEnvLocal, dotEnv string
+	environment         string
+	geminiKey           bool
+	openRouterKey       bool
+}
+
+// New returns the store under home, without touching it. The .env files are
+// those of CLAUDE_PROJECT_DIR, else of workDir.
+func New(home, workDir string, getenv func(string) string) *Store {
+	s := &Store{home: home, workDir: workDir, getenv: getenv, vault: secrets.New(home, getenv)}
+	s.keys = sync.OnceValue(s.table)
+	return s
+}
+
+// Path returns the path of config.toml.
+func (s *Store) Path() string { return filepath.Join(s.home, "config.toml") }
+
+// Load returns the settings as the files and the environment are now.
+//
+// It fails when config.toml or a variable holds something it cannot use. The
+// Settings then hold the rest, fit for display, and LimitErr is set too. A
+// limit that does not parse sets LimitErr alone.
+func (s *Store) Load() (Settings, error) {
+	r := s.current()
+	settings := r.Settings
+	settings.Models = maps.Clone(r.Models)
+	settings.Catalogue = maps.Clone(r.Catalogue)
+	settings.AllowedRoots = slices.Clone(r.AllowedRoots)
+	return settings, r.err
+}
+
+// List describes every setting. Beside an error, which is Load's or else a
+// limit that does not parse, it still returns them all.
+func (s *Store) List() ([]Entry, error) {
+	r := s.current()
+	return slices.Clone(r.listed), r.LimitErr
+}
+
+// Get describes one setting. It fails for an unknown name, and like List.
+func (s *Store) Get(name string) (Entry, error) {
+	k, err := s.lookup(canonical(name))
+	if err != nil {
+		return Entry{}, err
+	}
+	r := s.current()
+	if i := slices.IndexFunc(r.listed, func(e Entry) bool { return e.Key == k.name }); i >= 0 {
+		return r.listed[i], r.LimitErr
+	}
+	return Entry{Key: k.name, Source: FromDefault, Help: k.help}, r.LimitErr
+}
+
+func (s *Store) current() *resolved {
+	in := s.read()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.last == nil || in != s.seen {
+		s.seen, s.last = in, s.resolve(in)
+	}
+	return s.last
+}
+
+func (s *Store) read() inputs {
+	var environment strings.Builder
+	for _, k := range s.keys() {
+		for _, name := range k.variables {
+			environment.WriteString(s.getenv(name))
+			environment.WriteByte(0)
+		}
+	}
+	dir := s.projectDir()
+	environment.WriteString(dir)
+	in := inputs{
+		dotEnvLocal:   readDotEnv(filepath.Join(dir, string(FromDotEnvLocal))),
+		dotEnv:        readDotEnv(filepath.Join(dir, string(FromDotEnv))),
+		environment:   environment.String(),
+		geminiKey:     s.vault.Has(Gemini),
+		openRouterKey: s.vault.Has(OpenRouter),
+	}
+	var err error
+	if in.file, err = s.readFile(); err != nil {
+		in.fileErr = err.Error()
+	}
+	return in
+}
+
+func (s *Store) readFile() (string, error) {
+	data, err := os.ReadFile(s.Path())
+	if errors.Is(err, fs.ErrNotExist) {
+		if target, err := os.Readlink(s.Path()); err == nil {
+			return "", fmt.Errorf("%s links to %s, which is missing: restore it or remove the link", s.Path(), target)
+		}
+		return "", nil
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot read the settings: %w", err)
+	}
+	return string(data), nil
+}
+
+func (s *Store) clientProjectDir() string { return variable(s.getenv("CLAUDE_PROJECT_DIR")) }
+
+func (s *Store) projectDir() string { return cmp.Or(s.clientProjectDir(), s.workDir) }
