@@ -1,0 +1,47 @@
+package usage
+
+import (
+	"context"
+	"time"
+)
+
+// HeartbeatEvery is how often a server should call Heartbeat for each of its clients.
+const HeartbeatEvery = 20 * time.Second
+
+// agentSilence is how long an agent stays listed without a heartbeat. It forgives one missed beat.
+const agentSilence = HeartbeatEvery * 5 / 2
+
+// Agent is a client connected to some gemdeck server.
+type Agent struct {
+	ID, Client, Transport string
+	Limit                 *Money    // the daily limit as its server sees it; nil for none
+	Joined, Seen          time.Time // set by the ledger
+}
+
+// Heartbeat records that an agent is connected.
+func (l *Ledger) Heartbeat(ctx context.Context, a Agent) error {
+	return l.write(ctx, func(t *tx) error {
+		if err := t.exec(`DELETE FROM agents WHERE seen_at < ?`, t.now.Add(-agentSilence).UnixMilli()); err != nil {
+			return err
+		}
+		return t.exec(`
+			INSERT INTO agents (id, client, transport, daily_limit, joined_at, seen_at) VALUES (?1, ?2, ?3, ?4, ?5, ?5)
+			ON CONFLICT DO UPDATE SET client = ?2, transport = ?3, daily_limit = ?4, seen_at = ?5`,
+			a.ID, a.Client, a.Transport, a.Limit, t.now.UnixMilli())
+	})
+}
+
+// Leave records that an agent has gone.
+func (l *Ledger) Leave(ctx context.Context, id string) error {
+	return l.record(ctx, func(t *tx) error { return t.exec(`DELETE FROM agents WHERE id = ?`, id) })
+}
+
+// Agents returns the connected agents, in the order they joined.
+func (l *Ledger) Agents(ctx context.Context) ([]Agent, error) {
+	return read(ctx, l, func(s snapshot) ([]Agent, error) {
+		return all(s, func(a *Agent) []any {
+			return []any{&a.ID, &a.Client, &a.Transport, &a.Limit, instant{&a.Joined}, instant{&a.Seen}}
+		}, `SELECT id, client, transport, daily_limit, joined_at, seen_at FROM agents WHERE seen_at >= ? ORDER BY joined_at, id`,
+			s.now.Add(-agentSilence).UnixMilli())
+	})
+}

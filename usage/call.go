@@ -1,0 +1,154 @@
+package usage
+
+import (
+	"database/sql"
+	"errors"
+	"time"
+)
+
+// CallID identifies one request to a model. Ids are never reused.
+type CallID int64
+
+// State is where a call is in its life.
+type State string
+
+// A call moves from Held to Sent, and then to Settled, Released or Unknown.
+const (
+	Held      State = "held"      // its estimate is reserved, and no request is out
+	Sent      State = "sent"      // its request is out
+	Settled   State = "settled"   // answered, at a known cost
+	Released  State = "released"  // ended without being billed
+	Unknown   State = "unknown"   // sent and never answered: counts at its estimate
+	Corrected State = "corrected" // was Unknown, until its owner gave the real cost
+	Refused   State = "refused"   // never held: in no total
+)
+
+// Open reports whether the call has yet to end.
+func (s State) Open() bool { return s == Held || s == Sent }
+
+// codeInterrupted is the error code of a call whose process died.
+const codeInterrupted = "INTERRUPTED"
+
+// Charge describes a request that is about to be made. Its names are empty when usage logging is off.
+type Charge struct {
+	Tool, Model, Backend, Client string
+
+	// Group ties together the requests and outputs of one tool call. It is also the job's id.
+	Group string
+	// Estimate is nil when the model has no known price.
+	Estimate *Money
+}
+
+// Tokens are what a reply was billed for. No token is in two fields.
+type Tokens struct {
+	Input         int64 `json:"input,omitempty"`
+	InputAudio    int64 `json:"input_audio,omitempty"`
+	Cached        int64 `json:"cached,omitempty"`
+	CachedAudio   int64 `json:"cached_audio,omitempty"`
+	Output        int64 `json:"output,omitempty"`
+	Thinking      int64 `json:"thinking,omitempty"`
+	OutputImage   int64 `json:"output_image,omitempty"`
+	OutputAudio   int64 `json:"output_audio,omitempty"`
+	OutputVideo   int64 `json:"output_video,omitempty"`
+	SearchQueries int64 `json:"search_queries,omitempty"`
+}
+
+// In is the number of tokens sent to the model.
+func (t Tokens) In() int64 { return t.Input + t.InputAudio + t.Cached + t.CachedAudio }
+
+// Out is the number of tokens the model produced, thinking included.
+func (t Tokens) Out() int64 {
+	return t.Output + t.Thinking + t.OutputImage + t.OutputAudio + t.OutputVideo
+}
+
+// Call is one row of the ledger.
+type Call struct {
+	ID CallID
+	Charge
+	State     State
+	ErrorCode string
+
+	// Cost is what the call counts as: its estimate while it is open or Unknown, and nothing if it
+	// was Released or Refused. It is nil when the model has no known price.
+	Cost   *Money
+	Tokens Tokens
+	Rates  map[string]float64 // USD per million tokens
+
+	At       time.Time     // when it was held, which decides its day
+	SentAt   time.Time     // zero if it never was
+	Duration time.Duration // from SentAt to its end; 0 while open, or if nobody saw the end
+}
+
+// Amount is the cost for people: "$0.04", "~$0.14" for an estimate, "unpriced", or "" for a call
+// that could not have been billed.
+func (c Call) Amount() string {
+	switch {
+	case c.State == Released || c.State == Refused:
+		return ""
+	case c.Cost == nil:
+		return "unpriced"
+	case c.State.Open() || c.State == Unknown:
+		return "~" + c.Cost.String()
+	}
+	return c.Cost.String()
+}
+
+const (
+	callColumns = `SELECT c.id, k.tool, k.model, k.backend, k.client, c.group_id, c.estimate,
+		iif(h.sent, 'sent', k.state), k.error_code, iif(k.unpriced, NULL, c.cost), c.tokens, c.rates,
+		c.held_at, c.sent_at, c.duration_ms * 1000000 `
+	selectCalls     = callColumns + `FROM calls c CROSS JOIN kinds k ON k.id = c.kind LEFT JOIN holds h ON h.call_id = c.id`
+	selectOpenCalls = callColumns + `FROM holds h CROSS JOIN calls c ON c.id = h.call_id CROSS JOIN kinds k ON k.id = c.kind`
+)
+
+func (c *Call) fields() []any {
+	return []any{
+		&c.ID, &c.Tool, &c.Model, &c.Backend, &c.Client, &c.Group, &c.Estimate,
+		&c.State, &c.ErrorCode, &c.Cost, document{&c.Tokens}, document{&c.Rates},
+		instant{&c.At}, instant{&c.SentAt}, &c.Duration,
+	}
+}
+
+func findCall(q querier, id CallID) (Call, error) {
+	return one(q, (*Call).fields, selectCalls+` WHERE c.id = ?`, id)
+}
+
+// kindOf finds or makes the row of kinds that describes c.
+func (t *tx) kindOf(c Call) (int64, error) {
+	kind := []any{c.Tool, c.Model, c.Backend, c.Client, c.State, c.ErrorCode, c.Cost == nil}
+	id, err := one(t, column[int64], `
+		SELECT id FROM kinds
+		WHERE (tool, model, backend, client, state, error_code, unpriced) = (?, ?, ?, ?, ?, ?, ?)`, kind...)
+	if !errors.Is(err, sql.ErrNoRows) {
+		return id, err
+	}
+	return t.insert(`
+		INSERT INTO kinds (tool, model, backend, client, state, error_code, unpriced)
+		VALUES (?, ?, ?, ?, ?, ?, ?)`, kind...)
+}
+
+func (t *tx) addCall(c Call) (CallID, error) {
+	kind, err := t.kindOf(c)
+	if err != nil {
+		return 0, err
+	}
+	id, err := t.insert(`INSERT INTO calls (kind, group_id, held_at, estimate, cost) VALUES (?, ?, ?, ?, coalesce(?, 0))`,
+		kind, c.Group, t.now.UnixMilli(), c.Estimate, c.Cost)
+	return CallID(id), err
+}
+
+// saveEnded stores the outcome of c and drops its hold.
+func (t *tx) saveEnded(c Call) error {
+	kind, err := t.kindOf(c)
+	if err != nil {
+		return err
+	}
+	err = t.exec(`
+		UPDATE calls SET kind = ?, cost = coalesce(?, 0), duration_ms = ?, tokens_in = ?, tokens_out = ?, tokens = ?, rates = ?
+		WHERE id = ?`,
+		kind, c.Cost, c.Duration.Milliseconds(), c.Tokens.In(), c.Tokens.Out(), document{c.Tokens}, document{c.Rates}, c.ID)
+	if err != nil {
+		return err
+	}
+	return t.exec(`DELETE FROM holds WHERE call_id = ?`, c.ID)
+}

@@ -1,0 +1,89 @@
+package usage
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+const (
+	leaseTime  = 30 * time.Second
+	renewEvery = leaseTime / 4
+)
+
+// leases are the holds and jobs that this process keeps alive. One is dropped as soon as its end
+// is asked for, so that if the end cannot be written it lapses rather than blocking the budget.
+type leases struct {
+	held sync.Map // keys: the CallID of a hold, or the string id of a job
+}
+
+func (s *leases) keep(key any) { s.held.Store(key, nil) }
+func (s *leases) drop(key any) { s.held.Delete(key) }
+
+func (s *leases) any() bool {
+	for range s.held.Range {
+		return true
+	}
+	return false
+}
+
+func (t *tx) leaseEnd() int64 { return t.now.Add(leaseTime).UnixMilli() }
+
+func (l *Ledger) renew(t *tx) error {
+	for key := range l.leases.held.Range {
+		statement := `UPDATE jobs SET lease_until = ? WHERE id = ?`
+		if _, ok := key.(CallID); ok {
+			statement = `UPDATE holds SET lease_until = ? WHERE call_id = ?`
+		}
+		if err := t.exec(statement, t.leaseEnd(), key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+const anythingExpired = `SELECT
+	EXISTS (SELECT 1 FROM holds WHERE lease_until < ?1) OR
+	EXISTS (SELECT 1 FROM jobs WHERE ended_at IS NULL AND lease_until < ?1 AND resume IS NULL) OR
+	EXISTS (SELECT 1 FROM jobs WHERE ended_at < ?2)`
+
+func expiryArgs(now time.Time) []any {
+	return []any{now.UnixMilli(), now.Add(-keepJobsFor).UnixMilli()}
+}
+
+// expire ends the calls and jobs of dead processes and forgets old jobs. Every transaction
+// starts with it, so no other query needs to know about leases.
+func (l *Ledger) expire(t *tx) (changed bool, err error) {
+	if due, err := one(t, column[bool], anythingExpired, expiryArgs(t.now)...); err != nil || !due {
+		return false, err
+	}
+	// After the machine has slept, our own leases look lapsed too.
+	if err := l.renew(t); err != nil {
+		return false, err
+	}
+	lapsed, err := all(t, (*Call).fields, selectOpenCalls+` WHERE h.lease_until < ?`, t.now.UnixMilli())
+	if err != nil {
+		return false, err
+	}
+	for _, c := range lapsed {
+		if c.State == Sent {
+			c.State = Unknown
+		} else {
+			c.State, c.Cost = Released, new(Money)
+		}
+		c.ErrorCode = codeInterrupted
+		if err := t.saveEnded(c); err != nil {
+			return false, err
+		}
+	}
+	return true, t.expireJobs()
+}
+
+// catchUp lets a reader see what expire would do, and writes only if there is something to do.
+func (l *Ledger) catchUp(ctx context.Context) error {
+	var due bool
+	if err := l.db.QueryRowContext(ctx, anythingExpired, expiryArgs(l.now())...).Scan(&due); err != nil || !due {
+		return l.explain(err)
+	}
+	return l.write(ctx, func(*tx) error { return nil })
+}

@@ -1,0 +1,132 @@
+// Package usage is the ledger: one SQLite file, shared by every gemdeck process, that records
+// what each call cost and decides whether the next one fits in the day's budget.
+//
+// A paid call starts with [Ledger.Hold], is announced by [Ledger.MarkSent], and ends with
+// [Ledger.Settle], [Ledger.Release] or [Ledger.MarkUnknown]. If its process dies first, its lease
+// lapses and whichever process looks next ends it. Outputs, jobs, connected agents and uploads
+// live in the same file.
+//
+// No write returns before it is on disk. A write that returns its context's error did not happen,
+// and the writes that record what has already taken place ignore cancellation.
+package usage
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"modernc.org/sqlite"
+)
+
+// busyTimeout is how long a write waits for other processes. It is shorter than a lease.
+const busyTimeout = 20 * time.Second
+
+// Ledger is one process's handle on the ledger file. It is safe for concurrent use.
+type Ledger struct {
+	path   string
+	db     *sql.DB
+	now    func() time.Time
+	leases leases
+
+	writes  chan *write
+	stop    func()
+	closing <-chan struct{}
+	closed  chan struct{}
+
+	mu      sync.Mutex
+	changed chan struct{}
+}
+
+// Open opens the ledger at path, creating it and its folder, private to the user, if need be.
+// A file that is damaged ([ErrCorrupt]) or from a later version ([ErrNewer]) is left as it is.
+func Open(ctx context.Context, path string) (*Ledger, error) {
+	return open(ctx, path, time.Now)
+}
+
+func open(ctx context.Context, path string, now func() time.Time) (*Ledger, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, fmt.Errorf("finding the ledger: %w", err)
+	}
+	l := &Ledger{
+		path:    path,
+		now:     now,
+		writes:  make(chan *write),
+		closed:  make(chan struct{}),
+		changed: make(chan struct{}),
+	}
+	if err := createPrivate(path); err != nil {
+		return nil, l.explain(err)
+	}
+	// As durable as fsync and often twice as quick. Where it is unavailable, SQLite keeps its default.
+	_, _ = sqlite.Fdatasync(true)
+	if l.db, err = sql.Open("sqlite", dataSource(path)); err != nil {
+		return nil, l.explain(err)
+	}
+	conn, err := connect(ctx, l.db)
+	if err != nil {
+		l.db.Close()
+		return nil, l.explain(err)
+	}
+	life, stop := context.WithCancel(context.Background())
+	l.stop, l.closing = stop, life.Done()
+	go l.serveWrites(&tx{conn: conn, prepared: map[string]*sql.Stmt{}})
+	return l, nil
+}
+
+// Close waits for the commit in progress and closes the file. Open holds and jobs are left to lapse.
+func (l *Ledger) Close() error {
+	l.stop()
+	<-l.closed
+	return l.explain(l.db.Close())
+}
+
+// createPrivate makes the file before SQLite does, which would let others read it.
+// SQLite gives its side files the same mode.
+func createPrivate(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return f.Close()
+}
+
+func dataSource(path string) string {
+	options := url.Values{"_pragma": {
+		fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()),
+		"synchronous(FULL)",
+		"fullfsync(ON)",     // on macOS, a plain fsync stops at the drive's cache
+		"secure_delete(ON)", // an expired job result must not linger in a free page
+		"temp_store(MEMORY)",
+		"cache_size(-1024)",
+		"journal_size_limit(8388608)",
+	}}
+	rooted := "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")
+	return (&url.URL{Scheme: "file", Path: rooted, RawQuery: options.Encode()}).String()
+}
+
+// Check reads the whole file and returns [ErrCorrupt] if any of it is damaged.
+func (l *Ledger) Check(ctx context.Context) error {
+	var verdict string
+	if err := l.db.QueryRowContext(ctx, `PRAGMA integrity_check(1)`).Scan(&verdict); err != nil {
+		return l.explain(err)
+	}
+	if verdict != "ok" {
+		return l.damaged(strings.Join(strings.Fields(verdict), " "))
+	}
+	return nil
+}

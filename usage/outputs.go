@@ -1,0 +1,67 @@
+package usage
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"time"
+)
+
+// Output is a file that a tool saved.
+type Output struct {
+	ID                 int64
+	Call               CallID // 0 for a local tool
+	Group, Tool, Model string
+	Path, Format       string
+	Replaced           string // where the file that was at Path is kept, if there was one
+	Width, Height      int
+	Bytes              int64
+	At                 time.Time
+
+	// Cost is that of the whole call, and is only read. It is nil for a local tool, an unpriced
+	// model, or a call that a reset has forgotten.
+	Cost *Money
+}
+
+const selectOutputs = `
+	SELECT o.id, o.call_id, o.group_id, o.tool, o.model, o.path, o.format, o.replaced,
+		o.width, o.height, o.bytes, o.saved_at, iif(k.unpriced, NULL, c.cost)
+	FROM outputs o LEFT JOIN calls c ON c.id = o.call_id LEFT JOIN kinds k ON k.id = c.kind`
+
+func (o *Output) fields() []any {
+	return []any{
+		&o.ID, &o.Call, &o.Group, &o.Tool, &o.Model, &o.Path, &o.Format, &o.Replaced,
+		&o.Width, &o.Height, &o.Bytes, instant{&o.At}, &o.Cost,
+	}
+}
+
+// AddOutputs records saved files. It chooses their ids, and a zero At means now.
+func (l *Ledger) AddOutputs(ctx context.Context, outputs []Output) error {
+	return l.record(ctx, func(t *tx) error {
+		for _, o := range outputs {
+			err := t.exec(`
+				INSERT INTO outputs (call_id, group_id, tool, model, path, format, replaced, width, height, bytes, saved_at)
+				VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+				o.Call, o.Group, o.Tool, o.Model, o.Path, o.Format, o.Replaced, o.Width, o.Height, o.Bytes, cmp.Or(o.At, t.now).UnixMilli())
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Outputs returns up to limit outputs, newest first, that are older than the one with the id
+// before. With 0 it starts from the newest.
+func (l *Ledger) Outputs(ctx context.Context, before int64, limit int) ([]Output, error) {
+	return read(ctx, l, func(s snapshot) ([]Output, error) {
+		return all(s, (*Output).fields, selectOutputs+` WHERE o.id < ? ORDER BY o.id DESC LIMIT ?`, cmp.Or(before, math.MaxInt64), limit)
+	})
+}
+
+// Output returns one output, or [ErrNotFound].
+func (l *Ledger) Output(ctx context.Context, id int64) (Output, error) {
+	return read(ctx, l, func(s snapshot) (Output, error) {
+		return one(s, (*Output).fields, selectOutputs+` WHERE o.id = ?`, id)
+	})
+}

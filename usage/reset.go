@@ -1,0 +1,43 @@
+package usage
+
+import (
+	"context"
+	"time"
+)
+
+// resetBatch keeps each transaction of a reset short, so that other processes can go on spending.
+const resetBatch = 2000
+
+// Reset forgets the calls made before today, and returns how many. Today's stay, or a reset would
+// refill the budget. So do calls still under way, and the record of outputs and what they replaced.
+func (l *Ledger) Reset(ctx context.Context, zone *time.Location) (forgotten int64, err error) {
+	today := dayOf(l.now(), zone)
+	for {
+		var n int64
+		began := time.Now()
+		err := l.write(ctx, func(t *tx) error {
+			result, err := t.result(`
+				DELETE FROM calls WHERE id IN (
+					SELECT id FROM calls
+					WHERE held_at < ? AND id NOT IN (SELECT call_id FROM holds)
+						AND group_id NOT IN (SELECT id FROM jobs WHERE ended_at IS NULL)
+					LIMIT ?
+				)`, today.start.UnixMilli(), resetBatch)
+			if err != nil {
+				return err
+			}
+			if n, err = result.RowsAffected(); err != nil || n == resetBatch {
+				return err
+			}
+			return t.exec(`DELETE FROM kinds WHERE NOT EXISTS (SELECT 1 FROM calls WHERE kind = kinds.id)`)
+		})
+		if err != nil {
+			return forgotten, err
+		}
+		if forgotten += n; n < resetBatch {
+			return forgotten, nil
+		}
+		// Other processes poll for the lock, and would never find it free.
+		time.Sleep(time.Since(began) / 4)
+	}
+}

@@ -1,0 +1,142 @@
+package usage
+
+import (
+	"context"
+	"time"
+)
+
+// maxBatch bounds how long one commit keeps other processes waiting.
+const maxBatch = 128
+
+// A write is one caller's share of a commit. Its change may run twice, if the first commit fails.
+type write struct {
+	ctx    context.Context
+	change func(*tx) error
+	err    error
+	done   chan struct{}
+}
+
+// write applies change atomically and returns once it is on disk. After the writer has taken it,
+// the caller waits for the outcome whatever happens to ctx, and so always learns the truth.
+func (l *Ledger) write(ctx context.Context, change func(*tx) error) error {
+	w := &write{ctx: ctx, change: change, done: make(chan struct{})}
+	select {
+	case l.writes <- w:
+		<-w.done
+		return l.explain(w.err)
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-l.closing:
+		return ErrClosed
+	}
+}
+
+// record is write for something that has already happened, and that no cancellation can undo.
+func (l *Ledger) record(ctx context.Context, change func(*tx) error) error {
+	return l.write(context.WithoutCancel(ctx), change)
+}
+
+// serveWrites owns the writing connection until Close.
+func (l *Ledger) serveWrites(t *tx) {
+	defer close(l.closed)
+	defer t.close()
+	renewal := time.NewTicker(renewEvery)
+	defer renewal.Stop()
+	for {
+		select {
+		case w := <-l.writes:
+			l.commit(t, w)
+		case <-renewal.C:
+			if l.leases.any() {
+				// A failure is tried again at the next tick, well within the lease.
+				l.commit(t, &write{ctx: context.Background(), change: l.renew, done: make(chan struct{})})
+			}
+		case <-l.closing:
+			return
+		}
+	}
+}
+
+// commit writes first, and every write that queues up meanwhile, with one sync.
+func (l *Ledger) commit(t *tx, first *write) {
+	batch, err := l.transact(t, first, l.writes)
+	for _, w := range batch {
+		if err != nil && len(batch) > 1 {
+			// One write, too large for the disk perhaps, must not take the others with it.
+			if _, err := l.transact(t, w, nil); err != nil {
+				w.err = err
+			}
+		} else if err != nil {
+			w.err = err
+		}
+		close(w.done)
+	}
+}
+
+// transact runs one transaction. Each write's own failure is in its err; the error returned means
+// that nothing was committed.
+func (l *Ledger) transact(t *tx, first *write, more <-chan *write) (batch []*write, err error) {
+	batch = []*write{first}
+	if err := t.exec(`BEGIN IMMEDIATE`); err != nil {
+		return batch, err
+	}
+	defer func() {
+		if err != nil {
+			_ = t.exec(`ROLLBACK`) // SQLite may have done so already
+		}
+	}()
+	t.now = l.now()
+	changed, err := l.expire(t)
+	if err != nil {
+		return batch, err
+	}
+	for i := 0; i < len(batch); i++ {
+		if err := batch[i].apply(t); err != nil {
+			return batch, err
+		}
+		changed = changed || batch[i].err == nil
+		if len(batch) < maxBatch {
+			select {
+			case w := <-more:
+				batch = append(batch, w)
+			default:
+			}
+		}
+	}
+	if err := t.exec(`COMMIT`); err != nil {
+		return batch, err
+	}
+	if changed {
+		l.announce()
+	}
+	return batch, nil
+}
+
+// apply makes w's change, whole or not at all. It fails only if the transaction is lost.
+func (w *write) apply(t *tx) error {
+	if w.err = w.ctx.Err(); w.err != nil {
+		return nil //nolint:nilerr // the failure is w's alone
+	}
+	if err := t.exec(`SAVEPOINT one`); err != nil {
+		return err
+	}
+	if w.err = w.change(t); w.err != nil && t.exec(`ROLLBACK TO one`) != nil {
+		return w.err
+	}
+	return t.exec(`RELEASE one`)
+}
+
+// Changes returns a channel that is closed at this process's next commit. Call it again for the
+// commit after that. To hear of other processes' commits too, use [Ledger.Watch].
+func (l *Ledger) Changes() <-chan struct{} {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.changed
+}
+
+func (l *Ledger) announce() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	close(l.changed)
+	l.changed = make(chan struct{})
+}
