@@ -1,0 +1,166 @@
+package providers
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Catalogue is the dated list of models and prices, with the user's overrides.
+type Catalogue struct {
+	date   string
+	models []*Model
+	byName map[string]*Model // by id and alias; retired models are only here
+}
+
+// NewCatalogue returns the built-in catalogue, extended and repriced by overrides.
+func NewCatalogue(overrides map[string]Override) (*Catalogue, error) {
+	base, err := builtin()
+	if err != nil {
+		return nil, err
+	}
+	c := &Catalogue{date: base.date, models: slices.Clone(base.models), byName: maps.Clone(base.byName)}
+	for _, id := range slices.Sorted(maps.Keys(overrides)) {
+		m, err := overrides[id].apply(base, id)
+		if err != nil {
+			return nil, fmt.Errorf("catalogue entry %q: %w", id, err)
+		}
+		c.put(m)
+	}
+	for _, m := range c.models {
+		if m.Prices == nil && (m.Status == Routed || m.Status == Floating) {
+			priced := *m
+			priced.Prices = c.pricesBehind(m)
+			c.put(&priced)
+		}
+	}
+	return c, nil
+}
+
+func (c *Catalogue) put(m *Model) {
+	if i := slices.Index(c.models, c.byName[m.ID]); i >= 0 {
+		c.models[i] = m
+	} else {
+		c.models = append(c.models, m)
+	}
+	c.byName[m.ID] = m
+	for _, alias := range m.Aliases {
+		c.byName[alias] = m
+	}
+}
+
+// pricesBehind returns the prices of an id that stands for another model. Any
+// text model may be behind a floating one, so it takes the dearest's.
+func (c *Catalogue) pricesBehind(m *Model) []DatedPrice {
+	if m.Status == Routed {
+		return c.byName[m.Replacement].Prices
+	}
+	var dearest []DatedPrice
+	var highest int64
+	for _, other := range c.models {
+		if !other.Can(CanText) || other.Prices == nil {
+			continue
+		}
+		if latest := other.Prices[len(other.Prices)-1]; latest.Input+latest.Output > highest {
+			dearest, highest = other.Prices, latest.Input+latest.Output
+		}
+	}
+	return dearest
+}
+
+// Date returns the day (YYYY-MM-DD) on which the built-in facts were compiled.
+func (c *Catalogue) Date() string { return c.date }
+
+// Models returns every model but the retired, each kind's usual choice first.
+func (c *Catalogue) Models() []*Model { return slices.Clone(c.models) }
+
+// Find looks a model up by id or alias, in any letter case, with or without
+// the prefix of an API. It finds retired models too.
+func (c *Catalogue) Find(id string) (*Model, bool) {
+	m, ok := c.byName[canonical(id)]
+	return m, ok
+}
+
+func canonical(id string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(id)), "models/"), "google/")
+}
+
+// Choice is a model as a backend knows it.
+type Choice struct {
+	ID       string // to send
+	Model    *Model // gives limits and prices: the target of a routed id, nil for an unknown one
+	Warnings []string
+}
+
+// Resolve decides what to send for an id. It fails with an [*Error] when the
+// model is retired or not on the backend, and never swaps one model for another.
+func (c *Catalogue) Resolve(id string, b Backend, now time.Time) (Choice, error) {
+	m, ok := c.Find(id)
+	if !ok {
+		return resolveUnknown(id, b)
+	}
+	if m.Status == Retired || m.ShutdownDate != "" && m.ShutdownDate <= dateOf(now) {
+		return Choice{}, Errorf(ModelUnavailable, "%s was shut down on %s. Use %s instead.", m.ID, m.ShutdownDate, m.Replacement)
+	}
+	if !slices.Contains(m.Backends, b) {
+		return Choice{}, Errorf(ModelUnavailable, "%s is not served by the %s backend. Use backend %s%s.", m.ID, b, m.Backends[0], c.orModelLike(m, b))
+	}
+	choice := Choice{ID: wireID(m.ID, b), Model: m}
+	warn := func(format string, args ...any) { choice.Warnings = []string{fmt.Sprintf(format, args...)} }
+	switch {
+	case m.Status == Routed && b != Vertex: // Vertex AI serves such a model itself, or not at all
+		choice.Model = c.byName[m.Replacement]
+		warn("Google answers %s with %s and bills it as that. Ask for %[2]s directly.", m.ID, m.Replacement)
+	case m.Status == Floating:
+		warn("Google moves %s between models, so it is estimated at the dearest text rate and costed by the model that answers.", m.ID)
+	case m.Status == Deprecated && m.ShutdownDate != "":
+		warn("%s shuts down on %s. Move to %s.", m.ID, m.ShutdownDate, m.Replacement)
+	case m.Status == Deprecated:
+		warn("%s is deprecated. Move to %s.", m.ID, m.Replacement)
+	}
+	return choice, nil
+}
+
+// orModelLike words the alternative of staying on a backend with another model.
+func (c *Catalogue) orModelLike(m *Model, b Backend) string {
+	for _, other := range c.models {
+		if other.Can(m.Capabilities[0]) && slices.Contains(other.Backends, b) {
+			return ", or the model " + other.ID
+		}
+	}
+	return ""
+}
+
+// resolveUnknown passes an unlisted id on, unless its whole line has ended.
+func resolveUnknown(id string, b Backend) (Choice, error) {
+	name := canonical(id)
+	startsWith := func(prefixes ...string) bool {
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	}
+	older := name == "gemini-pro" || startsWith("gemini-1.", "gemini-2.0", "gemini-pro-vision", "gemini-exp-")
+	var replacement string
+	switch {
+	case startsWith("imagen-", "imagegeneration"), older && strings.Contains(name, "image"):
+		replacement = "gemini-nano-banana-2.1"
+	case startsWith("veo-") && b == Gemini:
+		replacement = "gemini-omni-1.2-flash"
+	case older:
+		replacement = "gemini-3.5-flash-lite"
+	default:
+		return Choice{ID: wireID(strings.TrimPrefix(strings.TrimSpace(id), "models/"), b)}, nil
+	}
+	return Choice{}, Errorf(ModelUnavailable, "%s has been shut down. Use %s instead.", name, replacement)
+}
+
+// wireID adds or removes the vendor prefix that only OpenRouter uses.
+func wireID(id string, b Backend) string {
+	switch {
+	case b != OpenRouter:
+		return strings.TrimPrefix(id, "google/")
+	case strings.Contains(id, "/"):
+		return id
+	}
+	return "google/" + id
+}
