@@ -179,3 +179,18 @@ func pixelsAt1K(ratio string) (width, height float64) {
 	}
 	return long, short
 }
+
+// Location returns the Vertex AI location to send the model's requests to. It
+// leaves the global endpoint when it must, but never a region that the user
+// chose, since that choice may be about where their data is kept.
+func (m *Model) Location(configured string) (string, error) {
+	configured = cmp.Or(configured, "global")
+	switch {
+	case m == nil || m.VertexLocation == "":
+		return configured, nil
+	case configured == "global" || configured == m.VertexLocation:
+		return m.VertexLocation, nil
+	}
+	return "", Errorf(ModelUnavailable, "Vertex AI serves %s only in the location %s, not in %s. Set GCP_LOCATION=global, or use backend gemini.",
+		m.ID, m.VertexLocation, configured)
+}
