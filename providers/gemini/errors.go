@@ -1,0 +1,151 @@
+package gemini
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gemdeck/gemdeck/providers"
+)
+
+const (
+	newKeyAdvice  = "Get a key at https://aistudio.google.com/apikey and run `gemdeck login`."
+	billingAdvice = "https://aistudio.google.com/billing"
+	signInAdvice  = "Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS to a service-account file."
+)
+
+// refusal is a reply with an error status.
+type refusal struct {
+	status  int
+	message string
+	clues   string // the message and every machine-readable name in the reply, in lower case
+	delay   time.Duration
+}
+
+func parseRefusal(response *http.Response, body []byte, redact func(string) string) refusal {
+	var envelope struct {
+		Error struct {
+			Message, Status string
+			Code            any // a number, but a string in the Interactions API
+			Details         []struct {
+				Reason, RetryDelay string
+				Violations         []struct{ QuotaID string }
+			}
+		}
+	}
+	// Some endpoints wrap the error in an array, and a proxy's page is not JSON at all.
+	_ = json.Unmarshal([]byte(strings.Trim(string(body), "[] \t\r\n")), &envelope)
+	e := envelope.Error
+	r := refusal{status: response.StatusCode, message: redact(cmp.Or(e.Message, string(body), http.StatusText(response.StatusCode)))}
+	clues := []string{r.message, e.Status, fmt.Sprint(e.Code)}
+	r.delay, _ = time.ParseDuration(response.Header.Get("Retry-After") + "s")
+	for _, detail := range e.Details {
+		clues = append(clues, detail.Reason)
+		for _, violation := range detail.Violations {
+			clues = append(clues, violation.QuotaID)
+		}
+		if delay, err := time.ParseDuration(detail.RetryDelay); err == nil {
+			r.delay = delay
+		}
+	}
+	r.clues = strings.ToLower(strings.Join(clues, "\n"))
+	return r
+}
+
+func (r refusal) mentions(clues ...string) bool {
+	for _, clue := range clues {
+		if strings.Contains(r.clues, clue) {
+			return true
+		}
+	}
+	return false
+}
+
+var zeroLimit = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`limit: 0(\D|$)`) })
+
+// explain gives a refusal its kind and the next step.
+func (c *Client) explain(r refusal, model string) *providers.Error {
+	kind, advice := c.diagnose(r, cmp.Or(model, "this model"))
+	failure := providers.Errorf(kind, "%s (HTTP %d from %s: %s)", advice, r.status, c.service(), excerpt(r.message))
+	switch {
+	case advice == rateLimited, r.status == http.StatusInternalServerError, r.status == http.StatusServiceUnavailable:
+		failure.Retryable, failure.RetryAfter = true, max(r.delay, 0)
+	case r.status >= 500, r.status == http.StatusRequestTimeout, r.status == statusCancelled:
+		failure.MaybeBilled = true // a gateway gave up, and the model may have carried on
+	}
+	return failure
+}
+
+const (
+	rateLimited     = "Too many requests for now. Wait a minute and try again."
+	statusCancelled = 499
+)
+
+func (c *Client) diagnose(r refusal, model string) (providers.ErrorKind, string) {
+	switch {
+	case r.status >= 500, r.status == http.StatusRequestTimeout, r.status == statusCancelled:
+		return providers.Failed, "The service is overloaded or failing. Try again shortly, or use another model."
+	case r.status < 400:
+		return providers.Failed, "The address redirects elsewhere, which is not followed. Set the base URL to the final address."
+	case r.status == http.StatusPaymentRequired, r.mentions("prepayment credits"):
+		return providers.QuotaExceeded, "The project's prepaid credits are used up. Add credit on its billing page: " + billingAdvice
+	case r.status == http.StatusTooManyRequests:
+		return providers.QuotaExceeded, quotaAdvice(r, model)
+	case r.status == http.StatusUnauthorized && c.onVertex():
+		return providers.BadCredential, "The Google Cloud credential was refused. " + signInAdvice
+	case r.status == http.StatusUnauthorized, r.mentions("api_key_invalid", "api key not valid", "api key expired"):
+		return providers.BadCredential, "The Gemini API key was refused. " + newKeyAdvice
+	case r.mentions("location is not supported", "not available in your country"):
+		return providers.Failed, "This backend does not serve your region without billing, or at all. Enable billing, or use backend vertex or openrouter."
+	case r.mentions("billing"):
+		return providers.QuotaExceeded, "The project needs billing for this. Enable it, then try again."
+	case (r.status == http.StatusForbidden || r.status == http.StatusNotFound) && !c.onVertex() && r.mentions("the file", "files/"):
+		return providers.FileGone, "The stored file has expired or was deleted. Try again."
+	case r.status == http.StatusForbidden && r.mentions("storage.objects", "youtube", "caller does not have permission"):
+		return providers.BadRequest, "The service may not read an input. A YouTube video must be public, and a gs:// object readable by the project."
+	case r.status == http.StatusForbidden && c.onVertex():
+		return providers.BadCredential, "The project may not use Vertex AI. Check GCP_PROJECT_ID, enable aiplatform.googleapis.com, and grant the Vertex AI User role."
+	case r.status == http.StatusForbidden:
+		return providers.BadCredential, "The key may not use the Gemini API. Check its restrictions, or replace it. " + newKeyAdvice
+	case r.status == http.StatusNotFound:
+		return providers.ModelUnavailable, c.missingAdvice(model)
+	case r.status == http.StatusRequestEntityTooLarge:
+		return providers.BadRequest, "The request is too large. Send fewer or smaller inputs."
+	}
+	return providers.BadRequest, "The request was refused. Change what the message names and try again."
+}
+
+// quotaAdvice tells the quotas apart in order of precedence: a zero limit
+// comes with a retry delay too, though no wait will lift it.
+func quotaAdvice(r refusal, model string) string {
+	switch {
+	case zeroLimit().MatchString(r.clues):
+		return fmt.Sprintf("This key has no quota for %s, which usually means that it has no free tier. Enable billing at %s, or use another model.", model, billingAdvice)
+	case r.mentions("spending cap"):
+		return "The project has reached its spending cap. Raise it on the billing page: " + billingAdvice
+	case r.mentions("perday"):
+		return fmt.Sprintf("The daily quota for %s is used up until midnight Pacific time. Use another model, or enable billing for a larger quota.", model)
+	}
+	return rateLimited
+}
+
+func (c *Client) missingAdvice(model string) string {
+	if known, ok := c.catalogue.Find(model); ok && known.Replacement != "" {
+		return fmt.Sprintf("%s is not available here. Use %s instead.", model, known.Replacement)
+	}
+	return fmt.Sprintf("Could not find %s. Choose one that `gemdeck models` lists, and check any base URL or location.", model)
+}
+
+// excerpt makes one short line of a service's words. Redact them first, or the cut could leave half a secret.
+func excerpt(text string) string {
+	const limit = 600
+	if text = strings.Join(strings.Fields(text), " "); len(text) > limit {
+		return strings.ToValidUTF8(text[:limit], "") + "…"
+	}
+	return text
+}

@@ -1,0 +1,132 @@
+package gemini
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os/exec"
+	"strings"
+	"time"
+
+	"cloud.google.com/go/auth"
+	"cloud.google.com/go/auth/credentials"
+
+	"github.com/gemdeck/gemdeck/providers"
+)
+
+const loginTimeout = 30 * time.Second
+
+// login finds a Google Cloud credential on first use. A failure is not
+// remembered, so signing in takes effect without a restart.
+type login struct {
+	config Config
+	client *http.Client
+
+	turn        chan struct{} // a mutex whose wait ends with the context
+	credentials *auth.Credentials
+	projectID   string
+}
+
+func newLogin(config Config, network http.RoundTripper) *login {
+	return &login{config: config, client: &http.Client{Transport: network}, turn: make(chan struct{}, 1), projectID: config.Project}
+}
+
+func (l *login) project(ctx context.Context) (project string, err error) {
+	err = l.signedIn(ctx, func(ctx context.Context) error {
+		if l.projectID == "" {
+			// Either may be missing, which leaves the next one to try.
+			own, _ := l.credentials.ProjectID(ctx)
+			quota, _ := l.credentials.QuotaProjectID(ctx)
+			l.projectID = cmp.Or(own, quota)
+		}
+		if l.projectID == "" {
+			l.projectID, _ = gcloud(ctx, "config", "get-value", "project")
+		}
+		project = l.projectID
+		return nil
+	})
+	if err == nil && project == "" {
+		err = providers.Errorf(providers.BadCredential, "Vertex AI needs a project. Set GCP_PROJECT_ID.")
+	}
+	return project, err
+}
+
+func (l *login) token(ctx context.Context) (token, quotaProject string, err error) {
+	err = l.signedIn(ctx, func(ctx context.Context) error {
+		t, err := l.credentials.Token(ctx)
+		if err != nil {
+			l.credentials = nil
+			return err
+		}
+		token = t.Value
+		quotaProject, err = l.credentials.QuotaProjectID(ctx)
+		return err
+	})
+	return token, quotaProject, err
+}
+
+// signedIn runs use, one caller at a time, once there are credentials.
+func (l *login) signedIn(ctx context.Context, use func(context.Context) error) (err error) {
+	select {
+	case l.turn <- struct{}{}:
+		defer func() { <-l.turn }()
+	case <-ctx.Done():
+		return providers.Errorf(providers.Failed, "Signing in to Google Cloud did not finish in time. Try again.")
+	}
+	ctx, cancel := context.WithTimeout(ctx, loginTimeout)
+	defer cancel()
+	if l.credentials == nil {
+		l.credentials, err = l.find(ctx)
+	}
+	if err == nil {
+		err = use(ctx)
+	}
+	if err != nil {
+		return providers.Errorf(providers.BadCredential, "Could not sign in to Google Cloud (%s). %s", excerpt(err.Error()), signInAdvice)
+	}
+	return nil
+}
+
+// find falls back to gcloud only when there is no credentials file: a broken
+// file is an error, never a reason to act, and be billed, as someone else.
+func (l *login) find(ctx context.Context) (*auth.Credentials, error) {
+	found, err := credentials.DetectDefault(&credentials.DetectOptions{
+		Scopes:              []string{"https://www.googleapis.com/auth/cloud-platform"},
+		CredentialsFile:     l.config.CredentialsFile,
+		Client:              l.client,
+		DisableAsyncRefresh: true,
+	})
+	if err != nil && !strings.Contains(err.Error(), "could not find default credentials") || err == nil && found.JSON() != nil {
+		return found, err
+	}
+	if err == nil { // on Google Cloud, where a machine need not have a service account
+		if _, err = found.Token(ctx); err == nil {
+			return found, nil
+		}
+	}
+	tokens := auth.NewCachedTokenProvider(gcloudTokens{}, &auth.CachedTokenProviderOptions{ExpireEarly: time.Second, DisableAsyncRefresh: true})
+	if _, err := tokens.Token(ctx); err != nil {
+		return nil, fmt.Errorf("there are no default credentials, and %w", err)
+	}
+	return auth.NewCredentials(&auth.CredentialsOptions{TokenProvider: tokens}), nil
+}
+
+type gcloudTokens struct{}
+
+// Token returns gcloud's own token, which it may have cached for most of its life already.
+func (gcloudTokens) Token(ctx context.Context) (*auth.Token, error) {
+	token, err := gcloud(ctx, "auth", "print-access-token")
+	return &auth.Token{Value: token, Expiry: time.Now().Add(2 * time.Minute)}, err
+}
+
+func gcloud(ctx context.Context, args ...string) (string, error) {
+	command := exec.CommandContext(ctx, "gcloud", append(args, "--quiet")...)
+	command.WaitDelay = time.Second
+	out, err := command.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return "", errors.New("gcloud said: " + string(exit.Stderr))
+	}
+	return strings.TrimSpace(string(out)), err
+}

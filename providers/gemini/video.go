@@ -1,0 +1,64 @@
+package gemini
+
+import (
+	"context"
+	"errors"
+
+	"google.golang.org/genai"
+
+	"github.com/gemdeck/gemdeck/providers"
+)
+
+// StartVideo starts a video in the background: with Omni on AI Studio, with Veo on Vertex AI.
+func (c *Client) StartVideo(ctx context.Context, request providers.VideoRequest) (operation string, err error) {
+	x := &exchange{model: request.Model, paid: true}
+	start := x.startOmni
+	if c.onVertex() {
+		start = x.startVeo
+	}
+	err = c.do(ctx, x, func(ctx context.Context, sdk *genai.Client) (err error) {
+		if operation, err = start(ctx, sdk, request); err == nil && operation == "" {
+			err = errors.New("it named no operation")
+		}
+		return err
+	})
+	return operation, err
+}
+
+// PollVideo asks once whether a video is ready, and streams it to sink if so.
+func (c *Client) PollVideo(ctx context.Context, model, operation string, sink providers.Sink) (reply providers.Reply, done bool, err error) {
+	x := &exchange{model: model, lifter: providers.Lifter{Sink: sink, Fields: []providers.Field{
+		{Path: "steps.*.content.*.data"},
+		{Path: "response.videos.*.bytesBase64Encoded"},
+	}}}
+	poll := x.pollOmni
+	if c.onVertex() {
+		poll = x.pollVeo
+	}
+	err = c.do(ctx, x, func(ctx context.Context, sdk *genai.Client) (err error) {
+		reply, done, err = poll(ctx, sdk, operation)
+		return err
+	})
+	if failure, ok := errors.AsType[*providers.Error](err); ok && (failure.Kind == providers.ModelUnavailable || failure.Kind == providers.FileGone) {
+		return reply, true, &providers.Error{Kind: providers.Failed, MaybeBilled: true, Message: "Google no longer has the video. Generate it again."}
+	}
+	return reply, done, err
+}
+
+// CancelVideo asks the service to stop. Polling then tells what came of it.
+func (c *Client) CancelVideo(ctx context.Context, model, operation string) error {
+	if c.onVertex() {
+		return providers.Errorf(providers.Unsupported, "Veo cannot stop a video once it has begun.")
+	}
+	return c.do(ctx, &exchange{model: model}, func(ctx context.Context, sdk *genai.Client) error {
+		return cancelOmni(ctx, sdk, operation)
+	})
+}
+
+// valueOf reads one of the SDK's optional fields.
+func valueOf[T any](p *T) (value T) {
+	if p != nil {
+		value = *p
+	}
+	return value
+}
