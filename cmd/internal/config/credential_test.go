@@ -1,6 +1,7 @@
 package config
 
 import (
+	"context"
 	"errors"
 	"testing"
 )
@@ -34,11 +35,13 @@ func TestCredential(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			s := tt.user.store(t)
 			load(t, s)
-			if tt.stored != "" {
-				_, err := s.vault.Set(t.Context(), tt.stored, "stored")
-				must(t, err)
-			}
-			got, err := s.Credential(t.Context(), tt.backend, s.vault.Get)
+			s.hasKey = func(backend string) bool { return backend == tt.stored }
+			got, err := s.Credential(t.Context(), tt.backend, func(_ context.Context, backend string) (key, where string, err error) {
+				if backend == tt.stored {
+					return "stored", "encrypted file", nil
+				}
+				return "", "", nil
+			})
 			if tt.want == (Credential{}) {
 				if !errors.Is(err, ErrNoCredential) {
 					t.Errorf("got %+v, %v; want none", got, err)

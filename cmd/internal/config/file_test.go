@@ -72,7 +72,7 @@ func TestPathsAreStoredAbsolute(t *testing.T) {
 
 func TestConcurrentWritersLoseNothing(t *testing.T) {
 	home := filepath.Join(t.TempDir(), "new")
-	open := func() *Store { return New(home, home, func(string) string { return "" }) }
+	open := func() *Store { return New(home, home, func(string) string { return "" }, noKeys) }
 	reader := open()
 	load(t, reader)
 	var writers sync.WaitGroup

@@ -32,13 +32,10 @@ func (u user) store(t testing.TB) *Store {
 			must(t, os.WriteFile(path, []byte(content), 0o600))
 		}
 	}
-	return New(home, dir, func(name string) string {
-		if name == "GEMDECK_KEYRING" {
-			return "off"
-		}
-		return u.env[name]
-	})
+	return New(home, dir, func(name string) string { return u.env[name] }, noKeys)
 }
+
+func noKeys(string) bool { return false }
 
 func must(t testing.TB, err error) {
 	t.Helper()

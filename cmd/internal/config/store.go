@@ -12,7 +12,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gemdeck/gemdeck/cmd/internal/secrets"
 )
 
 // A Store reads and writes the settings of one home. It is safe for concurrent
@@ -21,7 +20,7 @@ type Store struct {
 	home, workDir string
 	getenv        func(string) string
 	keys          func() []key
-	vault         *secrets.Vault // only asked whether it has a key
+	hasKey        func(backend string) bool
 
 	mu   sync.Mutex
 	seen inputs
@@ -39,9 +38,10 @@ type inputs struct {
 }
 
 // New returns the store under home, without touching it. The .env files are
-// those of CLAUDE_PROJECT_DIR, else of workDir.
-func New(home, workDir string, getenv func(string) string) *Store {
-	s := &Store{home: home, workDir: workDir, getenv: getenv, vault: secrets.New(home, getenv)}
+// those of CLAUDE_PROJECT_DIR, else of workDir. hasKey tells, without unlocking
+// it, whether a key is stored for a backend.
+func New(home, workDir string, getenv func(string) string, hasKey func(backend string) bool) *Store {
+	s := &Store{home: home, workDir: workDir, getenv: getenv, hasKey: hasKey}
 	s.keys = sync.OnceValue(s.table)
 	return s
 }
@@ -107,8 +107,8 @@ func (s *Store) read() inputs {
 		dotEnvLocal:   readDotEnv(filepath.Join(dir, string(FromDotEnvLocal))),
 		dotEnv:        readDotEnv(filepath.Join(dir, string(FromDotEnv))),
 		environment:   environment.String(),
-		geminiKey:     s.vault.Has(Gemini),
-		openRouterKey: s.vault.Has(OpenRouter),
+		geminiKey:     s.hasKey(Gemini),
+		openRouterKey: s.hasKey(OpenRouter),
 	}
 	var err error
 	if in.file, err = s.readFile(); err != nil {
