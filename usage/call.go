@@ -53,6 +53,16 @@ type Tokens struct {
 	SearchQueries int64 `json:"search_queries,omitempty"`
 }
 
+// Plus returns the tokens of two replies together.
+func (t Tokens) Plus(u Tokens) Tokens {
+	return Tokens{
+		t.Input + u.Input, t.InputAudio + u.InputAudio, t.Cached + u.Cached, t.CachedAudio + u.CachedAudio,
+		t.Output + u.Output, t.Thinking + u.Thinking,
+		t.OutputImage + u.OutputImage, t.OutputAudio + u.OutputAudio, t.OutputVideo + u.OutputVideo,
+		t.SearchQueries + u.SearchQueries,
+	}
+}
+
 // In is the number of tokens sent to the model.
 func (t Tokens) In() int64 { return t.Input + t.InputAudio + t.Cached + t.CachedAudio }
 

@@ -16,6 +16,9 @@ import (
 	"github.com/gabriel-vasile/mimetype"
 )
 
+// ErrEmpty is the error for a source that exists and has no content.
+var ErrEmpty = errors.New("is empty")
+
 // Source is an open input. Its Data may be read from several goroutines with ReadAt.
 type Source struct {
 	// Name stands for the source in messages. It holds no data and no URL's secrets.
@@ -46,7 +49,7 @@ func (s Scope) Open(ctx context.Context, source string, limit int64) (*Source, e
 	}
 	switch size := src.Data.Size(); {
 	case size == 0:
-		err = fmt.Errorf("%s is empty", src.Name)
+		err = fmt.Errorf("%s %w", src.Name, ErrEmpty)
 	case size > limit:
 		err = tooLarge(src.Name, limit)
 	default:

@@ -1,0 +1,78 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/usage"
+)
+
+// Config supplies settings and credentials. It is asked on every call, so that
+// a running server follows changes.
+type Config interface {
+	Settings() (Settings, error)
+	// Credential returns a Credential without Source when the backend has none.
+	Credential(ctx context.Context, backend providers.Backend) (Credential, error)
+}
+
+// Settings are the owner's choices at one moment.
+type Settings struct {
+	// Limit is the daily budget; nil means none. LimitErr, a limit that does
+	// not parse, refuses paid calls.
+	Limit    *usage.Money
+	LimitErr error
+	Paused   bool
+	Zone     *time.Location
+
+	Backend   providers.Backend
+	Models    map[Task]Default
+	Overrides map[string]providers.Override
+	BaseURLs  map[providers.Backend]string
+	Retries   int
+
+	OutputDir, ProjectDir string
+	AllowedRoots          []string
+	AllowPrivateURLs      bool
+	// MaxLongEdge bounds images sent for analysis; 0 keeps their size.
+	MaxLongEdge int
+
+	// Wait is how long a call runs before it is handed off as a job.
+	Wait       time.Duration
+	NoUsageLog bool
+}
+
+// Default is the model for a task when a call names none.
+type Default struct {
+	Model  string `json:"model"`
+	Source string `json:"source"`
+	// ByOwner is set when the owner chose it, which accepts a premium price.
+	// An agent or a repository's .env file cannot.
+	ByOwner bool `json:"-"`
+}
+
+// Credential opens one backend.
+type Credential struct {
+	Backend                 providers.Backend
+	Key                     string
+	Project, Location, File string // Vertex
+	// Source tells people where it comes from.
+	Source string
+}
+
+func (e *Engine) settings() (Settings, error) {
+	settings, err := e.opts.Config.Settings()
+	if err != nil {
+		return settings, errorf(InvalidInput, "gemdeck's settings are unusable: %v", err)
+	}
+	return settings, nil
+}
+
+// catalogue returns the built-in models with the owner's additions.
+func (s Settings) catalogue() (*providers.Catalogue, error) {
+	catalogue, err := providers.NewCatalogue(s.Overrides)
+	if err != nil {
+		return nil, errorf(InvalidInput, "the catalogue in config.toml is unusable: %v", err)
+	}
+	return catalogue, nil
+}

@@ -1,0 +1,209 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gemdeck/gemdeck/imaging"
+	"github.com/gemdeck/gemdeck/providers"
+)
+
+const (
+	// MaxVariations is the largest count of one call.
+	MaxVariations = 10
+
+	// imageTextTokens is held for the words and thinking that come with a picture.
+	imageTextTokens = 2000
+	// maxReferenceEdge is as large as a model's own pictures; more would only be slower to send.
+	maxReferenceEdge = 4096
+	// maxRemark bounds the model's words where a result or an error quotes them.
+	maxRemark = 2000
+
+	restyleOne  = "Create a new image in the style of this one."
+	restyleMany = "Redraw the first image in the style of the other images. Keep its subject and composition."
+)
+
+// GenerateImageRequest generates from a prompt, or edits and composes InputImages.
+type GenerateImageRequest struct {
+	Prompt      string   `json:"prompt"`
+	InputImages []string `json:"input_images"`
+	OutputDir   string   `json:"output_dir"`
+	// Count is the number of variations, requested in parallel. 0 means 1.
+	Count     int  `json:"count"`
+	Grounding bool `json:"grounding"`
+	Shape
+	OutputOptions
+	ModelOptions
+}
+
+// GenerateImage asks a model for pictures, and saves them in the format and size asked for.
+func (e *Engine) GenerateImage(ctx context.Context, by Caller, req GenerateImageRequest) (*ImageResult, error) {
+	return performOnce(ctx, e, by, "generate_image", req.OutputPath, req, func(ctx context.Context, c *call) (*ImageResult, error) {
+		order, err := c.orderImage(ctx, req)
+		if err != nil {
+			return nil, err
+		}
+		holds, err := c.hold(ctx, order.expected, order.to.count)
+		if err != nil || req.DryRun {
+			return &ImageResult{Images: []File{}}, err
+		}
+		result, err := c.generateAll(ctx, order, holds)
+		if err == nil {
+			c.attach(ctx, result, req.OutputOptions)
+		}
+		return result, err
+	})
+}
+
+// imageOrder is a checked request: what to send, and what to make of each reply.
+type imageOrder struct {
+	request  providers.Request
+	expected providers.Usage
+	shape    Shape
+	to       pictureDestination
+}
+
+func (c *call) orderImage(ctx context.Context, req GenerateImageRequest) (*imageOrder, error) {
+	prompt, needs := req.Prompt, []providers.Capability{providers.CanGenerateImage}
+	if strings.TrimSpace(prompt) == "" {
+		if len(req.InputImages) == 0 {
+			return nil, invalid("give a prompt, input_images, or both")
+		}
+		if prompt = restyleMany; len(req.InputImages) == 1 {
+			prompt = restyleOne
+		}
+	}
+	if req.Count < 0 || req.Count > MaxVariations {
+		return nil, invalid("count must be from 1 to %d, not %d", MaxVariations, req.Count)
+	}
+	if err := req.Shape.check(); err != nil {
+		return nil, err
+	}
+	to, err := c.planPictures(req.OutputOptions, req.OutputDir, imaging.PNG, max(1, req.Count))
+	if err != nil {
+		return nil, err
+	}
+
+	if req.Grounding {
+		needs = append(needs, providers.CanGround)
+	}
+	if err := c.pickModel(ctx, TaskImage, req.ModelOptions, needs...); err != nil {
+		return nil, err
+	}
+	facts := c.model.facts()
+	if most := cmp.Or(facts.MaxReferenceImages, 14); len(req.InputImages) > most {
+		return nil, invalid("%s takes at most %d input images, not %d", c.model.ID, most, len(req.InputImages))
+	}
+	order := &imageOrder{to: to}
+	if order.shape, err = req.Shape.forModel(c.model); err != nil {
+		return nil, err
+	}
+
+	parts, err := c.imageParts(ctx, req.InputImages, maxReferenceEdge)
+	if err != nil {
+		return nil, err
+	}
+	imageTokens := cmp.Or(facts.ImageTokens[cmp.Or(order.shape.ImageSize, usualImageSize)], usualImageTokens)
+	// The cap leaves room to think, since a reply cut short is billed and has no picture.
+	limit := int(imageTokens) + defaultOutputTokens
+	order.request = providers.Request{
+		Parts: append(parts, providers.Part{Text: prompt}), Output: providers.Image, Grounding: req.Grounding,
+		AspectRatio: order.shape.AspectRatio, ImageSize: order.shape.ImageSize,
+		MaxOutputTokens: min(limit, cmp.Or(facts.MaxOutputTokens, limit)),
+	}
+	order.expected = c.model.expectedInput(order.request, len(parts))
+	order.expected.OutputImage, order.expected.Output = imageTokens, imageTextTokens
+	return order, nil
+}
+
+// variation is what one request gave. It can hold both files and an error.
+type variation struct {
+	files []File
+	reply providers.Reply
+	err   error
+}
+
+// generateAll sends one request for each hold, all at once.
+func (c *call) generateAll(ctx context.Context, order *imageOrder, holds []*hold) (*ImageResult, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	c.progress("Generating with %s", c.model.ID)
+	variations := make([]variation, len(holds))
+	var running sync.WaitGroup
+	var finished atomic.Int32
+	for i, h := range holds {
+		running.Go(func() {
+			got, err := h.generate(ctx, slowTimeout, order.request)
+			if err != nil {
+				if variations[i].err = err; isHopeless(err) {
+					stop(err)
+				}
+				return
+			}
+			defer got.discard()
+			variations[i] = c.deliver(context.WithoutCancel(ctx), order, i, h, got)
+			c.progress("%d of %d finished", finished.Add(1), len(holds))
+		})
+	}
+	running.Wait()
+	return gather(variations)
+}
+
+// isHopeless reports whether the other requests of a batch would fail the same way.
+func isHopeless(err error) bool {
+	return slices.Contains([]Code{QuotaExceeded, InvalidAPIKey, ModelUnavailable}, AsError(err).Code)
+}
+
+func gather(variations []variation) (*ImageResult, error) {
+	result := &ImageResult{}
+	for i, v := range variations {
+		result.Images = append(result.Images, v.files...)
+		if v.err != nil {
+			result.Failed = append(result.Failed, Failure{Index: i + 1, Error: AsError(v.err)})
+			continue
+		}
+		result.Text = cmp.Or(result.Text, remark(v.reply.Text))
+		for _, source := range v.reply.Sources {
+			if !slices.Contains(result.Sources, source) {
+				result.Sources = append(result.Sources, source)
+			}
+		}
+	}
+	if len(result.Images) > 0 {
+		return result, nil
+	}
+	// Each distinct cause is told: one may say where a paid picture was rescued.
+	var causes []string
+	for _, failure := range result.Failed {
+		if !slices.Contains(causes, failure.Error.Message) {
+			causes = append(causes, failure.Error.Message)
+		}
+	}
+	return nil, errorf(result.Failed[0].Error.Code, "%s", strings.Join(causes, "\n"))
+}
+
+func remark(words string) string {
+	return fmt.Sprintf("%.*s", maxRemark, strings.TrimSpace(words))
+}
+
+// refusal explains a reply that lacks what was asked for, in the model's own words.
+func refusal(code Code, lacking string, reply providers.Reply) error {
+	message := "the model returned no " + lacking
+	if code == ContentBlocked {
+		message = "the request was blocked"
+	}
+	if reply.Reason != "" {
+		message += " (" + remark(reply.Reason) + ")"
+	}
+	if words := remark(reply.Text); words != "" {
+		message += ". It said: " + words + "\n"
+	} else {
+		message += ". "
+	}
+	return errorf(code, "%sChange the prompt or the inputs before trying again", message)
+}

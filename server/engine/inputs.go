@@ -1,0 +1,87 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"io"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gemdeck/gemdeck/imaging"
+	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/files"
+)
+
+const (
+	maxImageBytes = 100_000_000
+	// maxInlineBytes of media fill the API's 100 MB request once they are base64.
+	maxInlineBytes = 70_000_000
+)
+
+// openImage opens a source whose header shows it to be a picture. The caller closes it.
+func (c *call) openImage(ctx context.Context, source string) (*files.Source, imaging.Info, error) {
+	src, err := c.scope.Open(ctx, source, maxImageBytes)
+	if err != nil {
+		return nil, imaging.Info{}, inputError(ctx, err)
+	}
+	info, err := imaging.Probe(src.Data)
+	if err != nil {
+		src.Close()
+		return nil, info, invalid("%s: %v", src.Name, err)
+	}
+	if info.Animated {
+		c.warn("%s is animated; its first frame was used", src.Name)
+	}
+	return src, info, nil
+}
+
+// imageParts loads pictures for a model: upright, without metadata, at most maxEdge a side.
+func (c *call) imageParts(ctx context.Context, sources []string, maxEdge int) ([]providers.Part, error) {
+	parts := make([]providers.Part, len(sources))
+	loading, loadCtx := errgroup.WithContext(ctx)
+	for i, source := range sources {
+		loading.Go(func() (err error) {
+			parts[i], err = c.imagePart(loadCtx, source, maxEdge)
+			return err
+		})
+	}
+	if err := loading.Wait(); err != nil {
+		return nil, err
+	}
+	var total int64
+	for _, part := range parts {
+		total += part.Data.Size()
+	}
+	if total > maxInlineBytes {
+		return nil, invalid("the images come to %s, and a request carries at most %s; send fewer or smaller ones",
+			humanize.Bytes(uint64(total)), humanize.Bytes(maxInlineBytes))
+	}
+	return parts, nil
+}
+
+func (c *call) imagePart(ctx context.Context, source string, maxEdge int) (providers.Part, error) {
+	src, info, err := c.openImage(ctx, source)
+	if err != nil {
+		return providers.Part{}, err
+	}
+	defer src.Close()
+	leave, err := c.engine.pixels.enter(ctx, info.Width*info.Height)
+	if err != nil {
+		return providers.Part{}, err
+	}
+	defer leave()
+	data, sent, err := imaging.ForUpload(src.Data, maxEdge)
+	if err != nil {
+		return providers.Part{}, invalid("%s: %v", src.Name, err)
+	}
+	return providers.Part{MIME: sent.Format.MIME(), Data: io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))}, nil
+}
+
+// inputError blames the input, unless the call was cancelled while it loaded.
+func inputError(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return invalid("%v", err)
+}

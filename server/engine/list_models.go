@@ -1,0 +1,157 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gemdeck/gemdeck/providers"
+)
+
+// ListModelsRequest filters the models. The zero value lists all that can be called.
+type ListModelsRequest struct {
+	Capability string `json:"capability"`
+	Provider   string `json:"provider"`
+	// IncludePaid defaults to true. False keeps the models that have a free tier.
+	IncludePaid *bool `json:"include_paid"`
+}
+
+// ModelList is the models with their prices, and the defaults.
+type ModelList struct {
+	Models     []ModelInfo      `json:"models"`
+	Defaults   map[Task]Default `json:"defaults"`
+	PricesAsOf string           `json:"prices_as_of"`
+}
+
+// ModelInfo describes one model.
+type ModelInfo struct {
+	ID           string                 `json:"id"`
+	Status       providers.Status       `json:"status"`
+	Capabilities []providers.Capability `json:"capabilities"`
+	Backends     []providers.Backend    `json:"backends"`
+	// Rates is in USD per million tokens, or per second where the name says so. It is nil when unpriced.
+	Rates map[string]float64 `json:"usd_per_million_tokens"`
+	// PerImage is the price of one picture in USD, by size.
+	PerImage     map[string]float64 `json:"usd_per_image,omitempty"`
+	FreeTier     bool               `json:"free_tier,omitempty"`
+	Premium      bool               `json:"premium,omitempty"`
+	ShutdownDate string             `json:"shutdown_date,omitempty"`
+	Replacement  string             `json:"replacement,omitempty"`
+}
+
+// ListModels lists the catalogue's models that can be called today.
+func (e *Engine) ListModels(_ context.Context, req ListModelsRequest) (*ModelList, error) {
+	settings, err := e.settings()
+	if err != nil {
+		return nil, err
+	}
+	catalogue, err := settings.catalogue()
+	if err != nil {
+		return nil, err
+	}
+	matches, err := req.filter()
+	if err != nil {
+		return nil, err
+	}
+	list := &ModelList{Models: []ModelInfo{}, Defaults: e.defaults(settings), PricesAsOf: catalogue.Date()}
+	for _, m := range catalogue.Models() {
+		if info := describe(m); m.Status != providers.Retired && m.Status != providers.Routed && matches(info) {
+			list.Models = append(list.Models, info)
+		}
+	}
+	return list, nil
+}
+
+func (req ListModelsRequest) filter() (matches func(ModelInfo) bool, err error) {
+	var capability providers.Capability
+	var backend providers.Backend
+	if req.Capability != "" {
+		capability, err = oneOf("capability", req.Capability, providers.Capabilities())
+	}
+	if req.Provider != "" && err == nil {
+		backend, err = oneOf("provider", req.Provider, Backends())
+	}
+	return func(m ModelInfo) bool {
+		return (capability == "" || slices.Contains(m.Capabilities, capability)) &&
+			(backend == "" || slices.Contains(m.Backends, backend)) &&
+			(req.IncludePaid == nil || *req.IncludePaid || m.FreeTier)
+	}, err
+}
+
+func describe(m *providers.Model) ModelInfo {
+	info := ModelInfo{
+		ID: m.ID, Status: m.Status, Capabilities: m.Capabilities, Backends: m.Backends,
+		FreeTier: m.FreeTier, Premium: m.Premium(time.Now()), ShutdownDate: m.ShutdownDate, Replacement: m.Replacement,
+	}
+	if price, ok := m.PriceOn(time.Now()); ok {
+		info.Rates, info.PerImage = price.Rates(), map[string]float64{}
+		for size, tokens := range m.ImageTokens {
+			info.PerImage[size] = float64(price.Cost(providers.Usage{OutputImage: tokens})) / 1e9
+		}
+	}
+	return info
+}
+
+func (e *Engine) defaults(settings Settings) map[Task]Default {
+	defaults := map[Task]Default{}
+	for _, task := range Tasks() {
+		defaults[task] = e.defaultFor(task, settings.Backend, settings)
+	}
+	return defaults
+}
+
+// SetModelRequest names a task's new default.
+type SetModelRequest struct {
+	Task  string `json:"task"`
+	Model string `json:"model"`
+}
+
+// ModelChoice is a model that suits a task.
+type ModelChoice struct {
+	Task     Task     `json:"task"`
+	Model    string   `json:"model"`
+	Premium  bool     `json:"premium,omitempty"`
+	Warnings []string `json:"warnings"`
+}
+
+// VetModel checks that a model can be a task's default, and changes nothing.
+func (e *Engine) VetModel(_ context.Context, req SetModelRequest) (*ModelChoice, error) {
+	task, err := oneOf("task", req.Task, Tasks())
+	if err != nil {
+		return nil, err
+	}
+	if strings.TrimSpace(req.Model) == "" {
+		return nil, invalid("the model is empty; list_models names the choices")
+	}
+	settings, err := e.settings()
+	if err != nil {
+		return nil, err
+	}
+	catalogue, err := settings.catalogue()
+	if err != nil {
+		return nil, err
+	}
+	choice, err := choose(catalogue, strings.TrimSpace(req.Model), cmp.Or(settings.Backend, providers.Gemini), task.Needs())
+	if err != nil {
+		return nil, err
+	}
+	vetted := &ModelChoice{Task: task, Model: choice.ID, Premium: choice.Model.Premium(time.Now()), Warnings: append([]string{}, choice.Warnings...)}
+	if choice.Model == nil {
+		vetted.Warnings = append(vetted.Warnings, choice.ID+" is not in the catalogue: it is sent as given, and refused while a budget is set")
+	}
+	return vetted, nil
+}
+
+// SetModel changes a task's default for this process only. It does not accept a premium price.
+func (e *Engine) SetModel(ctx context.Context, req SetModelRequest) (*ModelChoice, error) {
+	choice, err := e.VetModel(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.chosen[choice.Task] = choice.Model
+	return choice, nil
+}

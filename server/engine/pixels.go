@@ -1,0 +1,35 @@
+package engine
+
+import (
+	"context"
+	"runtime"
+
+	"golang.org/x/sync/semaphore"
+)
+
+const (
+	// smallPicture is the size up to which work on a picture is over in a moment.
+	smallPicture = 4 << 20
+	// pixelsAtOnce bounds the large pictures in memory together. A larger one runs alone.
+	pixelsAtOnce = 64 << 20
+)
+
+// pixelLanes bounds the memory that decoded pictures take, however many calls
+// run. Small pictures have their own lane, so they never queue behind large ones.
+type pixelLanes struct{ small, large *semaphore.Weighted }
+
+func newPixelLanes() pixelLanes {
+	return pixelLanes{small: semaphore.NewWeighted(int64(2 * runtime.GOMAXPROCS(0))), large: semaphore.NewWeighted(pixelsAtOnce)}
+}
+
+// enter waits for room to work on this many pixels. Never enter twice without leaving.
+func (l pixelLanes) enter(ctx context.Context, pixels int) (leave func(), err error) {
+	lane, weight := l.small, int64(1)
+	if pixels > smallPicture {
+		lane, weight = l.large, min(int64(pixels), pixelsAtOnce)
+	}
+	if err := lane.Acquire(ctx, weight); err != nil {
+		return nil, err
+	}
+	return func() { lane.Release(weight) }, nil
+}

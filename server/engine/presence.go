@@ -1,0 +1,76 @@
+package engine
+
+import (
+	"context"
+	"crypto/rand"
+	"sync"
+	"time"
+
+	"github.com/gemdeck/gemdeck/usage"
+)
+
+// Transport is how a client reaches this process.
+type Transport string
+
+// The transports.
+const (
+	Stdio Transport = "stdio"
+	HTTP  Transport = "http"
+)
+
+// httpSilence is how long an HTTP client, which has no connection to lose, counts as present.
+const httpSilence = 10 * time.Minute
+
+// presence is when each client was last heard.
+type presence struct {
+	mu    sync.Mutex
+	heard map[visitor]time.Time
+}
+
+type visitor struct {
+	client    string
+	transport Transport
+}
+
+// SawClient notes that an agent is connected, so that every dashboard can list
+// it with this process's limit. It returns at once.
+func (e *Engine) SawClient(client string, transport Transport) {
+	p, who := &e.presence, visitor{client, transport}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if _, known := p.heard[who]; !known {
+		e.background(func(ctx context.Context) { e.announce(ctx, who) })
+	}
+	if p.heard == nil {
+		p.heard = map[visitor]time.Time{}
+	}
+	p.heard[who] = time.Now()
+}
+
+// announce keeps a heartbeat for the visitor until it or the engine goes.
+// Nothing depends on a heartbeat but the display, so failures are passed over.
+func (e *Engine) announce(ctx context.Context, who visitor) {
+	id := rand.Text()
+	var ledger *usage.Ledger
+	for ctx.Err() == nil && e.presence.stays(who) {
+		if settings, err := e.settings(); err == nil && !settings.NoUsageLog {
+			if ledger, err = e.Ledger(ctx); err == nil {
+				_ = ledger.Heartbeat(ctx, usage.Agent{ID: id, Client: who.client, Transport: string(who.transport), Limit: settings.Limit})
+			}
+		}
+		_ = pause(ctx, usage.HeartbeatEvery)
+	}
+	if ledger != nil {
+		_ = ledger.Leave(context.WithoutCancel(ctx), id)
+	}
+}
+
+func (p *presence) stays(who visitor) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if who.transport == HTTP && time.Since(p.heard[who]) > httpSilence {
+		delete(p.heard, who)
+		return false
+	}
+	return true
+}

@@ -1,0 +1,94 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"image"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/gemdeck/gemdeck/imaging"
+	"github.com/gemdeck/gemdeck/server/files"
+	"github.com/gemdeck/gemdeck/usage"
+)
+
+// File is a saved result. Width and Height are set for pictures.
+type File struct {
+	Path   string `json:"path"`
+	Width  int    `json:"width,omitempty"`
+	Height int    `json:"height,omitempty"`
+	Format string `json:"format"`
+	Bytes  int64  `json:"bytes"`
+	// Replaced is where the file that was at Path is kept.
+	Replaced string `json:"replaced,omitempty"`
+}
+
+// save puts the spool's content at file.Path and lists it among the outputs.
+// paidBy is the hold that bought it, or nil; what was paid for and cannot be
+// written there is rescued, and the error says where to.
+func (c *call) save(ctx context.Context, content *files.Spool, file File, overwrite bool, paidBy *hold) (File, error) {
+	c.engine.tidied.Do(func() { c.engine.background(c.engine.sweep) })
+	file.Bytes = content.Data().Size()
+	_, err := c.scope.Resolve(file.Path) // a link may have appeared since the destination was checked
+	if err == nil {
+		file.Replaced, err = c.engine.store.Save(content, file.Path, overwrite)
+	}
+	if err == nil {
+		c.recordOutput(ctx, file, paidBy)
+		return file, nil
+	}
+	if paidBy == nil {
+		return file, unwritable(err)
+	}
+	return file, c.rescue(ctx, content, file, paidBy, err)
+}
+
+func (c *call) rescue(ctx context.Context, content *files.Spool, file File, paidBy *hold, cause error) error {
+	wanted := file.Path
+	var err error
+	if file.Path, err = c.engine.store.Rescue(content.Data(), filepath.Base(wanted)); err != nil {
+		return errorf(FileWriteError, "cannot write %s (%v), nor a rescue copy (%v); free some disk space", wanted, cause, err)
+	}
+	file.Bytes = content.Data().Size()
+	c.recordOutput(ctx, file, paidBy)
+	return errorf(FileWriteError, "cannot write %s (%v). The paid result is saved at %s; use that instead of repeating the call", wanted, cause, file.Path)
+}
+
+// encode writes img to a new spool as file i of the destination, in the format
+// that the destination asks for, or else in own. The caller discards the spool.
+func (c *call) encode(img image.Image, own imaging.Format, to pictureDestination, i int) (*files.Spool, File, error) {
+	format := cmp.Or(to.format, own)
+	encoded := c.engine.store.NewSpool()
+	if err := imaging.Encode(encoded, img, format, to.quality); err != nil {
+		encoded.Discard()
+		return nil, File{}, invalid("cannot write %s: %v", strings.ToUpper(string(format)), err)
+	}
+	size := img.Bounds().Size()
+	return encoded, File{Path: to.path(i, format.Ext()), Width: size.X, Height: size.Y, Format: string(format)}, nil
+}
+
+func (c *call) recordOutput(ctx context.Context, file File, paidBy *hold) {
+	if c.settings.NoUsageLog {
+		return
+	}
+	output := usage.Output{
+		Group: c.job.id, Tool: c.tool,
+		Path: file.Path, Format: file.Format, Width: file.Width, Height: file.Height, Bytes: file.Bytes, Replaced: file.Replaced,
+	}
+	if paidBy != nil {
+		output.Call, output.Model = paidBy.id, c.model.ID
+	}
+	ctx = context.WithoutCancel(ctx)
+	if ledger, err := c.engine.Ledger(ctx); err == nil {
+		_ = ledger.AddOutputs(ctx, []usage.Output{output}) // the file is safe and reported; only the dashboard would miss it
+	}
+}
+
+// sweep rescues the pictures that a killed process had received and not yet saved.
+func (e *Engine) sweep(context.Context) {
+	e.store.Sweep(func(data *io.SectionReader) bool {
+		_, _, err := imaging.Decode(data)
+		return err == nil
+	})
+}

@@ -1,0 +1,131 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"image"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/gemdeck/gemdeck/imaging"
+)
+
+const (
+	// MaxSide is the largest width or height that can be asked for.
+	MaxSide = 16384
+
+	usualImageSize = "1K"
+	// ratioTolerance allows for models that round each side to a multiple of 16.
+	ratioTolerance = 0.05
+)
+
+// Shape is the proportions and size of a generated picture.
+type Shape struct {
+	AspectRatio string `json:"aspect_ratio"`
+	ImageSize   string `json:"image_size"`
+	// Width and Height together are met exactly, by cropping the centre. One alone keeps the proportions.
+	Width  int `json:"width"`
+	Height int `json:"height"`
+	// MaxWidth and MaxHeight shrink a picture that is larger.
+	MaxWidth  int `json:"max_width"`
+	MaxHeight int `json:"max_height"`
+}
+
+func (s Shape) check() error {
+	switch {
+	case min(s.Width, s.Height, s.MaxWidth, s.MaxHeight) < 0 || max(s.Width, s.Height) > MaxSide:
+		return invalid("widths and heights must be from 1 to %d pixels", MaxSide)
+	case s.Width+s.Height > 0 && s.MaxWidth+s.MaxHeight > 0:
+		return invalid("width and height are exact, so they cannot be combined with max_width or max_height")
+	case s.AspectRatio != "" && ratioOf(s.AspectRatio) == 0:
+		return invalid("aspect_ratio must look like 16:9, not %q", s.AspectRatio)
+	}
+	if size := s.sizeFor(s.likely()); s.Width+s.Height > 0 {
+		if err := imaging.CheckSize(size.X, size.Y); err != nil {
+			return invalid("%v", err)
+		}
+	}
+	return nil
+}
+
+// likely returns proportions like those that the model will answer with.
+func (s Shape) likely() image.Point {
+	const side = 1 << 16
+	return image.Pt(max(1, int(side*cmp.Or(ratioOf(s.AspectRatio), 1))), side)
+}
+
+// forModel returns the shape with the ratio and size that the model should be asked for.
+func (s Shape) forModel(m *model) (Shape, error) {
+	facts := m.facts()
+	s.AspectRatio = strings.ReplaceAll(s.AspectRatio, " ", "")
+	s.ImageSize = strings.ToUpper(strings.TrimSpace(s.ImageSize))
+	if s.AspectRatio != "" && len(facts.AspectRatios) > 0 {
+		i := slices.IndexFunc(facts.AspectRatios, func(offered string) bool { return ratioOf(offered) == ratioOf(s.AspectRatio) })
+		if i < 0 {
+			return s, invalid("%s cannot make the ratio %s; choose from %s, or give width and height for any shape",
+				m.ID, s.AspectRatio, strings.Join(facts.AspectRatios, ", "))
+		}
+		s.AspectRatio = facts.AspectRatios[i]
+	}
+	if _, offered := facts.ImageTokens[s.ImageSize]; s.ImageSize != "" && len(facts.ImageTokens) > 0 && !offered {
+		return s, invalid("%s cannot make the size %s; choose from %s", m.ID, s.ImageSize, strings.Join(facts.ImageSizes(), ", "))
+	}
+	if s.Width+s.Height > 0 {
+		wanted := s.sizeFor(s.likely())
+		ratio, size := facts.FitImage(wanted.X, wanted.Y)
+		s.ImageSize = cmp.Or(s.ImageSize, size)
+		if s.Width > 0 && s.Height > 0 {
+			s.AspectRatio = cmp.Or(s.AspectRatio, ratio)
+		}
+	}
+	return s, nil
+}
+
+// sizeFor returns the size to save a picture at that came with the given one.
+func (s Shape) sizeFor(got image.Point) image.Point {
+	scale := 1.0
+	switch {
+	case s.Width > 0 && s.Height > 0:
+		return image.Pt(s.Width, s.Height)
+	case s.Width > 0:
+		scale = float64(s.Width) / float64(got.X)
+	case s.Height > 0:
+		scale = float64(s.Height) / float64(got.Y)
+	}
+	if s.MaxWidth > 0 {
+		scale = min(scale, float64(s.MaxWidth)/float64(got.X))
+	}
+	if s.MaxHeight > 0 {
+		scale = min(scale, float64(s.MaxHeight)/float64(got.Y))
+	}
+	scaled := func(side int) int { return max(1, int(math.Round(float64(side)*scale))) }
+	return image.Pt(scaled(got.X), scaled(got.Y))
+}
+
+// surprise says how a picture of this size departs from what the model was asked for, or "".
+func (s Shape) surprise(got image.Point) string {
+	size, wanted := s.sizeFor(got), ratioOf(s.AspectRatio)
+	var kilo int
+	_, _ = fmt.Sscanf(s.ImageSize, "%dK", &kilo) // "512" and "" leave nothing to compare
+	switch {
+	case size.X > got.X || size.Y > got.Y:
+		return fmt.Sprintf("the model returned %d×%d, which was enlarged to %d×%d", got.X, got.Y, size.X, size.Y)
+	case s.Width > 0 && s.Height > 0:
+		return ""
+	case wanted > 0 && math.Abs(float64(got.X)/float64(got.Y)/wanted-1) > ratioTolerance:
+		return fmt.Sprintf("the model returned %d×%d, not the ratio %s; give width and height to have it cropped", got.X, got.Y, s.AspectRatio)
+	case strings.HasSuffix(s.ImageSize, "K") && kilo > 1 && got.X*got.Y < kilo*kilo<<19:
+		return fmt.Sprintf("the model returned %d×%d, not the size %s", got.X, got.Y, s.ImageSize)
+	}
+	return ""
+}
+
+// ratioOf returns the value of "16:9", or 0 if it is not a ratio.
+func ratioOf(ratio string) float64 {
+	var width, height uint16
+	if _, err := fmt.Sscanf(strings.ReplaceAll(ratio, " ", "")+";", "%d:%d;", &width, &height); err != nil || height == 0 {
+		return 0
+	}
+	return float64(width) / float64(height)
+}
