@@ -3,7 +3,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 # nodynamic keeps the WebP, AVIF and HEIC codecs from linking libc.
 BUILD := CGO_ENABLED=0 go build -tags nodynamic -ldflags '-s -w -X main.version=$(VERSION)'
 
-.PHONY: build run demo test lint
+.PHONY: build run demo test lint generate
 
 build:
 	$(BUILD) -o bin/gemdeck ./cmd/gemdeck
@@ -20,5 +20,9 @@ test:
 lint:
 	go vet -tags nodynamic ./...
 	golangci-lint run ./...
+
+# Rewrites the tool schema snapshots and the reference in docs/tools.md.
+generate:
+	go test -tags nodynamic ./server -run 'Snapshots|Reference' -update
 
 include packaging/packaging.mk

@@ -1,0 +1,119 @@
+// Package server offers the engine's operations as MCP tools, over stdio and
+// Streamable HTTP. It only translates: tools.go is the table to start from.
+package server
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	mcpserver "github.com/mark3labs/mcp-go/server"
+
+	"github.com/gemdeck/gemdeck/server/engine"
+)
+
+// Options configures a Server.
+type Options struct {
+	Version string
+	// Toolsets narrows the tools offered. Empty means all.
+	Toolsets []string
+}
+
+// Server is an MCP server over one engine. It serves one transport.
+type Server struct {
+	engine    *engine.Engine
+	mcp       *mcpserver.MCPServer
+	transport engine.Transport
+
+	waiting  atomic.Int32              // stdio calls that occupy a worker
+	closedAt atomic.Pointer[time.Time] // when the stdio input ended
+}
+
+// New returns a server. It touches neither the disk nor the network.
+func New(e *engine.Engine, opts Options) (*Server, error) {
+	tools, err := toolsIn(opts.Toolsets)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{engine: e}
+
+	var hooks mcpserver.Hooks
+	hooks.AddOnSuccess(func(ctx context.Context, _ any, _ mcp.MCPMethod, _, _ any) {
+		if name := clientOf(ctx).name; name != "" {
+			e.SawClient(name, s.transport)
+		}
+	})
+	// A tool filter would also stop the aliases from being called.
+	hooks.AddAfterListTools(func(_ context.Context, _ any, _ *mcp.ListToolsRequest, list *mcp.ListToolsResult) {
+		list.Tools = slices.DeleteFunc(slices.Clone(list.Tools), func(t mcp.Tool) bool { return strings.Contains(t.Name, ".") })
+	})
+	s.mcp = mcpserver.NewMCPServer("gemdeck", opts.Version,
+		mcpserver.WithToolCapabilities(false),
+		mcpserver.WithInstructions(instructions),
+		mcpserver.WithHooks(&hooks),
+		mcpserver.WithRecovery(),
+	)
+	for _, t := range tools {
+		for name := range strings.FieldsSeq(t.name + " " + t.alias) {
+			definition, err := t.definition(name)
+			if err != nil {
+				return nil, err
+			}
+			s.mcp.AddTool(definition, func(ctx context.Context, req mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+				return s.call(ctx, t, req), nil
+			})
+		}
+	}
+	return s, nil
+}
+
+func (s *Server) call(ctx context.Context, t tool, req mcp.CallToolRequest) *mcp.CallToolResult {
+	request := t.action.newRequest()
+	args, err := normalise(t.params, req.Params.RawArguments)
+	if err == nil {
+		err = json.Unmarshal(args.json, request)
+	}
+	if err != nil {
+		return resultOf(engine.OutcomeOf(nil, &engine.Error{Code: engine.InvalidInput, Message: err.Error()}))
+	}
+
+	from := clientOf(ctx)
+	by := engine.Caller{Client: from.name}
+	if args.hasRelativePath && from.hasRoots {
+		var askFirst *mcp.CallToolResult
+		if by.Root, askFirst = s.firstRoot(ctx, req); askFirst != nil {
+			return askFirst
+		}
+	}
+	var stopProgress func()
+	by.Progress, stopProgress = s.reportProgress(ctx, req, t.title)
+	defer stopProgress()
+
+	ctx, crowded, leave := s.occupyWorker(ctx)
+	defer leave()
+	if !t.action.mayRunLong {
+		return resultOf(engine.OutcomeOf(t.action.run(ctx, s.engine, by, request)))
+	}
+	return resultOf(s.engine.Run(ctx, by, engine.Operation{
+		Tool: t.name, Impatient: crowded,
+		Do: func(ctx context.Context, by engine.Caller) (any, error) {
+			return t.action.run(ctx, s.engine, by, request)
+		},
+	}))
+}
+
+func resultOf(outcome engine.Outcome) *mcp.CallToolResult {
+	result := &mcp.CallToolResult{Content: []mcp.Content{mcp.NewTextContent(string(outcome.JSON))}, IsError: outcome.Failed}
+	if picture := outcome.Picture; picture != nil {
+		// Several clients hide every content block when structuredContent is present.
+		result.Content = append(result.Content, mcp.NewImageContent(base64.StdEncoding.EncodeToString(picture.Data), picture.MIME))
+	} else {
+		result.StructuredContent = outcome.JSON
+	}
+	return result
+}

@@ -1,0 +1,146 @@
+package server
+
+import (
+	"slices"
+
+	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/engine"
+)
+
+// Toolsets, for serve --toolsets.
+const (
+	setImage   = "image"
+	setAnalyze = "analyze"
+	setText    = "text"
+	setEdit    = "edit"
+	setManage  = "manage"
+)
+
+const instructions = `gemdeck gives you Google's Gemini models for images, audio, video and text, and free local image editing.
+Results are files: you get paths, not pixels. Pass output_path to put one where the project needs it; its extension decides the format.
+Inputs are paths, http(s) URLs or data URIs. Relative paths start from the project folder.
+Model calls spend the owner's money under a daily budget that you cannot raise. dry_run prices a call for free. Set confirm_paid only after the user agrees to the stated cost.
+A result with status "running" is not finished: call get_job with its job_id, and do not repeat the call.`
+
+// allTools is the tool table. Every byte of it costs each agent context, so keep it terse.
+func allTools() []tool {
+	return slices.Concat(modelTools(), editTools(), manageTools())
+}
+
+// withModel adds the arguments that every paid tool takes.
+func withModel(params ...param) []param {
+	return append(params,
+		text("model", "See list_models"),
+		choice("backend", "", engine.Backends()...),
+		flag("confirm_paid", "User accepts a premium price"),
+		flag("dry_run", "Only estimate the cost"),
+	)
+}
+
+// withOutput adds the arguments that every tool takes that writes pictures.
+func withOutput(params ...param) []param {
+	return append(params,
+		path("output_path", "Extension sets the format"),
+		integer("quality", "").between(1, 100),
+		flag("overwrite", "Default true; old file is kept"),
+		flag("preview", "Also return a thumbnail"),
+		flag("inline", "Also return the file"),
+	)
+}
+
+func question(about string) param { return text("prompt", about).or("instruction") }
+func jsonSchema() param           { return document("json_schema", "JSON Schema for the answer") }
+func grounding() param            { return flag("grounding", "Use Google Search; costs extra") }
+
+func modelTools() []tool {
+	return []tool{{
+		name: "generate_image", title: "Generate an image", set: setImage, effect: writesFiles,
+		about: "Create a picture from a prompt with Gemini, or edit, restyle or combine input_images by describing the change. " +
+			"Saves it and returns its path. Paid. To crop, resize or convert, use the free tools.",
+		params: withModel(withOutput(
+			question("What to draw or change"),
+			listOf(path("input_images", "To edit or draw from; without a prompt, the first takes the others' style")).or("images"),
+			path("output_dir", "Folder for a new unique name"),
+			integer("count", "Variations: name-1, name-2…").between(1, engine.MaxVariations),
+			text("aspect_ratio", "Such as 1:1, 16:9, 3:4"),
+			choice("image_size", "Default 1K", "512", "1K", "2K", "4K", "8K"),
+			integer("width", "Exact pixels; crops, never stretches").between(1, engine.MaxSide),
+			integer("height", "").between(1, engine.MaxSide),
+			integer("max_width", "Shrink to fit"),
+			integer("max_height", ""),
+			grounding(),
+		)...),
+		action: working((*engine.Engine).GenerateImage),
+	}, {
+		name: "analyze_image", alias: "vision.analyze", title: "Analyze images", set: setAnalyze, effect: asksModel,
+		about: "Look at photos or screenshots with Gemini: describe, read text, compare or answer a question. Paid, usually under a cent.",
+		params: withModel(
+			listOf(path("images", "Up to 10")).or("input_images", "image", "file").required(),
+			question("Default: describe"),
+			jsonSchema(),
+		),
+		action: working((*engine.Engine).AnalyzeImage),
+	}, {
+		name: "generate_text", alias: "gemini.generateText", title: "Generate text", set: setText, effect: asksModel,
+		about: "Ask a Gemini model for text: a draft, a second opinion, or an answer from web search. Paid.",
+		params: withModel(
+			question("").required(),
+			text("system", "System instruction"),
+			number("temperature", "").between(0, engine.MaxTemperature),
+			integer("max_output_tokens", "Default 8192, thinking included"),
+			jsonSchema(),
+			grounding(),
+		),
+		action: working((*engine.Engine).GenerateText),
+	}}
+}
+
+func editTools() []tool {
+	return []tool{{
+		name: "validate_image", title: "Validate an image", set: setEdit, effect: readsRemotely,
+		about:  "Check that an image file exists and decodes whole; gives its size, format, transparency and background colour. Free.",
+		params: []param{path("path", "").required()},
+		action: working((*engine.Engine).ValidateImage),
+	}}
+}
+
+func manageTools() []tool {
+	return []tool{{
+		name: "list_models", title: "List models", set: setManage, effect: readsRemotely,
+		about: "List models with their capabilities and prices, and the current defaults.",
+		params: []param{
+			choice("capability", "", providers.Capabilities()...),
+			choice("provider", "", engine.Backends()...).or("backend"),
+			flag("include_paid", "Default true; false lists only free-tier models"),
+		},
+		action: answering((*engine.Engine).ListModels),
+	}, {
+		name: "set_model", title: "Set a default model", set: setManage, effect: changesState,
+		about:  "Change the default model for a task until this server stops.",
+		params: []param{choice("task", "", engine.Tasks()...).required(), text("model", "").required()},
+		action: answering((*engine.Engine).SetModel),
+	}, {
+		name: "get_status", title: "Get status", set: setManage, effect: readsRemotely,
+		about:  "Show the credential's source, the default models and what is left of today's budget.",
+		params: []param{flag("check", "Test the key, for free")},
+		action: answering((*engine.Engine).GetStatus),
+	}, {
+		name: "get_usage_stats", title: "Get usage", set: setManage, effect: readsLocally,
+		about: "Calls, tokens and estimated cost by model, tool, backend and client.",
+		params: []param{
+			text("since", "YYYY-MM-DD, inclusive"),
+			text("until", "YYYY-MM-DD, inclusive"),
+			flag("by_day", ""),
+		},
+		action: answering((*engine.Engine).UsageStats),
+	}, {
+		name: "get_job", title: "Get a job", effect: changesState,
+		about: `Wait for the result of a call that returned status "running", or cancel it. Without job_id, lists jobs.`,
+		params: []param{
+			text("job_id", "").or("id"),
+			number("wait_seconds", "Default and most: 50; 0 only looks"),
+			flag("cancel", "Stop what is not yet paid for"),
+		},
+		action: answering((*engine.Engine).GetJob),
+	}}
+}
