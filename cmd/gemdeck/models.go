@@ -1,0 +1,145 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/engine"
+)
+
+func (a *app) modelsCommand() *cobra.Command {
+	var req engine.ListModelsRequest
+	cmd := &cobra.Command{
+		Use:   "models",
+		Short: "List the models and their prices, or choose a default",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			list, err := a.engine.ListModels(cmd.Context(), req)
+			if err == nil {
+				a.show(list, func() { a.printModels(list) })
+			}
+			return err
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&req.Capability, "capability", "", "only models that can do this, such as generate_image")
+	flags.StringVar(&req.Provider, "provider", "", "only models of gemini, vertex or openrouter")
+	req.IncludePaid = flags.Bool("include-paid", true, "also list models that have no free tier")
+	completeFlag(cmd, "capability", providers.Capabilities()...)
+	completeFlag(cmd, "provider", engine.Backends()...)
+	a.addJSONFlag(cmd)
+	cmd.AddCommand(a.modelsUseCommand())
+	return cmd
+}
+
+func (a *app) modelsUseCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "use TASK ID",
+		Short:   "Store the default model for a task: " + strings.Join(stringsOf(engine.Tasks()), ", "),
+		Example: "  gemdeck models use image gemini-nano-banana-3",
+		Args:    cobra.ExactArgs(2),
+		ValidArgsFunction: func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+			if len(args) == 0 {
+				return stringsOf(engine.Tasks()), cobra.ShellCompDirectiveNoFileComp
+			}
+			return a.completeModel(cmd, args, typed)
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			choice, err := a.engine.VetModel(cmd.Context(), engine.SetModelRequest{Task: args[0], Model: args[1]})
+			if err != nil {
+				return err
+			}
+			key := "models." + string(choice.Task)
+			if err := a.config.Set(key, choice.Model); err != nil {
+				return err
+			}
+			if entry, err := a.config.Get(key); err == nil && entry.Value != choice.Model {
+				choice.Warnings = append(choice.Warnings, fmt.Sprintf("%s chooses %s, which wins while it is set", entry.Origin(), entry.Value))
+			}
+			if choice.Premium {
+				choice.Warnings = append(choice.Warnings, "this is a premium model, and agents can now use it without confirm_paid")
+			}
+			a.show(choice, func() {
+				a.printf("The default for %s is %s.", choice.Task, choice.Model)
+				a.noteWarnings(choice.Warnings)
+			})
+			return nil
+		},
+	}
+}
+
+func (a *app) completeModel(cmd *cobra.Command, _ []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
+	if list, err := a.engine.ListModels(cmd.Context(), engine.ListModelsRequest{}); err == nil {
+		for _, m := range list.Models {
+			ids = append(ids, m.ID)
+		}
+	}
+	return ids, cobra.ShellCompDirectiveNoFileComp
+}
+
+func (a *app) printModels(list *engine.ModelList) {
+	rows := [][]string{{"MODEL", "MAKES", "IN $/1M", "OUT $/1M", "EACH", "NOTES"}}
+	for _, m := range list.Models {
+		makes, out := "text", "output"
+		switch {
+		case slices.Contains(m.Capabilities, providers.CanGenerateImage):
+			makes, out = "images", "output_image"
+		case slices.Contains(m.Capabilities, providers.CanSpeak):
+			makes, out = "speech", "output_audio"
+		case slices.Contains(m.Capabilities, providers.CanGenerateVideo):
+			makes, out = "video", "output_video"
+		}
+		rows = append(rows, []string{m.ID, makes, rate(m, "input"), rate(m, out), unitPrice(m), modelNotes(m, list.Defaults)})
+	}
+	a.printTable(rows)
+	a.notef("\nPaid-tier prices as of %s. Change a default with `gemdeck models use TASK ID`.", list.PricesAsOf)
+}
+
+func rate(m engine.ModelInfo, name string) string {
+	if m.Rates == nil {
+		return "unpriced"
+	}
+	if value, ok := m.Rates[name]; ok {
+		return fmt.Sprintf("%.2f", value)
+	}
+	return "-"
+}
+
+func unitPrice(m engine.ModelInfo) string {
+	if price, ok := m.PerImage["1K"]; ok {
+		return fmt.Sprintf("$%.3f/image", price)
+	}
+	if price, ok := m.Rates["second_720p"]; ok {
+		return fmt.Sprintf("$%.2f/second", price)
+	}
+	return "-"
+}
+
+func modelNotes(m engine.ModelInfo, defaults map[engine.Task]engine.Default) string {
+	var notes, tasks []string
+	for _, task := range slices.Sorted(maps.Keys(defaults)) {
+		if defaults[task].Model == m.ID {
+			tasks = append(tasks, string(task))
+		}
+	}
+	if len(tasks) > 0 {
+		notes = append(notes, "default for "+strings.Join(tasks, " and "))
+	}
+	if m.Premium {
+		notes = append(notes, "premium")
+	}
+	if m.FreeTier {
+		notes = append(notes, "free tier")
+	}
+	if m.ShutdownDate != "" {
+		notes = append(notes, "ends "+m.ShutdownDate)
+	} else if m.Status != providers.Stable {
+		notes = append(notes, string(m.Status))
+	}
+	return strings.Join(notes, ", ")
+}

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+)
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "gemdeck",
+		Short: "Gemini's models for coding agents, within a daily budget",
+		Long: "gemdeck lets coding agents see, hear and create through Gemini, while you watch and cap the bill.\n" +
+			"On a terminal, gemdeck alone opens the dashboard.",
+		Version:           version,
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: func(*cobra.Command, []string) error { return a.wire() },
+	}
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+
+	addGroup(root, "Make and understand:",
+		a.generateCommand(),
+		a.analyzeCommand(),
+		a.textCommand(),
+		a.jobsCommand(),
+	)
+	addGroup(root, "Watch the spending:",
+		a.modelsCommand(),
+	)
+	addGroup(root, "Serve and set up:",
+		a.serveCommand(),
+		a.tokenCommand(),
+		a.pruneCommand(),
+	)
+	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+		root.AddCommand(command)
+	}
+}

@@ -1,0 +1,40 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/gemdeck/gemdeck/server/engine"
+)
+
+func (a *app) textCommand() *cobra.Command {
+	var req engine.GenerateTextRequest
+	var temperature float64
+	cmd := &cobra.Command{
+		Use:   "text [PROMPT]",
+		Short: "Ask a model for text",
+		Long:  "Ask a model for text. Without PROMPT, or with -, the prompt is read from stdin.",
+		Example: `  gemdeck text "Name three uses for a brick"
+  git diff | gemdeck text --system "Write a commit message for this diff"`,
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if req.Prompt, err = a.promptFrom(cmd.Context(), args); err != nil {
+				return err
+			}
+			if cmd.Flags().Changed("temperature") {
+				req.Temperature = &temperature
+			}
+			result, err := callEngine(cmd.Context(), a, a.engine.GenerateText, req)
+			if err == nil {
+				a.showText(result)
+			}
+			return err
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&req.System, "system", "", "system instruction")
+	flags.Float64Var(&temperature, "temperature", 1, "0 to 2")
+	flags.IntVar(&req.MaxOutputTokens, "max-output-tokens", 0, "longest answer, thinking included (default 8192)")
+	flags.BoolVar(&req.Grounding, "grounding", false, "let the model search the web, at extra cost")
+	addSchemaFlag(cmd, &req.JSONSchema)
+	a.addModelFlags(cmd, &req.ModelOptions)
+	return cmd
+}
