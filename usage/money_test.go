@@ -16,7 +16,7 @@ func TestMoneyForPeople(t *testing.T) {
 }
 
 func TestParseMoney(t *testing.T) {
-	for text, amount := range map[string]Money{"5": 5 * Dollar, " $ .25\n": 25 * Cent, "1,000.5": 100_050 * Cent, "0": 0, "0.000000001": 1} {
+	for text, amount := range map[string]Money{"5": 5 * Dollar, "\t$ .25\r\n": 25 * Cent, "1,000.5": 100_050 * Cent, "0": 0, "0.000000001": 1} {
 		want(t, text, must(ParseMoney(text)), amount)
 	}
 	for _, text := range []string{"", "$", ".", "-1", "1,50", "0,500", "1e3", "NaN", "€5", "9999999999", "0.0000000001"} {

@@ -1,0 +1,83 @@
+// Package web serves the usage page: one self-contained document that keeps itself up to date.
+package web
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/gemdeck/gemdeck/server/guard"
+	"github.com/gemdeck/gemdeck/usage"
+)
+
+var (
+	//go:embed page.html
+	pageHTML string
+	//go:embed page.css
+	pageCSS string
+	//go:embed page.js
+	pageJS string
+)
+
+// Budget is the owner's settings, as far as the page shows them.
+type Budget struct {
+	Limit  *usage.Money // nil for none
+	Paused bool
+	Zone   *time.Location
+}
+
+// Handler serves the page at /, behind g. It asks for the budget on every request.
+func Handler(ledger *usage.Ledger, budget func() (Budget, error), g guard.Guard) http.Handler {
+	layout := template.Must(template.New("page").Funcs(template.FuncMap{
+		"style":  func() template.CSS { return template.CSS(pageCSS) },
+		"script": func() template.JS { return template.JS(pageJS) },
+		"count":  humanize.Comma,
+		"name":   func(name string) string { return cmp.Or(name, usage.NotRecorded) },
+		"share":  share,
+	}).Parse(pageHTML))
+	policy := fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; connect-src 'self'; img-src data:; "+
+		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'", digest(pageCSS), digest(pageJS))
+
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", policy)
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("Referrer-Policy", "no-referrer")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		days, err := strconv.Atoi(cmp.Or(r.URL.Query().Get("days"), "30"))
+		if err != nil || !slices.Contains(spans(), days) {
+			http.Error(w, fmt.Sprintf("days must be one of %v.", spans()), http.StatusBadRequest)
+			return
+		}
+		var body bytes.Buffer
+		p, err := load(r.Context(), ledger, budget, days)
+		if err == nil {
+			err = layout.Execute(&body, p)
+		}
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
+		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		_, _ = body.WriteTo(w) // fails only when the browser has gone
+	})
+	return g.WrapPage(mux)
+}
+
+// digest is how a content security policy names an inline style or script. Browsers hash it
+// with plain line ends, which a Windows checkout may not have.
+func digest(source string) string {
+	sum := sha256.Sum256([]byte(strings.ReplaceAll(source, "\r\n", "\n")))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
