@@ -108,7 +108,7 @@ type level struct {
 func (s *scanner) document() error {
 	for {
 		c, err := s.in.ReadByte()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err != nil {
@@ -265,7 +265,7 @@ func (s *scanner) piece(limit int) ([]byte, error) {
 			}
 		}
 	}
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return nil, io.ErrUnexpectedEOF
 	}
 	if err != nil {

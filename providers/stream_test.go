@@ -80,7 +80,7 @@ func checkLift(t failer, document []byte, body io.Reader) error {
 	})
 	switch {
 	case err != nil || !sound && liftErr != nil:
-		return nil
+		return nil //nolint:nilerr // a document that either reference refuses proves nothing
 	case !sound:
 		t.Fatalf("accepted bad base64 in %s", document)
 	case liftErr != nil:

@@ -43,7 +43,7 @@ func (x *exchange) startOmni(ctx context.Context, sdk *genai.Client, request pro
 			Background:     new(true),
 			Store:          new(true), // the API runs nothing in the background without it
 		}),
-	}, once(), operations.WithAutomaticContinuation(false))
+	}, once())
 	return valueOf(valueOf(valueOf(response).Interaction).ID), err
 }
 
