@@ -30,6 +30,9 @@ func (a *app) rootCommand() *cobra.Command {
 	)
 	addGroup(root, "Serve and set up:",
 		a.serveCommand(),
+		a.loginCommand(),
+		a.logoutCommand(),
+		a.configCommand(),
 		a.tokenCommand(),
 		a.pruneCommand(),
 	)

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// ErrNoCredential is wrapped by the error for a backend that has no credential.
+// ErrNoCredential says that a backend has no credential from any source.
 var ErrNoCredential = errors.New("no credential")
 
 // A Credential is what a backend needs to accept a request: a key, or for
@@ -32,7 +32,7 @@ func (s *Store) Credential(ctx context.Context, backend string, stored func(ctx 
 	if backend == Vertex {
 		project := r.entries[KeyVertexProject]
 		if project.Value == "" {
-			return c, fmt.Errorf("%w for vertex: run `gemdeck login vertex`, or set GOOGLE_CLOUD_PROJECT to a project id", ErrNoCredential)
+			return c, ErrNoCredential
 		}
 		c.Project, c.Source = project.Value, project.place()
 		c.Location, c.File = r.entries[KeyVertexLocation].Value, r.entries[KeyVertexFile].Value
@@ -46,20 +46,13 @@ func (s *Store) Credential(ctx context.Context, backend string, stored func(ctx 
 		}
 	}
 	if given.Value == "" {
-		return c, noKey(backend)
+		return c, ErrNoCredential
 	}
 	c.Source = given.place()
 	if c.Key, err = CleanKey(given.Value); err != nil {
 		return c, fmt.Errorf("%s: %w", given.Origin(), err)
 	}
 	return c, nil
-}
-
-func noKey(backend string) error {
-	if backend == OpenRouter {
-		return fmt.Errorf("%w for openrouter: run `gemdeck login openrouter`, or set OPENROUTER_API_KEY", ErrNoCredential)
-	}
-	return fmt.Errorf("%w for gemini: run `gemdeck login`, or set GEMINI_API_KEY to a key from https://aistudio.google.com/apikey", ErrNoCredential)
 }
 
 // CleanKey returns an API key without the quotes, spaces and byte order mark

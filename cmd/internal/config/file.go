@@ -49,6 +49,13 @@ func flatten(into map[string]string, prefix string, table map[string]any) error 
 	return nil
 }
 
+// Stores reports whether config.toml holds a setting, even one that a variable overrides.
+func (s *Store) Stores(name string) bool {
+	content, _ := s.readFile()
+	values, _ := s.parseFile(content)
+	return values[canonical(name)] != ""
+}
+
 // Check returns value as Set would store it, or the reason that Set would refuse it.
 func (s *Store) Check(name, value string) (string, error) {
 	parsed, err := s.parse(canonical(name), value)

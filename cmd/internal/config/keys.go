@@ -13,11 +13,15 @@ import (
 const (
 	KeyBudget         = "daily_budget_usd"
 	KeyPaused         = "paused"
+	KeyAllowedRoots   = "allowed_roots"
 	KeyBackend        = "backend"
 	KeyVertexProject  = "vertex.project"
 	KeyVertexLocation = "vertex.location"
 	KeyVertexFile     = "vertex.credentials_file"
 )
+
+// DefaultLocation is the Vertex AI location when none is set.
+const DefaultLocation = "global"
 
 // A key is one setting.
 type key struct {
@@ -93,7 +97,7 @@ func (s *Store) table() []key {
 		{name: "output_dir", help: "Folder for files made without a path",
 			variables: []string{"GEMDECK_OUTPUT_DIR", "MULTIMODAL_MCP_OUTPUT_DIR"}, fallback: filepath.Join(s.home, "outputs"),
 			kind: s.path(func(r *resolved, dir string) { r.OutputDir = dir })},
-		{name: "allowed_roots", help: "Folders that every path must be inside",
+		{name: KeyAllowedRoots, help: "Folders that every path must be inside",
 			kind: kind{s.parsePaths, func(r *resolved, dirs any, _ Source) { r.AllowedRoots = dirs.([]string) }}},
 		{name: "allow_private_urls", help: "Fetch media from loopback and private addresses",
 			variables: []string{"GEMDECK_ALLOW_PRIVATE_URLS"}, fallback: "false",
@@ -124,7 +128,7 @@ func (s *Store) table() []key {
 			variables: []string{"GCP_PROJECT_ID", "GOOGLE_CLOUD_PROJECT"}, dotenv: ifLoggedOut, shared: true,
 			kind: unassigned(parseProject)},
 		{name: KeyVertexLocation, help: "Vertex AI location",
-			variables: []string{"GCP_LOCATION", "GEMINI_LOCATION"}, fallback: "global", dotenv: ifLoggedOut,
+			variables: []string{"GCP_LOCATION", "GEMINI_LOCATION"}, fallback: DefaultLocation, dotenv: ifLoggedOut,
 			kind: unassigned(parseLocation)},
 		{name: KeyVertexFile, help: "Google credentials file; by default gcloud's",
 			variables: []string{"GOOGLE_APPLICATION_CREDENTIALS"},

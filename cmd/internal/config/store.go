@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
 )
 
 // A Store reads and writes the settings of one home. It is safe for concurrent
