@@ -88,10 +88,10 @@ type Settlement struct {
 }
 
 // Settle ends a call at its real cost, even if that is over the estimate or the limit. An answer
-// may come late, so it also settles a call that is Unknown or Corrected. It does so once, and
+// may come late, so it also settles a call that was given up for lost. It does so once, and
 // after that fails with [ErrEnded].
 func (l *Ledger) Settle(ctx context.Context, id CallID, s Settlement) error {
-	return l.end(ctx, id, []State{Held, Sent, Unknown, Corrected}, func(c *Call) {
+	return l.end(ctx, id, []State{Held, Sent, Released, Unknown, Corrected}, func(c *Call) {
 		c.State, c.ErrorCode = Settled, s.ErrorCode
 		c.Model, c.Cost = cmp.Or(s.Model, c.Model), cmp.Or(s.Cost, c.Estimate)
 		c.Tokens, c.Rates = s.Tokens, s.Rates

@@ -26,6 +26,9 @@ func (a *app) rootCommand() *cobra.Command {
 		a.jobsCommand(),
 	)
 	addGroup(root, "Watch the spending:",
+		a.statsCommand(),
+		a.budgetCommand(),
+		a.usagePageCommand(),
 		a.modelsCommand(),
 	)
 	addGroup(root, "Serve and set up:",

@@ -87,3 +87,20 @@ func (e *Engine) UsageStats(ctx context.Context, req UsageStatsRequest) (*usage.
 	}
 	return &stats, nil
 }
+
+// ResetUsage forgets the calls made before today, and returns how many.
+func (e *Engine) ResetUsage(ctx context.Context) (int64, error) {
+	settings, err := e.settings()
+	if err != nil {
+		return 0, err
+	}
+	ledger, err := e.Ledger(ctx)
+	if err != nil {
+		return 0, err
+	}
+	forgotten, err := ledger.Reset(ctx, settings.Zone)
+	if err != nil {
+		return forgotten, ledgerError(err)
+	}
+	return forgotten, nil
+}

@@ -21,7 +21,7 @@ type page struct {
 	Today    usage.Totals
 	BurnRate usage.Money
 	RunsOut  time.Time // zero if the limit outlasts the day
-	Agents   int
+	Agents   int64
 
 	Days   int
 	Spans  []int
@@ -37,11 +37,8 @@ type group struct {
 	Rows  []usage.Totals
 }
 
-func load(ctx context.Context, ledger *usage.Ledger, budget func() (Budget, error), days int) (p page, err error) {
-	p.Days, p.Spans = days, spans()
-	if p.Budget, err = budget(); err != nil {
-		return p, err
-	}
+func load(ctx context.Context, ledger *usage.Ledger, budget Budget, days int) (p page, err error) {
+	p.Budget, p.Days, p.Spans = budget, days, spans()
 	p.Zone = cmp.Or(p.Zone, time.UTC)
 	if p.Standing, err = ledger.Standing(ctx, p.Zone); err != nil {
 		return p, err
@@ -56,7 +53,7 @@ func load(ctx context.Context, ledger *usage.Ledger, budget func() (Budget, erro
 		return p, err
 	}
 	agents, err := ledger.Agents(ctx)
-	p.Agents = len(agents)
+	p.Agents = int64(len(agents))
 	p.Today = p.Stats.ByDay[days-1]
 	if p.Limit != nil && !p.Paused && p.Left(*p.Limit) > 0 {
 		p.RunsOut, _ = p.Standing.RunsOut(*p.Limit, p.BurnRate, time.Now())

@@ -4,11 +4,14 @@ package web
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"html/template"
+	"net"
 	"net/http"
 	"slices"
 	"strconv"
@@ -16,6 +19,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/gemdeck/gemdeck/server/guard"
 	"github.com/gemdeck/gemdeck/usage"
@@ -35,16 +39,21 @@ type Budget struct {
 	Limit  *usage.Money // nil for none
 	Paused bool
 	Zone   *time.Location
+	// Problem is what is wrong with the settings, when that makes gemdeck refuse paid calls.
+	Problem error
 }
 
 // Handler serves the page at /, behind g. It asks for the budget on every request.
-func Handler(ledger *usage.Ledger, budget func() (Budget, error), g guard.Guard) http.Handler {
+func Handler(ledger *usage.Ledger, budget func() Budget, g guard.Guard) http.Handler {
 	layout := template.Must(template.New("page").Funcs(template.FuncMap{
 		"style":  func() template.CSS { return template.CSS(pageCSS) },
 		"script": func() template.JS { return template.JS(pageJS) },
 		"count":  humanize.Comma,
-		"name":   func(name string) string { return cmp.Or(name, usage.NotRecorded) },
-		"share":  share,
+		"counted": func(n int64, noun string) string {
+			return humanize.Comma(n) + " " + english.PluralWord(int(n), noun, "")
+		},
+		"name":  func(name string) string { return cmp.Or(name, usage.NotRecorded) },
+		"share": share,
 	}).Parse(pageHTML))
 	policy := fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; connect-src 'self'; img-src data:; "+
 		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'", digest(pageCSS), digest(pageJS))
@@ -61,7 +70,7 @@ func Handler(ledger *usage.Ledger, budget func() (Budget, error), g guard.Guard)
 			return
 		}
 		var body bytes.Buffer
-		p, err := load(r.Context(), ledger, budget, days)
+		p, err := load(r.Context(), ledger, budget(), days)
 		if err == nil {
 			err = layout.Execute(&body, p)
 		}
@@ -73,6 +82,16 @@ func Handler(ledger *usage.Ledger, budget func() (Budget, error), g guard.Guard)
 		_, _ = body.WriteTo(w) // fails only when the browser has gone
 	})
 	return g.WrapPage(mux)
+}
+
+// Serve serves h on the listener until ctx is done. Nothing is lost by cutting a page short.
+func Serve(ctx context.Context, listener net.Listener, h http.Handler) error {
+	server := &http.Server{Handler: h, ReadHeaderTimeout: 10 * time.Second}
+	defer context.AfterFunc(ctx, func() { server.Close() })()
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
 }
 
 // digest is how a content security policy names an inline style or script. Browsers hash it

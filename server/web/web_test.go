@@ -37,7 +37,7 @@ func spend(t *testing.T, ledger *usage.Ledger, charge usage.Charge) {
 // handler serves the page in a zone where it is now noon, so that no test meets midnight.
 func handler(ledger *usage.Ledger, b Budget) http.Handler {
 	b.Zone = time.FixedZone("Noon", (12-time.Now().UTC().Hour())*3600)
-	return Handler(ledger, func() (Budget, error) { return b, nil }, guard.Guard{Token: token})
+	return Handler(ledger, func() Budget { return b }, guard.Guard{Token: token})
 }
 
 func get(h http.Handler, path string) *httptest.ResponseRecorder {
@@ -68,6 +68,7 @@ func TestPageShowsTheLedger(t *testing.T) {
 	wantText(t, get(handler(ledger, Budget{Limit: limit}), "/?days=7").Body.String(),
 		`id="total">$1.84<`, "of $5.00", "$3.16 left", `width="36.80%"`, "1 unpriced", "Runs out at", usage.NotRecorded, "Last 7 days")
 	wantText(t, get(handler(ledger, Budget{Limit: new(usage.Money), Paused: true}), "/").Body.String(), "spending paused", "$0.00 left")
+	wantText(t, get(handler(ledger, Budget{Problem: errors.New("bad <limit>")}), "/").Body.String(), "corrected: bad &lt;limit&gt;")
 }
 
 func TestRefusals(t *testing.T) {
@@ -75,7 +76,9 @@ func TestRefusals(t *testing.T) {
 	h := handler(ledger, Budget{})
 	anonymous := httptest.NewRecorder()
 	h.ServeHTTP(anonymous, httptest.NewRequest(http.MethodGet, "http://127.0.0.1:3334/", nil))
-	broken := Handler(ledger, func() (Budget, error) { return Budget{}, errors.New("bad config") }, guard.Guard{})
+	closed := newLedger(t)
+	closed.Close()
+	broken := handler(closed, Budget{})
 	for status, w := range map[int]*httptest.ResponseRecorder{
 		401: anonymous, 400: get(h, "/?days=999999999"), 404: get(h, "/gemdeck.db"), 500: get(broken, "/"),
 	} {
