@@ -1,0 +1,107 @@
+package simulator
+
+import (
+	"encoding/json"
+	"net/http"
+	"strconv"
+	"time"
+)
+
+// object is a JSON object in a reply.
+type object = map[string]any
+
+// An exchange is a generating request in one of the APIs' dialects.
+type exchange struct {
+	call Call
+	// refusal is set when the request is invalid.
+	refusal *apiError
+	// errorBody words an error in the dialect.
+	errorBody func(*apiError) object
+	// work produces the reply and its price in nano-dollars.
+	work func(Call, Behaviour) (reply object, cost int64)
+}
+
+// serve logs an exchange, bills it and replies as the script says.
+func (s *Simulator) serve(w http.ResponseWriter, r *http.Request, x exchange) {
+	s.record(&x.call)
+	if x.refusal != nil {
+		s.conclude(x.call.Number, x.refusal.code, 0)
+		writeJSON(w, x.refusal.code, x.errorBody(x.refusal))
+		return
+	}
+
+	b := s.decide(x.call)
+	due := time.After(s.options.Latency + b.Delay)
+	failure := b.failure(x.call, s.options.Key)
+	var (
+		status = http.StatusOK
+		reply  object
+		cost   int64
+	)
+	if failure == nil || b.Fault == DeadlineExceeded {
+		reply, cost = x.work(x.call, b)
+	}
+	if failure != nil {
+		status, reply = failure.code, x.errorBody(failure)
+	}
+	s.conclude(x.call.Number, status, cost)
+
+	if await(r, due) && (b.Wait == nil || await(r, b.Wait)) {
+		deliver(w, r, status, reply, b.Fault)
+	}
+}
+
+// await reports whether event came before the client left.
+func await[T any](r *http.Request, event <-chan T) bool {
+	select {
+	case <-event:
+		return true
+	case <-r.Context().Done():
+		return false
+	}
+}
+
+// deliver sends a reply, breaking it on the way if fault says so.
+func deliver(w http.ResponseWriter, r *http.Request, status int, reply object, fault Fault) {
+	switch fault {
+	case Dropped:
+		panic(http.ErrAbortHandler)
+	case Cut, Stalled:
+		body := encode(reply)
+		writeHeader(w, status, len(body))
+		_, _ = w.Write(body[:len(body)/2])
+		_ = http.NewResponseController(w).Flush()
+		if fault == Stalled {
+			<-r.Context().Done()
+		}
+		panic(http.ErrAbortHandler)
+	case Malformed:
+		body := encode(reply)
+		writeBody(w, status, append(body[:len(body)/2], "\n<html>upstream reset</html>"...))
+	default:
+		writeJSON(w, status, reply)
+	}
+}
+
+func writeJSON(w http.ResponseWriter, status int, reply object) {
+	writeBody(w, status, encode(reply))
+}
+
+func writeBody(w http.ResponseWriter, status int, body []byte) {
+	writeHeader(w, status, len(body))
+	_, _ = w.Write(body) // A client that left is not the service's problem.
+}
+
+func writeHeader(w http.ResponseWriter, status, length int) {
+	w.Header().Set("Content-Type", "application/json; charset=UTF-8")
+	w.Header().Set("Content-Length", strconv.Itoa(length))
+	w.WriteHeader(status)
+}
+
+func encode(reply any) []byte {
+	body, err := json.Marshal(reply)
+	if err != nil {
+		panic(err) // Replies are built here, from plain values.
+	}
+	return body
+}

@@ -1,0 +1,149 @@
+package simulator
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// kind is what a model makes.
+type kind int
+
+const (
+	textModel kind = iota
+	imageModel
+	speechModel
+	omniModel
+)
+
+// rates are nano-dollars per token, so 300 is $0.30 per million.
+type rates struct {
+	input, audioInput, cached, output int64
+	media                             int64 // image, audio or video output
+}
+
+const searchPrice = 14_000_000
+
+type model struct {
+	id         string
+	kind       kind
+	rates      rates
+	longRates  rates // for prompts over 200,000 tokens
+	maxOutput  int64
+	studioOnly bool
+	noMinimal  bool // lacks the lowest thinking level
+
+	sizes       map[string]int64 // tokens per picture
+	inputImage  int64            // tokens per picture given, if not 1,120
+	maxImages   int
+	panoramas   bool // has the 4:1 and 8:1 ratios
+	globalOnly  bool
+	noSampling  bool // rejects temperature and its kin
+	noGrounding bool
+	layers      bool // has alpha and masks
+}
+
+// models is the simulator's own price list, as of 2027-01-02.
+func models() []model {
+	return []model{
+		{id: "gemini-3.5-flash-lite", rates: rates{input: 300, cached: 30, output: 2500}},
+		{id: "gemini-3.1-flash-lite", rates: rates{input: 250, audioInput: 500, cached: 25, output: 1500}},
+		{id: "gemini-3.8-flash", rates: rates{input: 1500, cached: 150, output: 7500}, noMinimal: true},
+		{id: "gemini-3.6-flash", rates: rates{input: 1500, cached: 150, output: 7500}, studioOnly: true},
+		{id: "gemini-helium", rates: rates{input: 1500, cached: 75, output: 7500}, studioOnly: true},
+		{id: "gemini-4-hydrogen", rates: rates{input: 1500, cached: 75, output: 7500}, noMinimal: true},
+		{id: "gemini-4-neon", rates: rates{input: 3000, cached: 150, output: 15000}, noMinimal: true, studioOnly: true},
+		{id: "gemini-4-argon", rates: rates{input: 4000, cached: 200, output: 20000}, noMinimal: true},
+		{id: "gemini-4-carbon", rates: rates{input: 4000, cached: 200, output: 20000}, noMinimal: true},
+		{id: "gemini-3.1-pro-preview", rates: rates{input: 2000, cached: 200, output: 12000}, noMinimal: true,
+			longRates: rates{input: 4000, cached: 400, output: 18000}},
+		{id: "gemini-3-flash-preview", rates: rates{input: 500, audioInput: 1000, cached: 50, output: 3000}},
+		{id: "gemini-2.5-flash-lite", rates: rates{input: 100, audioInput: 300, cached: 10, output: 400}, studioOnly: true},
+		{id: UnlistedModel, rates: rates{input: 1000, cached: 100, output: 5000}},
+
+		{id: "gemini-nano-banana-3", kind: imageModel, rates: rates{input: 1500, output: 7500, media: 30000},
+			sizes: map[string]int64{"1K": 1120, "2K": 1680, "4K": 3780, "8K": 11340}, panoramas: true, globalOnly: true, layers: true},
+		{id: "gemini-nano-banana-2.1", kind: imageModel, rates: rates{input: 1500, output: 7500, media: 30000}, maxOutput: 32768,
+			sizes: map[string]int64{"1K": 1120, "2K": 1680, "4K": 3780}, panoramas: true, globalOnly: true, noSampling: true},
+		{id: "gemini-3.1-flash-lite-image", kind: imageModel, rates: rates{input: 250, output: 1500, media: 30000}, maxOutput: 4096,
+			sizes: map[string]int64{"1K": 1120}, globalOnly: true, noGrounding: true},
+		{id: "gemini-3.1-flash-image", kind: imageModel, rates: rates{input: 500, output: 3000, media: 60000}, maxOutput: 32768,
+			sizes: map[string]int64{"512": 747, "1K": 1120, "2K": 1680, "4K": 2520}, panoramas: true},
+		{id: "gemini-3-pro-image", kind: imageModel, rates: rates{input: 2000, output: 12000, media: 120000}, maxOutput: 32768,
+			sizes: map[string]int64{"1K": 1120, "2K": 1120, "4K": 2000}, inputImage: 560, globalOnly: true},
+		{id: "gemini-2.5-flash-image", kind: imageModel, rates: rates{input: 300, output: 2500, media: 30000}, maxOutput: 32768,
+			sizes: map[string]int64{"1K": 1290}, inputImage: 258, maxImages: 3, noGrounding: true},
+
+		{id: "gemini-3.8-flash-tts", kind: speechModel, rates: rates{input: 1000, media: 18000}, maxOutput: 16384, noGrounding: true},
+		{id: "gemini-3.8-flash-lite-tts", kind: speechModel, rates: rates{input: 1000, media: 12000}, maxOutput: 16384, noGrounding: true},
+		{id: "gemini-omni-1.2-flash", kind: omniModel, rates: rates{input: 1500, output: 9000, media: 12000}, studioOnly: true},
+	}
+}
+
+// UnlistedModel is a text model that only the simulator serves. It stands for
+// one released after gemdeck's catalogue was written.
+const UnlistedModel = "gemini-5-preview"
+
+// findModel returns the model that answers to an id.
+func findModel(id string) (model, bool) {
+	switch id {
+	case "gemini-flash-lite-latest", "gemini-2.5-flash":
+		id = "gemini-3.5-flash-lite"
+	case "gemini-flash-latest", "gemini-2.5-pro", "gemini-3.7-flash":
+		id = "gemini-3.8-flash"
+	case "gemini-pro-latest":
+		id = "gemini-3.1-pro-preview"
+	case "gemini-3.5-flash":
+		id = "gemini-3.6-flash"
+	case "gemini-omni-1.1-flash":
+		id = "gemini-omni-1.2-flash"
+	}
+	all := models()
+	i := slices.IndexFunc(all, func(m model) bool { return m.id == id })
+	if i < 0 {
+		return model{}, false
+	}
+	return all[i], true
+}
+
+// successor names the replacement of an id that is not served, if it once was.
+func successor(id string) string {
+	switch {
+	case strings.HasPrefix(id, "imagen-"), strings.HasSuffix(id, "-image-preview"):
+		return "gemini-nano-banana-2.1"
+	case strings.HasPrefix(id, "veo-"), id == "gemini-omni-flash-preview":
+		return "gemini-omni-1.2-flash"
+	case strings.Contains(id, "preview") && strings.Contains(id, "tts"):
+		return "gemini-3.8-flash-lite-tts"
+	case strings.HasPrefix(id, "gemini-1."), strings.HasPrefix(id, "gemini-2.0"), id == "gemini-3-pro-preview":
+		return "gemini-3.8-flash"
+	}
+	return ""
+}
+
+func (m model) outputLimit() int64 { return cmp.Or(m.maxOutput, 65536) }
+
+func (m model) inputLimit() int64 {
+	switch m.kind {
+	case textModel:
+		return 1 << 20
+	case speechModel:
+		return 8192
+	default:
+		return 131072
+	}
+}
+
+// cost prices a call in nano-dollars.
+func (m model) cost(u Usage) int64 {
+	r := m.rates
+	if u.input() > 200_000 {
+		r = cmp.Or(m.longRates, r)
+	}
+	return (u.Text+u.Image+u.Video+u.Document)*r.input +
+		u.Audio*cmp.Or(r.audioInput, r.input) +
+		u.Cached*cmp.Or(r.cached, r.input) +
+		(u.OutputText+u.Thoughts)*r.output +
+		(u.OutputImage+u.OutputAudio+u.OutputVideo)*r.media +
+		u.Searches*searchPrice
+}
