@@ -53,9 +53,9 @@ func (a *app) listSettings() error {
 		return settingError(err)
 	}
 	a.show(map[string]any{"file": a.config.Path(), "settings": entries}, func() {
-		rows := [][]string{{"KEY", "VALUE", "SOURCE", "MEANING"}}
+		rows := [][]string{{"KEY", "VALUE", "SOURCE"}}
 		for _, e := range entries {
-			rows = append(rows, []string{e.Key, cmp.Or(e.Value, "-"), e.Origin(), e.Help})
+			rows = append(rows, []string{e.Key, cmp.Or(e.Value, "-"), e.Origin()})
 		}
 		a.printTable(rows)
 	})
@@ -64,10 +64,16 @@ func (a *app) listSettings() error {
 
 func (a *app) getSetting(name string) error {
 	entry, err := a.config.Get(name)
-	if err == nil {
-		a.show(entry, func() { a.printf("%s", entry.Value) })
+	if err != nil {
+		return settingError(err)
 	}
-	return settingError(err)
+	a.show(entry, func() {
+		a.printf("%s", entry.Value)
+		if isTerminal(a.stdout) {
+			a.notef("%s (%s)", entry.Help, entry.Origin())
+		}
+	})
+	return nil
 }
 
 func (a *app) setSetting(name string, values []string) error {
