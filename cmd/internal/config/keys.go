@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/agnivade/levenshtein"
 )
 
 // Names of the settings that other packages read or write one at a time.
@@ -176,19 +178,14 @@ func canonical(name string) string {
 	return strings.ReplaceAll(name, "-", "_")
 }
 
-// nearest returns the key that shares most of name's letter triples, if that
-// is at least half of them.
+// nearest returns the key that name was probably meant to be, or "".
 func nearest(name string, keys []key) (best string) {
-	most := max(1, (len(name)-1)/2) - 1
+	least := math.MaxInt
 	for _, k := range keys {
-		shared := 0
-		for i := range len(name) - 2 {
-			if strings.Contains(k.name, name[i:i+3]) {
-				shared++
-			}
-		}
-		if shared > most && !k.secret {
-			best, most = k.name, shared
+		distance := levenshtein.ComputeDistance(name, k.name)
+		similar := distance <= len(k.name)/3 || strings.Contains(k.name, name) || strings.HasSuffix(name, "."+k.name)
+		if similar && !k.secret && distance < least {
+			best, least = k.name, distance
 		}
 	}
 	return best
