@@ -91,6 +91,14 @@ func (l *Ledger) FinishJob(ctx context.Context, id string, state JobState, resul
 	})
 }
 
+// LeaveJob gives up a resumable job, which the next [Ledger.ClaimOrphans] of any process then takes.
+func (l *Ledger) LeaveJob(ctx context.Context, id string) error {
+	l.leases.drop(id)
+	return l.record(ctx, func(t *tx) error {
+		return t.update(ErrNotFound, `UPDATE jobs SET lease_until = 0 WHERE id = ? AND ended_at IS NULL`, id)
+	})
+}
+
 // CancelJob asks the process that runs a job to stop it. It does nothing to a job that has ended.
 func (l *Ledger) CancelJob(ctx context.Context, id string) error {
 	return l.write(ctx, func(t *tx) error {

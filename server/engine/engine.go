@@ -85,6 +85,7 @@ func (e *Engine) Ledger(ctx context.Context) (*usage.Ledger, error) {
 			return nil, ledgerError(err)
 		}
 		e.ledger = ledger
+		e.background(func(ctx context.Context) { e.watchOrphans(ctx, ledger) })
 	}
 	return e.ledger, nil
 }

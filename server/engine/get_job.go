@@ -38,6 +38,7 @@ func (e *Engine) ListJobs(ctx context.Context) (*JobList, error) {
 	if err != nil {
 		return nil, err
 	}
+	e.adoptOrphans(ctx, ledger, orphanGrace)
 	jobs, err := ledger.Jobs(ctx)
 	if err != nil {
 		return nil, ledgerError(err)
@@ -87,6 +88,7 @@ func (e *Engine) awaitJob(ctx context.Context, id string, cancel bool, deadline 
 	if cancel {
 		err = ledger.CancelJob(ctx, id)
 	}
+	e.adoptOrphans(ctx, ledger, 0)
 	for err == nil {
 		if j, err = ledger.Job(ctx, id); err != nil {
 			break

@@ -68,6 +68,7 @@ type job struct {
 
 	mu       sync.Mutex
 	ledger   *usage.Ledger // set once published
+	left     bool          // set when another process is to finish it
 	finished chan struct{}
 }
 
@@ -137,6 +138,10 @@ func (j *job) finish(ctx context.Context, result any, err error) {
 	defer j.mu.Unlock()
 	close(j.finished)
 	if j.ledger == nil {
+		return
+	}
+	if j.left {
+		_ = j.ledger.LeaveJob(context.WithoutCancel(ctx), j.id) // its lease lapses anyway
 		return
 	}
 	state := usage.JobDone

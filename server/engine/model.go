@@ -113,6 +113,9 @@ func (m *model) priceOf(entry *providers.Model) (providers.Price, bool) {
 	return price.At(m.backend, m.credential.Location), ok
 }
 
+// needsConsent reports whether the model's price is a premium one that nobody has accepted.
+func (m *model) needsConsent() bool { return m.Model.Premium(time.Now()) && !m.accepted }
+
 // facts returns the catalogue's entry, or an empty one, whose limits are all unknown.
 func (m *model) facts() *providers.Model { return cmp.Or(m.Model, &providers.Model{}) }
 

@@ -38,14 +38,19 @@ type hold struct {
 // hold sets aside the price of the expected usage for each of count requests,
 // all or none. A dry run gets no holds and no error.
 func (c *call) hold(ctx context.Context, expected providers.Usage, count int) ([]*hold, error) {
+	return c.holdAt(ctx, count, func(price providers.Price) int64 { return price.Cost(expected) })
+}
+
+// holdAt is hold for a request whose cost is not all in tokens.
+func (c *call) holdAt(ctx context.Context, count int, cost func(providers.Price) int64) ([]*hold, error) {
 	var estimate *usage.Money
 	if price, ok := c.model.priceOf(c.model.Model); ok {
-		estimate = new(usage.Money(price.Cost(expected)))
+		estimate = new(usage.Money(cost(price)))
 		c.spending.estimate = new(*estimate * usage.Money(count))
 	} else {
 		c.warn("%s has no known price, so its cost is reported as unpriced", c.model.ID)
 	}
-	needsConsent := c.model.Model.Premium(time.Now()) && !c.model.accepted
+	needsConsent := c.model.needsConsent()
 	switch {
 	case c.model.dryRun && needsConsent:
 		c.warn("%s is a premium model: the real call needs confirm_paid", c.model.ID)

@@ -117,8 +117,8 @@ func (e *Engine) AnalyzeImage(ctx context.Context, by Caller, req AnalyzeImageRe
 
 // ask pays for one answer in words. expected is the request's input; ask adds the output.
 func (c *call) ask(ctx context.Context, request providers.Request, expected providers.Usage, timeout time.Duration) (*TextResult, error) {
-	if schema := request.JSONSchema; len(schema) > 0 && json.Unmarshal(schema, new(map[string]json.RawMessage)) != nil {
-		return nil, invalid(`json_schema must be a JSON object, such as {"type":"object","properties":{…}}`)
+	if err := checkSchema(request.JSONSchema); err != nil {
+		return nil, err
 	}
 	request.Output = providers.Text
 	asked := request.MaxOutputTokens
@@ -140,6 +140,13 @@ func (c *call) ask(ctx context.Context, request providers.Request, expected prov
 	}
 	defer got.discard()
 	return c.textResult(ctx, request, got.Reply, holds[0])
+}
+
+func checkSchema(schema json.RawMessage) error {
+	if len(schema) > 0 && json.Unmarshal(schema, new(map[string]json.RawMessage)) != nil {
+		return invalid(`json_schema must be a JSON object, such as {"type":"object","properties":{…}}`)
+	}
+	return nil
 }
 
 func (c *call) textResult(ctx context.Context, request providers.Request, reply providers.Reply, paidBy *hold) (*TextResult, error) {

@@ -1,0 +1,116 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/usage"
+)
+
+const (
+	soundTokensPerSecond = 32
+	// A video is read at one frame a second.
+	frameTokens, gemini2FrameTokens = 70, 258
+	// transcriptTokensPerSecond leaves room for fast speech with speakers and times.
+	transcriptTokensPerSecond = 8
+	// leanestBytesPerSecond is below the lowest bit rate of MP3, AAC and Opus.
+	leanestBytesPerSecond = 500
+	usualWindow           = 1 << 20
+)
+
+func (m *model) window() int64 { return int64(cmp.Or(m.facts().MaxInputTokens, usualWindow)) }
+
+func (m *model) tokensPerSecond(kind providers.Modality) int64 {
+	switch {
+	case kind == providers.Audio:
+		return soundTokensPerSecond
+	case strings.HasPrefix(m.facts().ID, "gemini-2"):
+		return soundTokensPerSecond + gemini2FrameTokens
+	}
+	return soundTokensPerSecond + frameTokens
+}
+
+// mediumTokens bounds a medium's tokens without asking the service. When the
+// medium could not be measured, the bound is far above the likely count.
+func (m *model) mediumTokens(of *medium) (tokens int64, measured bool) {
+	end := cmp.Or(of.part.End, of.length)
+	if of.length > 0 {
+		end = min(end, of.length)
+	}
+	var seconds int64
+	switch {
+	case end > 0:
+		seconds, measured = int64((end-of.part.Start)/time.Second)+2, true // either end may be rounded outwards
+	case of.kind == providers.Audio && of.part.Data != nil && of.part.MIME != "audio/flac": // FLAC stores silence in almost nothing
+		seconds = of.part.Data.Size()/leanestBytesPerSecond + 1
+	default:
+		return m.window(), false
+	}
+	return min(seconds*m.tokensPerSecond(of.kind), m.window()), measured
+}
+
+// expectedMedium returns the usage of a medium of so many tokens, and of an answer long enough to transcribe it.
+func (m *model) expectedMedium(kind providers.Modality, tokens int64) providers.Usage {
+	expected := providers.Usage{Output: defaultOutputTokens}
+	if kind != providers.Document {
+		perSecond := m.tokensPerSecond(kind)
+		expected.InputAudio = tokens * soundTokensPerSecond / perSecond
+		expected.Output += tokens / perSecond * transcriptTokensPerSecond
+	}
+	expected.Input = tokens - expected.InputAudio
+	expected.Output = min(expected.Output, int64(cmp.Or(m.facts().MaxOutputTokens, 65_536)))
+	return expected
+}
+
+// countTokens asks the service what a medium comes to, at no cost. It returns
+// bound when the service cannot say.
+func (c *call) countTokens(ctx context.Context, m *medium, bound int64) (int64, error) {
+	counter, ok := c.model.provider.(providers.TokenCounter)
+	if !ok {
+		return bound, nil
+	}
+	c.progress("Measuring the %s", m.kind)
+	counting, cancel := context.WithTimeout(ctx, quickTimeout)
+	defer cancel()
+	tokens, err := counter.CountTokens(counting, c.model.ID, []providers.Part{m.part})
+	failure, _ := errors.AsType[*providers.Error](err)
+	switch {
+	case ctx.Err() != nil:
+		return 0, ctx.Err()
+	case failure != nil && failure.Kind == providers.BadCredential:
+		return 0, err
+	case tokens <= 0: // the paid request says whether anything is really wrong
+		return bound, nil
+	case tokens > c.model.window() && m.part.Start == 0: // a count may ignore a clip
+		return 0, invalid("%s comes to %s tokens, and %s reads at most %s; send a part of it",
+			m.name, humanize.Comma(tokens), c.model.ID, humanize.Comma(c.model.window()))
+	}
+	return min(tokens, c.model.window()), nil
+}
+
+// couldAfford refuses a call that no hold could admit, before its media leave
+// this computer. It sets nothing aside: the hold still decides.
+func (c *call) couldAfford(ctx context.Context, least providers.Usage) error {
+	if price, ok := c.model.priceOf(c.model.Model); ok {
+		c.spending.estimate = new(usage.Money(price.Cost(least)))
+	}
+	need := c.spending.estimate
+	if err := c.settings.allowsSpending(c.model.ID, need); err != nil || c.settings.Limit == nil {
+		return err
+	}
+	budget, err := c.engine.budget(ctx, c.settings)
+	if err != nil {
+		return errorf(BudgetExceeded, "the daily budget cannot be enforced, so nothing was sent: %v", err)
+	}
+	if left := *c.settings.Limit - budget.Spent; *need > left {
+		return errorf(BudgetExceeded, "this call needs at least %s, and %s is left of today's %s; wait for the next day, or ask the user to raise it with `gemdeck budget set`",
+			*need, max(left, 0), *c.settings.Limit)
+	}
+	return nil
+}
