@@ -42,14 +42,22 @@ func (a *app) confirm(ctx context.Context, question string, yes bool) (bool, err
 		return true, nil
 	}
 	if !isTerminal(a.stdin) {
-		return false, usageErrorf("there is no terminal to ask on; pass --yes to go ahead")
+		return false, errNoTerminal()
 	}
-	form := huh.NewForm(huh.NewGroup(huh.NewConfirm().Title(question).Value(&yes)))
-	err := form.WithInput(a.stdin).WithOutput(a.stderr).RunWithContext(ctx)
-	if err != nil {
-		return false, context.Canceled
+	err := a.ask(ctx, huh.NewConfirm().Title(question).Value(&yes))
+	return yes && err == nil, err
+}
+
+// ask puts questions on the terminal. Leaving them unanswered cancels the command.
+func (a *app) ask(ctx context.Context, fields ...huh.Field) error {
+	if huh.NewForm(huh.NewGroup(fields...)).WithInput(a.stdin).WithOutput(a.stderr).RunWithContext(ctx) != nil {
+		return context.Canceled
 	}
-	return yes, nil
+	return nil
+}
+
+func errNoTerminal() error {
+	return usageErrorf("there is no terminal to ask on; pass --yes to go ahead")
 }
 
 func (a *app) addJSONFlag(cmd *cobra.Command) {

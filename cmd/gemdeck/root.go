@@ -32,6 +32,10 @@ func (a *app) rootCommand() *cobra.Command {
 		a.modelsCommand(),
 	)
 	addGroup(root, "Serve and set up:",
+		a.setupCommand(),
+		a.statusCommand(),
+		a.doctorCommand(),
+		a.removeCommand(),
 		a.serveCommand(),
 		a.loginCommand(),
 		a.logoutCommand(),

@@ -41,6 +41,7 @@ func (h Host) fill(c Client, text string) string {
 func worthForwarding() []string {
 	return []string{
 		"DAILY_BUDGET_USD", "GEMDECK_PASSPHRASE", "DBUS_SESSION_BUS_ADDRESS",
+		"GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "OPENROUTER_BASE_URL",
 		"HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE",
 	}
 }

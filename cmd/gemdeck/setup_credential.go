@@ -1,0 +1,133 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"charm.land/huh/v2"
+	"github.com/pkg/browser"
+
+	"github.com/gemdeck/gemdeck/cmd/internal/config"
+	"github.com/gemdeck/gemdeck/server/engine"
+)
+
+// later is the choice of no backend.
+const later = "later"
+
+// setupCredential leaves a working credential stored, where every client's
+// server finds it, and reports whether it did.
+func (a *app) setupCredential(ctx context.Context, opts setupOptions) (ready bool, err error) {
+	settings, _ := a.config.Load() // setup has reported its failure
+	backend := cmp.Or(opts.backend, settings.Backend)
+
+	c, err := a.storedConfig().Credential(ctx, backend, a.vault.Get)
+	stored := err == nil
+	if !stored {
+		// A credential in a .env file is the repository's, so this looks away from the project.
+		c, err = a.configWith(func(name string) bool { return name != "CLAUDE_PROJECT_DIR" }).Credential(ctx, backend, a.vault.Get)
+	}
+	switch {
+	case err != nil:
+	case opts.dryRun && stored:
+		a.printf("Credential: would test the stored %s one", backend)
+	case opts.dryRun:
+		a.printf("Credential: would test and store the %s one from %s", backend, c.Source)
+	default:
+		err = a.adoptCredential(ctx, c, stored)
+	}
+
+	missing := errors.Is(err, config.ErrNoCredential)
+	switch {
+	case err == nil || ctx.Err() != nil:
+		return err == nil, err
+	case opts.asks():
+		if !missing {
+			a.notef("The %s credential from %s does not work: %v", backend, cmp.Or(c.Source, "the store"), err)
+		}
+		return a.askUntilAccepted(ctx, opts.backend)
+	case missing:
+		a.printf("Credential: none yet; `gemdeck login %s` stores one", backend)
+		return false, nil
+	}
+	return false, err
+}
+
+// adoptCredential tests c, stores it unless it is stored, and makes its backend the default.
+func (a *app) adoptCredential(ctx context.Context, c config.Credential, stored bool) (err error) {
+	progress, stop := a.spin()
+	progress("Testing the credential")
+	result := &signIn{}
+	if stored {
+		_, err = a.verifyCredential(ctx, c)
+	} else {
+		result, err = a.storeCredential(ctx, c)
+	}
+	stop()
+	if err != nil {
+		return err
+	}
+	if settings, _ := a.storedConfig().Load(); settings.Backend != c.Backend {
+		if err := a.config.SetAll(map[string]*string{config.KeyBackend: &c.Backend}); err != nil {
+			return err
+		}
+	}
+
+	switch {
+	case stored:
+		a.printf("Credential: the stored %s one works", c.Backend)
+	case c.Source != "":
+		a.printf("Credential: the %s one from %s works, and is now stored (%s), since clients strip variables", c.Backend, c.Source, result.StoredIn)
+	default:
+		a.printf("Credential: the %s one works, and is stored (%s)", c.Backend, result.StoredIn)
+	}
+	if c.Backend == config.Gemini {
+		a.printf("  Image models have no free tier: turn on billing for the key's project at %s", engine.KeyPage)
+	}
+	return nil
+}
+
+// askUntilAccepted asks for a credential until one works or the user puts it off.
+func (a *app) askUntilAccepted(ctx context.Context, backend string) (ready bool, err error) {
+	opened := map[string]bool{}
+	for ask := backend == ""; ; ask = true {
+		if ask {
+			err := a.ask(ctx, huh.NewSelect[string]().Title("How will you reach Gemini?").Value(&backend).Options(
+				huh.NewOption("Google AI Studio, with an API key", config.Gemini),
+				huh.NewOption("Vertex AI, with a Google Cloud project", config.Vertex),
+				huh.NewOption("OpenRouter, with an API key", config.OpenRouter),
+				huh.NewOption("Decide later", later),
+			))
+			if err != nil {
+				return false, err
+			}
+		}
+		if backend == later {
+			a.printf("Credential: none yet; `gemdeck login` stores one")
+			return false, nil
+		}
+		if page := keyPage(backend); page != "" && !opened[backend] {
+			opened[backend] = true
+			openQuietly(page)
+		}
+		c, err := a.askCredential(ctx, config.Credential{Backend: backend})
+		if err != nil {
+			return false, err
+		}
+		if err = a.adoptCredential(ctx, c, false); err == nil || ctx.Err() != nil {
+			return err == nil, err
+		}
+		a.notef("That did not work: %v", err)
+	}
+}
+
+func keyPage(backend string) string {
+	return map[string]string{config.Gemini: engine.KeyPage, config.OpenRouter: openRouterKeyPage}[backend]
+}
+
+// openQuietly opens a page whose address is on screen anyway, so a failure needs no word.
+func openQuietly(page string) {
+	browser.Stdout, browser.Stderr = nil, nil // a browser's chatter would tear the form
+	// Some launchers return only when the browser is closed, so this is left to end with the process.
+	go func() { _ = browser.OpenURL(page) }()
+}
