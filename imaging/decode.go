@@ -4,13 +4,8 @@ import (
 	"bufio"
 	"fmt"
 	"image"
-	"image/draw"
-	"image/gif"
-	"image/png"
 	"io"
 
-	"github.com/gen2brain/avif"
-	"github.com/gen2brain/heic"
 	"github.com/kovidgoyal/imaging/jpeg"
 	"golang.org/x/image/bmp"
 	"golang.org/x/image/tiff"
@@ -35,6 +30,9 @@ func (h *header) decode(r *io.SectionReader) (img image.Image, err error) {
 	if img, err = h.decodeStored(r); err != nil {
 		return nil, unreadable(h.Format, err)
 	}
+	if img, err = h.toSRGB(img); err != nil {
+		return nil, err
+	}
 	img = h.orientation.apply(img)
 	if size := img.Bounds().Size(); size != image.Pt(h.Width, h.Height) {
 		return nil, unreadable(h.Format, fmt.Errorf("the header says %d×%d but the picture is %d×%d", h.Width, h.Height, size.X, size.Y))
@@ -49,7 +47,7 @@ func (h *header) decodeStored(r *io.SectionReader) (image.Image, error) {
 	case JPEG:
 		return jpeg.Decode(buffered)
 	case PNG:
-		return png.Decode(buffered)
+		return decodePNG(r)
 	case WebP:
 		return decodeWebP(buffered, h.Animated)
 	case GIF:
@@ -59,19 +57,8 @@ func (h *header) decodeStored(r *io.SectionReader) (image.Image, error) {
 	case BMP:
 		return bmp.Decode(buffered)
 	case AVIF:
-		return avif.Decode(buffered)
+		return h.decodeAVIF(buffered)
 	default:
-		return heic.Decode(buffered)
+		return h.decodeHEIC(r)
 	}
-}
-
-// decodeGIF places the first frame on its canvas, of which it may cover only a part.
-func decodeGIF(r io.Reader, size image.Point) (image.Image, error) {
-	frame, err := gif.Decode(r)
-	if err != nil {
-		return nil, err
-	}
-	canvas := newNRGBA(size)
-	draw.Draw(canvas, frame.Bounds(), frame, frame.Bounds().Min, draw.Src)
-	return canvas, nil
 }

@@ -87,10 +87,13 @@ func (f Format) Writable() error {
 	return nil
 }
 
-// MaxPixels is the size of the largest picture that is read or made.
-const MaxPixels = 200_000_000
+// The largest picture that is read or made.
+const (
+	MaxPixels = 200_000_000
+	MaxSide   = 65_500 // also the most that JPEG decoders accept
+)
 
-// CheckSize refuses a picture that is empty or over [MaxPixels].
+// CheckSize refuses a picture that is empty, or over [MaxPixels] or [MaxSide].
 func CheckSize(width, height int) error {
 	if width < 1 || height < 1 {
 		return fmt.Errorf("a picture of %d×%d pixels is empty", width, height)
@@ -98,5 +101,17 @@ func CheckSize(width, height int) error {
 	if width > MaxPixels/height {
 		return fmt.Errorf("%d×%d pixels is over the limit of %d megapixels; use a smaller picture or size", width, height, MaxPixels/1_000_000)
 	}
+	if max(width, height) > MaxSide {
+		return fmt.Errorf("%d×%d pixels is over the limit of %d a side; use a smaller picture or size", width, height, MaxSide)
+	}
 	return nil
+}
+
+// CheckSize refuses a picture that is too large for the format.
+func (f Format) CheckSize(width, height int) error {
+	const videoSide = 16_383 // formats made from video codecs stop here
+	if (f == WebP || f == AVIF || f == HEIC) && max(width, height) > videoSide {
+		return fmt.Errorf("%s holds at most %d pixels a side, not %d×%d; use PNG or JPEG", f, videoSide, width, height)
+	}
+	return CheckSize(width, height)
 }

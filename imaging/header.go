@@ -1,12 +1,10 @@
 package imaging
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"image"
-	"image/gif"
 	"io"
 	"slices"
 
@@ -25,9 +23,10 @@ type Info struct {
 type header struct {
 	Info
 	orientation orientation
-	profile     []byte          // ICC
-	coding      *colorCoding    // ITU-T H.273 code points
-	crop        image.Rectangle // AVIF: the part to show, before orientation
+	profile     []byte       // ICC
+	coding      *colorCoding // ITU-T H.273 code points
+	heif        heifLayout   // AVIF and HEIC
+	recolored   bool         // decoding had to convert the colours
 }
 
 // maxMetadata bounds any one piece of metadata that is read into memory.
@@ -123,38 +122,6 @@ func (h *header) readConfig(r *io.SectionReader, decode func(io.Reader) (image.C
 	config, err := decode(fromStart(r))
 	h.Width, h.Height = config.Width, config.Height
 	return err
-}
-
-func (h *header) readGIF(r *io.SectionReader) error {
-	h.Animated = hasSecondFrame(bufio.NewReader(fromStart(r)))
-	return h.readConfig(r, gif.DecodeConfig)
-}
-
-// hasSecondFrame steps over a GIF's blocks without decoding them.
-func hasSecondFrame(r *bufio.Reader) bool {
-	// A failed read gives zero, which ends each loop.
-	next := func(skip int) byte {
-		_, _ = r.Discard(skip)
-		b, _ := r.ReadByte()
-		return b
-	}
-	paletteSize := func(flags byte) int { return int(flags>>7) * 3 << (flags&7 + 1) }
-
-	seenFrame := false
-	for block := next(2 + paletteSize(next(10))); block == ',' || block == '!'; block = next(0) {
-		skip := 1 // an extension's label, or a frame's code size
-		if block == ',' {
-			if seenFrame {
-				return true
-			}
-			seenFrame = true
-			skip += paletteSize(next(8))
-		}
-		for size := next(skip); size > 0; {
-			size = next(int(size))
-		}
-	}
-	return false
 }
 
 // fromStart returns a reader with its own position, so that callers may share r.

@@ -1,7 +1,6 @@
 package imaging
 
 import (
-	"fmt"
 	"image"
 	"image/color"
 	"math"
@@ -31,9 +30,6 @@ func Inspect(img image.Image) Traits {
 	}
 	return traits
 }
-
-// Hex spells a colour as #rrggbb.
-func Hex(c color.NRGBA) string { return fmt.Sprintf("#%02x%02x%02x", c.R, c.G, c.B) }
 
 // eachBorderPixel visits the outermost pixels.
 func eachBorderPixel(size image.Point, visit func(x, y int)) {

@@ -55,12 +55,14 @@ func toNRGBA(img image.Image) *image.NRGBA {
 	switch src := img.(type) {
 	case *image.NRGBA:
 		return &image.NRGBA{Pix: src.Pix, Stride: src.Stride, Rect: atZero}
+	case Canvas:
+		return src.NRGBA
 	case *image.RGBA:
 		if src.Opaque() {
 			return &image.NRGBA{Pix: src.Pix, Stride: src.Stride, Rect: atZero}
 		}
 	case *image.YCbCr:
-		return colorCoding{matrix: matrixBT601, fullRange: true}.toRGB(src, nil)
+		return jpegCoding().toRGB(src, nil)
 	}
 	dst := image.NewNRGBA(atZero)
 	var target draw.Image = dst

@@ -1,44 +1,36 @@
 package imaging
 
-import (
-	"errors"
-	"image"
-	"image/draw"
-	"math"
-)
+import "image"
 
 // PreviewSide is the longest side of a preview, in pixels.
 const PreviewSide = 512
 
 const (
-	previewBytes = 100_000
-	previewGap   = 4
+	previewBytes   = 100_000
+	previewQuality = 80
+	previewGap     = 4
 )
 
 // Preview returns one JPEG of at most 512 pixels a side and 100 KB: the
 // picture, or a contact sheet of several. Transparency shows as a chequerboard.
 func Preview(imgs ...image.Image) ([]byte, error) {
-	if len(imgs) == 0 {
-		return nil, errors.New("there is no picture to preview")
-	}
-	columns := int(math.Ceil(math.Sqrt(float64(len(imgs)))))
+	columns := max(squareColumns(len(imgs)), 1)
 	gap := min(previewGap, PreviewSide/columns/8)
 	side := max(1, (PreviewSide+gap)/columns-gap)
-	thumbs := make([]*image.NRGBA, len(imgs))
-	var cell image.Point
+	thumbs, sizes := make([]image.Image, len(imgs)), make([]image.Point, len(imgs))
 	for i, img := range imgs {
 		thumbs[i] = onChequerboard(Shrink(img, side, side))
-		cell = image.Pt(max(cell.X, thumbs[i].Rect.Dx()+gap), max(cell.Y, thumbs[i].Rect.Dy()+gap))
+		sizes[i] = thumbs[i].Bounds().Size()
 	}
-	sheet := newNRGBA(image.Pt(columns*cell.X-gap, (len(imgs)+columns-1)/columns*cell.Y-gap))
+	sheet, places, err := Layout{Direction: Grid, Gap: gap}.Arrange(sizes)
+	if err != nil {
+		return nil, err
+	}
 	for i, thumb := range thumbs {
-		draw.Draw(sheet, thumb.Rect.Add(image.Pt(i%columns*cell.X, i/columns*cell.Y)), thumb, image.Point{}, draw.Src)
+		paste(sheet.NRGBA, thumb, places[i].Min)
 	}
-	for quality := 80; ; quality /= 2 {
-		if data, err := encoded(sheet, JPEG, quality); err != nil || len(data) <= previewBytes {
-			return data, err
-		}
-	}
+	data, _, err := EncodeWithin(sheet.NRGBA, JPEG, previewQuality, previewBytes)
+	return data, err
 }
 
 func onChequerboard(img image.Image) *image.NRGBA {

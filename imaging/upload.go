@@ -1,7 +1,6 @@
 package imaging
 
 import (
-	"bytes"
 	"image"
 	"io"
 )
@@ -22,7 +21,7 @@ func ForUpload(r *io.SectionReader, maxEdge int) ([]byte, Info, error) {
 		return nil, Info{}, err
 	}
 	fits := maxEdge == 0 || max(h.Width, h.Height) <= maxEdge
-	if fits && !h.orientation.turns() && h.profile == nil && (h.Format == JPEG || h.Format == PNG) {
+	if fits && !h.orientation.turns() && !h.recolored && (h.Format == JPEG || h.Format == PNG) {
 		data, err := stripped(r, h.Format)
 		return data, h.Info, err
 	}
@@ -52,10 +51,4 @@ func encodeForUpload(img image.Image, source Format) ([]byte, Format, error) {
 	}
 	data, err := encoded(img, JPEG, 0)
 	return data, JPEG, err
-}
-
-func encoded(img image.Image, f Format, quality int) ([]byte, error) {
-	var out bytes.Buffer
-	err := Encode(&out, img, f, quality)
-	return out.Bytes(), err
 }

@@ -17,6 +17,9 @@ const (
 	matrixBT2020 = 9
 )
 
+// jpegCoding is what the standard library means by YCbCr.
+func jpegCoding() colorCoding { return colorCoding{matrix: matrixBT601, fullRange: true} }
+
 // toRGB converts luma and chroma planes, with an optional alpha plane.
 func (c colorCoding) toRGB(src *image.YCbCr, alpha *image.Gray) *image.NRGBA {
 	dst := newNRGBA(src.Rect.Size())

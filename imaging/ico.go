@@ -1,0 +1,60 @@
+package imaging
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"image"
+	"image/color"
+	"io"
+	"slices"
+)
+
+// MaxIconSide is the largest picture that an ICO file holds.
+const MaxIconSide = 256
+
+// IconSizes returns the sizes that an ICO of a picture gets unless others are
+// asked for: the usual ones that are smaller, and its own, up to 256.
+func IconSizes(img image.Image) []int {
+	side := min(max(img.Bounds().Dx(), img.Bounds().Dy()), MaxIconSide)
+	return append(slices.DeleteFunc([]int{16, 32, 48}, func(size int) bool { return size >= side }), side)
+}
+
+// Icon fits a picture in a square, with clear padding.
+func Icon(img image.Image, side int) (image.Image, error) {
+	return Resize(img, side, side, FitContain, color.NRGBA{})
+}
+
+// EncodeICO writes one icon file that holds the picture at each size.
+func EncodeICO(w io.Writer, img image.Image, sizes []int) error {
+	const headerSize, entrySize, typeIcon = 6, 16, 1
+	le := binary.LittleEndian
+	directory := le.AppendUint16([]byte{0, 0, typeIcon, 0}, uint16(len(sizes)))
+	var pictures []byte
+	for _, side := range sizes {
+		if side < 1 || side > MaxIconSide {
+			return fmt.Errorf("an ICO holds sizes from 1 to %d, not %d; use PNG for larger icons", MaxIconSide, side)
+		}
+		icon, err := Icon(img, side)
+		if err != nil {
+			return err
+		}
+		data, err := iconPNG(icon)
+		if err != nil {
+			return err
+		}
+		directory = append(directory, byte(side), byte(side), 0, 0, 1, 0, 32, 0) // 256 is written as 0; one plane of 32 bits
+		directory = le.AppendUint32(directory, uint32(len(data)))
+		directory = le.AppendUint32(directory, uint32(headerSize+entrySize*len(sizes)+len(pictures)))
+		pictures = append(pictures, data...)
+	}
+	_, err := w.Write(append(directory, pictures...))
+	return err
+}
+
+// iconPNG always has an alpha channel, without which Windows and some bundlers reject the icon.
+func iconPNG(icon image.Image) ([]byte, error) {
+	var out bytes.Buffer
+	err := writePNG(&out, toNRGBA(icon), 4)
+	return out.Bytes(), err
+}

@@ -1,0 +1,58 @@
+package imaging
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"image"
+	"image/jpeg"
+	"io"
+)
+
+// encodeJPEG has the standard encoder write strips on all cores. They share
+// its fixed tables, so restart markers join them into one baseline JPEG.
+func encodeJPEG(w io.Writer, img image.Image, quality int) error {
+	const block, stripBlocks = 16, 512 // the encoder's unit, in pixels a side; how many make a strip
+	src := onWhite(img)
+	size := src.Rect.Size()
+	blocksAcross := (size.X + block - 1) / block
+	blocksDown := max(stripBlocks/blocksAcross, 1)
+	stripRows := blocksDown * block
+
+	opaque := image.RGBA(*src) // the type that the encoder reads fastest
+	strips := make([]bytes.Buffer, (size.Y+stripRows-1)/stripRows)
+	errs := make([]error, len(strips))
+	inParallel(len(strips), func(i int) {
+		errs[i] = jpeg.Encode(&strips[i], opaque.SubImage(image.Rect(0, i*stripRows, size.X, (i+1)*stripRows)), &jpeg.Options{Quality: quality})
+	})
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+
+	first := strips[0].Bytes()
+	var scan span
+	for marker := byte(0); marker != markerSOS; {
+		var err error
+		if marker, scan, err = nextSegment(section(first), scan.offset+scan.size); err != nil {
+			return err
+		}
+		if marker == markerSOF0 {
+			binary.BigEndian.PutUint16(first[scan.offset+1:], uint16(size.Y))
+		}
+	}
+	out := append([]byte{0xff, markerSOI}, jfifSegment...)
+	out = append(out, first[2:scan.offset-4]...)
+	out = binary.BigEndian.AppendUint16(append(out, 0xff, markerDRI, 0, 4), uint16(blocksAcross*blocksDown))
+	out = append(out, first[scan.offset-4:scan.offset+scan.size]...)
+	for i := range strips {
+		out = append(out, strips[i].Bytes()[scan.offset+scan.size:]...)
+		if i < len(strips)-1 {
+			out[len(out)-1] = markerRST0 + byte(i%8) // in place of the strip's end marker
+		}
+	}
+	_, err := w.Write(out)
+	return err
+}
+
+// jfifSegment declares square pixels. Some programs know a JPEG only by it.
+const jfifSegment = "\xff\xe0\x00\x10JFIF\x00\x01\x01\x00\x00\x01\x00\x01\x00\x00"

@@ -1,0 +1,122 @@
+package imaging
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"image"
+	"slices"
+
+	"github.com/kovidgoyal/imaging/prism/meta"
+	"github.com/kovidgoyal/imaging/prism/meta/icc"
+)
+
+// Code points of ITU-T H.273.
+const (
+	transferSRGB = 13
+	transferPQ   = 16
+	transferHLG  = 18
+)
+
+// toSRGB converts a picture from the colour space that its header names.
+func (h *header) toSRGB(img image.Image) (image.Image, error) {
+	if pipeline, inputs := profilePipeline(h.profile); pipeline != nil {
+		h.recolored = true
+		inks, isCMYK := img.(*image.CMYK)
+		switch {
+		case inputs == 4 && isCMYK:
+			return convertInks(inks, pipeline), nil
+		case inputs == 3:
+			return mapColors(toNRGBA(img), pipeline.Transform), nil
+		case inputs == 1:
+			return mapColors(toNRGBA(img), func(grey, _, _ float64) (r, g, b float64) {
+				out := make([]float64, 4)
+				pipeline.TransformGeneral(out, []float64{grey, 0, 0, 0})
+				return out[0], out[1], out[2]
+			}), nil
+		}
+	}
+	if h.profile != nil || h.coding == nil {
+		return img, nil
+	}
+	if h.coding.transfer == transferPQ || h.coding.transfer == transferHLG {
+		return nil, errors.New("it is an HDR picture (PQ or HLG) with no colour profile; export it as SDR")
+	}
+	// Browsers show every ordinary transfer curve as sRGB's, so only the primaries matter.
+	space := meta.CodingIndependentCodePoints{ColorPrimaries: h.coding.primaries, TransferCharacteristics: transferSRGB, VideoFullRange: 1, IsSet: true}
+	if pipeline := space.PipelineToSRGB(); pipeline != nil {
+		h.recolored = true
+		return mapColors(toNRGBA(img), pipeline.Transform), nil
+	}
+	return img, nil
+}
+
+// profilePipeline returns the conversion to sRGB and how many channels it
+// takes, or nil if the profile is sRGB already. A damaged profile is ignored, as it is in a browser.
+func profilePipeline(data []byte) (pipeline *icc.Pipeline, inputs int) {
+	if !tagsWithin(data) {
+		return nil, 0
+	}
+	defer func() {
+		if recover() != nil {
+			pipeline = nil
+		}
+	}()
+	profile, err := icc.DecodeProfile(bytes.NewReader(data))
+	if err != nil || profile.IsSRGB() {
+		return nil, 0
+	}
+	inputs = map[icc.ColorSpace]int{icc.ColorSpaceGray: 1, icc.ColorSpaceRGB: 3, icc.ColorSpaceCMYK: 4}[profile.Header.DataColorSpace]
+	const blackPoint, clamp, mapGamut, optimise = true, true, false, true
+	pipeline, err = profile.CreateTransformerToSRGB(icc.RelativeColorimetricRenderingIntent, blackPoint, inputs, clamp, mapGamut, optimise)
+	if err != nil || inputs == 3 && changesNothing(pipeline) {
+		return nil, 0
+	}
+	return pipeline, inputs
+}
+
+// changesNothing recognises the many spellings of sRGB by their effect.
+func changesNothing(pipeline *icc.Pipeline) bool {
+	const steps = 6
+	for i := range steps * steps * steps {
+		in := [3]float64{float64(i % steps), float64(i / steps % steps), float64(i / steps / steps)}
+		for c := range in {
+			in[c] = 0.1 + 0.17*in[c]
+		}
+		r, g, b := pipeline.Transform(in[0], in[1], in[2])
+		if max(r-in[0], in[0]-r, g-in[1], in[1]-g, b-in[2], in[2]-b) > 1.0/255 {
+			return false
+		}
+	}
+	return true
+}
+
+// tagsWithin checks a profile's table of contents, from which the library allocates unchecked.
+func tagsWithin(profile []byte) bool {
+	const tableStart, entrySize = 132, 12
+	if len(profile) < tableStart {
+		return false
+	}
+	number := func(b []byte) int64 { return int64(binary.BigEndian.Uint32(b)) }
+	tableEnd := tableStart + entrySize*number(profile[tableStart-4:])
+	if tableEnd > int64(len(profile)) {
+		return false
+	}
+	for entry := range slices.Chunk(profile[tableStart:tableEnd], entrySize) {
+		if number(entry[4:])+number(entry[8:]) > int64(len(profile)) {
+			return false
+		}
+	}
+	return true
+}
+
+func convertInks(src *image.CMYK, pipeline *icc.Pipeline) *image.NRGBA {
+	return mapRows(&image.NRGBA{Pix: src.Pix, Stride: src.Stride, Rect: src.Rect}, func(_ int, p []byte) {
+		in, out := make([]float64, 4), make([]float64, 4)
+		for ; len(p) >= 4; p = p[4:] {
+			in[0], in[1], in[2], in[3] = unit(p[0]), unit(p[1]), unit(p[2]), unit(p[3])
+			pipeline.TransformGeneral(out, in)
+			p[0], p[1], p[2], p[3] = level(out[0]), level(out[1]), level(out[2]), 255
+		}
+	})
+}

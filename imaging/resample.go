@@ -1,0 +1,273 @@
+package imaging
+
+import (
+	"encoding/binary"
+	"image"
+	"math"
+)
+
+// A triple packs three channels into one word, 21 bits apart, so that one
+// multiplication weighs them all. A lane has room for a byte times a 12-bit
+// weight, and for a kernel's overshoot on either side.
+type triple = uint64
+
+const (
+	laneBits   = 21
+	laneMask   = 1<<laneBits - 1
+	eachLane   = 1 | 1<<laneBits | 1<<(2*laneBits)
+	weightBits = 12
+	headroom   = 128
+	// sumStart keeps a weighted sum's lanes positive, and rounds them.
+	sumStart = (headroom<<weightBits + 1<<(weightBits-1)) * eachLane
+	// maxBox is the longest side of a box whose sum fits a lane.
+	maxBox = 64
+)
+
+func pack(a, b, c byte) triple { return triple(a) | triple(b)<<laneBits | triple(c)<<(2*laneBits) }
+
+func unpack(t triple) (a, b, c byte) { return byte(t), byte(t >> laneBits), byte(t >> (2 * laneBits)) }
+
+// settle turns a weighted sum back into three clamped bytes, without a branch.
+func settle(sum triple) triple {
+	// After this, bit 8 of a lane is set for 0 to 255 and bit 9 for more.
+	t := sum>>weightBits&(0x1ff*eachLane) + (256-headroom)*eachLane
+	return t&((t>>8&eachLane)*255) | (t>>9&eachLane)*255
+}
+
+// A kernel weighs source pixels by their distance from a result pixel, in result pixels.
+type kernel struct {
+	radius float64
+	weight func(distance float64) float64
+}
+
+func lanczos() kernel {
+	return kernel{radius: 3, weight: func(d float64) float64 {
+		if d *= math.Pi; d != 0 {
+			return 3 * math.Sin(d) * math.Sin(d/3) / (d * d)
+		}
+		return 1
+	}}
+}
+
+func gaussian(sigma float64) kernel {
+	return kernel{radius: 3*sigma + 0.5, weight: func(d float64) float64 { return math.Exp(-d * d / (2 * sigma * sigma)) }}
+}
+
+// An axis says how each column, or each row, of a result is made.
+type axis struct {
+	box     int      // source pixels averaged into one cell before the kernel applies
+	cells   int      // in the source
+	taps    int      // cells weighed for one result pixel
+	first   []int    // for each result pixel, its first cell
+	weights []triple // for each result pixel, taps weights in two's complement
+}
+
+// newAxis maps the middle part of a source side, visible pixels long, onto size pixels.
+func newAxis(source int, visible float64, size int, k kernel) axis {
+	// Averaging boxes down to twice the wanted size is far cheaper than a wide kernel, and looks the same.
+	a := axis{box: min(max(int(visible/float64(size)/2), 1), maxBox), first: make([]int, size)}
+	a.cells = (source + a.box - 1) / a.box
+	step := visible / float64(size*a.box)
+	start := (float64(source) - visible) / 2 / float64(a.box)
+	stretch := max(step, 1)
+	reach := k.radius * stretch
+	a.taps = min(int(math.Ceil(2*reach)), a.cells)
+	a.weights = make([]triple, 0, size*a.taps)
+
+	running := make([]float64, a.taps)
+	for i := range size {
+		centre := start + (float64(i)+0.5)*step - 0.5
+		a.first[i] = min(max(int(math.Floor(centre-reach))+1, 0), a.cells-a.taps)
+		var total float64
+		for tap := range running {
+			if distance := float64(a.first[i]+tap) - centre; math.Abs(distance) < reach {
+				total += k.weight(distance / stretch)
+			}
+			running[tap] = total
+		}
+		// Rounding the running total makes the weights sum to exactly one, so flat colour stays exact.
+		var given int64
+		for _, sum := range running {
+			rounded := int64(math.Round(sum / total * (1 << weightBits)))
+			a.weights = append(a.weights, triple(rounded-given))
+			given = rounded
+		}
+	}
+	return a
+}
+
+// A resampler filters three channels down the columns and then along the rows.
+type resampler struct {
+	source       image.Point
+	across, down axis
+}
+
+// resample scales the centre of a picture, of the visible size, to size.
+func resample(img image.Image, visibleWidth, visibleHeight float64, size image.Point, k kernel) image.Image {
+	source := img.Bounds().Size()
+	r := resampler{source, newAxis(source.X, visibleWidth, size.X, k), newAxis(source.Y, visibleHeight, size.Y, k)}
+	if planes, ok := img.(*image.YCbCr); ok {
+		return r.planes(planes, size)
+	}
+	src := toNRGBA(img)
+	if src.Opaque() {
+		return r.opaque(src, size)
+	}
+	return r.translucent(src, size)
+}
+
+// planes works on a JPEG's own channels, which spares converting the larger picture to RGB.
+func (r *resampler) planes(src *image.YCbCr, size image.Point) *image.YCbCr {
+	dst := image.NewYCbCr(image.Rectangle{Max: size}, image.YCbCrSubsampleRatio444)
+	shift := subsampling(src.SubsampleRatio).X / 2 // log2 of 1, 2 or 4
+	phase := src.Rect.Min.X & (1<<shift - 1)
+	r.run(func(sums []triple, y int) {
+		offset := src.COffset(src.Rect.Min.X, src.Rect.Min.Y+y)
+		luma, cb, cr := src.Y[y*src.YStride:][:len(sums)], src.Cb[offset:], src.Cr[offset:]
+		for x := range sums {
+			c := (x + phase) >> (shift & 3)
+			sums[x] += pack(luma[x], cb[c], cr[c])
+		}
+	}, func(pixels []triple, y int) {
+		luma, cb, cr := dst.Y[y*size.X:], dst.Cb[y*size.X:], dst.Cr[y*size.X:]
+		for x, t := range pixels {
+			luma[x], cb[x], cr[x] = unpack(t)
+		}
+	})
+	return dst
+}
+
+func (r *resampler) opaque(src *image.NRGBA, size image.Point) *image.NRGBA {
+	dst := newNRGBA(size)
+	r.run(func(sums []triple, y int) {
+		p := row(src, y)
+		for x := range sums {
+			v := triple(binary.LittleEndian.Uint32(p[4*x:]))
+			sums[x] += v&0xff | v&0xff00<<(laneBits-8) | v&0xff0000<<(2*laneBits-16)
+		}
+	}, func(pixels []triple, y int) {
+		p := row(dst, y)
+		for x, t := range pixels {
+			binary.LittleEndian.PutUint32(p[4*x:], uint32(t&0xff|t>>(laneBits-8)&0xff00|t>>(2*laneBits-16))|0xff<<24)
+		}
+	})
+	return dst
+}
+
+// translucent weighs each colour by its alpha, so that what hides under clear pixels never shows.
+func (r *resampler) translucent(src *image.NRGBA, size image.Point) *image.NRGBA {
+	dst := newNRGBA(size)
+	r.run(func(sums []triple, y int) {
+		p := row(src, y)
+		for x := range sums {
+			sums[x] += triple(p[4*x+3])
+		}
+	}, func(pixels []triple, y int) {
+		p := row(dst, y)
+		for x, t := range pixels {
+			p[4*x+3] = byte(t)
+		}
+	})
+	r.run(func(sums []triple, y int) {
+		for x, p := 0, row(src, y); len(p) >= 4; x, p = x+1, p[4:] {
+			sums[x] += pack(mix(0, p[0], p[3]), mix(0, p[1], p[3]), mix(0, p[2], p[3]))
+		}
+	}, func(pixels []triple, y int) {
+		for x, p := 0, row(dst, y); len(p) >= 4; x, p = x+1, p[4:] {
+			if alpha := uint32(p[3]); alpha > 0 {
+				restore := func(v byte) byte { return byte(min((uint32(v)*255+alpha/2)/alpha, 255)) }
+				red, green, blue := unpack(pixels[x])
+				p[0], p[1], p[2] = restore(red), restore(green), restore(blue)
+			}
+		}
+	})
+	return dst
+}
+
+// run calls add to sum source row y into a buffer, and store with each finished
+// row. Only the rows under the kernel are ever held.
+func (r *resampler) run(add, store func(pixels []triple, y int)) {
+	cells, taps := r.across.cells, r.down.taps
+	inBands(len(r.down.first), func(top, bottom int) {
+		ring := make([]triple, taps*cells)
+		window := make([][]triple, taps)
+		sums, column, result := make([]triple, r.source.X), make([]triple, cells), make([]triple, len(r.across.first))
+		loaded := 0
+		for y := top; y < bottom; y++ {
+			for tap := range window {
+				cellRow := r.down.first[y] + tap
+				window[tap] = ring[cellRow%taps*cells:][:cells]
+				if cellRow >= loaded {
+					r.load(window[tap], sums, cellRow, add)
+					loaded = cellRow + 1
+				}
+			}
+			weighRows(column, window, r.down.weights[y*taps:][:taps])
+			r.across.weigh(result, column)
+			store(result, y)
+		}
+	})
+}
+
+// load fills one row of cells with the means of their boxes.
+func (r *resampler) load(cells, sums []triple, cellRow int, add func([]triple, int)) {
+	width, height := r.across.box, min(r.down.box, r.source.Y-cellRow*r.down.box)
+	if width == 1 {
+		sums = cells
+	}
+	clear(sums)
+	for y := range height {
+		add(sums, cellRow*r.down.box+y)
+	}
+	if width*height == 1 {
+		return
+	}
+	inverse := 1 << 32 / triple(width*height)
+	for i := range cells {
+		if len(sums) < width {
+			width, inverse = len(sums), 1<<32/triple(len(sums)*height)
+		}
+		var sum triple
+		for _, t := range sums[:width] {
+			sum += t
+		}
+		mean := func(lane triple) triple { return (lane&laneMask*inverse + 1<<31) >> 32 }
+		cells[i], sums = mean(sum)|mean(sum>>laneBits)<<laneBits|mean(sum>>(2*laneBits))<<(2*laneBits), sums[width:]
+	}
+}
+
+func weighRows(dst []triple, rows [][]triple, weights []triple) {
+	for x := range dst {
+		dst[x] = sumStart
+	}
+	for ; len(weights) >= 3; rows, weights = rows[3:], weights[3:] {
+		a, b, c := rows[0][:len(dst)], rows[1][:len(dst)], rows[2][:len(dst)]
+		wa, wb, wc := weights[0], weights[1], weights[2]
+		for x := range dst {
+			dst[x] += a[x]*wa + b[x]*wb + c[x]*wc
+		}
+	}
+	for i, w := range weights {
+		for x, t := range rows[i][:len(dst)] {
+			dst[x] += t * w
+		}
+	}
+	for x, sum := range dst {
+		dst[x] = settle(sum)
+	}
+}
+
+func (a *axis) weigh(dst, src []triple) {
+	for x, first := range a.first {
+		weights := a.weights[x*a.taps:][:a.taps]
+		cells := src[first:][:len(weights)]
+		sum, i := triple(sumStart), 0
+		for ; i < len(weights)-2; i += 3 {
+			sum += cells[i]*weights[i] + cells[i+1]*weights[i+1] + cells[i+2]*weights[i+2]
+		}
+		for ; i < len(weights); i++ {
+			sum += cells[i] * weights[i]
+		}
+		dst[x] = settle(sum)
+	}
+}
