@@ -12,6 +12,8 @@ const (
 	setImage   = "image"
 	setAnalyze = "analyze"
 	setText    = "text"
+	setSpeech  = "speech"
+	setVideo   = "video"
 	setEdit    = "edit"
 	setManage  = "manage"
 )
@@ -24,7 +26,7 @@ A result with status "running" is not finished: call get_job with its job_id, an
 
 // allTools is the tool table. Every byte of it costs each agent context, so keep it terse.
 func allTools() []tool {
-	return slices.Concat(modelTools(), editTools(), manageTools())
+	return slices.Concat(modelTools(), mediaTools(), editTools(), manageTools())
 }
 
 // withModel adds the arguments that every paid tool takes.

@@ -79,7 +79,11 @@ func addOutputFlags(cmd *cobra.Command, opts *engine.OutputOptions) {
 	flags := cmd.Flags()
 	flags.StringVarP(&opts.OutputPath, "out", "o", "", "file to write, whose extension decides the format, or a folder")
 	flags.IntVar(&opts.Quality, "quality", 0, "1 to 100, for lossy formats")
-	opts.Overwrite = flags.Bool("overwrite", true, "replace a media file that is there, keeping a copy")
+	opts.Overwrite = addOverwriteFlag(cmd)
+}
+
+func addOverwriteFlag(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("overwrite", true, "replace a media file that is there, keeping a copy")
 }
 
 func addSchemaFlag(cmd *cobra.Command, schema *json.RawMessage) {

@@ -40,6 +40,15 @@ func (a *app) showImages(result *engine.ImageResult) error {
 	return nil
 }
 
+func (a *app) showRecording(result *engine.RecordingResult) {
+	a.show(result, func() {
+		if result.File != nil {
+			a.printFile(*result.File)
+		}
+		a.noteReport(result.Report)
+	})
+}
+
 func (a *app) printFile(file engine.File) {
 	a.printf("%s", file.Path)
 	about := file.Format + ", " + humanize.Bytes(uint64(file.Bytes))

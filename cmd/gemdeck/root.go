@@ -23,6 +23,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.generateCommand(),
 		a.analyzeCommand(),
 		a.textCommand(),
+		a.speakCommand(),
+		a.videoCommand(),
 		a.jobsCommand(),
 	)
 	addGroup(root, "Watch the spending:",
