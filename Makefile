@@ -3,7 +3,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 # nodynamic keeps the WebP, AVIF and HEIC codecs from linking libc.
 BUILD := CGO_ENABLED=0 go build -tags nodynamic -ldflags '-s -w -X main.version=$(VERSION)'
 
-.PHONY: build run demo test lint generate
+.PHONY: build run demo test lint generate conformance agents
 
 build:
 	$(BUILD) -o bin/gemdeck ./cmd/gemdeck
@@ -26,3 +26,9 @@ generate:
 	go test -tags nodynamic ./server -run 'Snapshots|Reference' -update
 
 include packaging/packaging.mk
+
+conformance: build
+	packaging/conformance/run
+
+agents: build
+	packaging/conformance/run agents
