@@ -14,6 +14,7 @@ func (a *app) rootCommand() *cobra.Command {
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		PersistentPreRunE: func(*cobra.Command, []string) error { return a.wire() },
+		RunE:              a.runRoot,
 	}
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
@@ -31,6 +32,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.statsCommand(),
 		a.budgetCommand(),
 		a.usagePageCommand(),
+		a.demoCommand(),
 		a.modelsCommand(),
 	)
 	addGroup(root, "Serve and set up:",

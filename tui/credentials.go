@@ -1,0 +1,147 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"charm.land/huh/v2"
+
+	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/engine"
+)
+
+// credential tells of a backend's credential. It holds no key.
+type credential struct {
+	shown, source string
+	err           error
+}
+
+// masked shows enough of a secret to tell it from another.
+func masked(secret string) string {
+	const shown, shortest = 4, 16
+	if len(secret) < shortest {
+		return strings.Repeat("•", 12)
+	}
+	return strings.Repeat("•", 8) + secret[len(secret)-shown:]
+}
+
+// readCredentials unlocks the stored keys, so only the Settings tab calls it.
+func (s *services) readCredentials(ctx context.Context) ([]credential, error) {
+	var list []credential
+	for _, backend := range engine.Backends() {
+		found, err := s.Config.Credential(ctx, backend)
+		about := credential{shown: joined(found.Project, found.Location), source: found.Source, err: err}
+		if found.Key != "" {
+			about.shown = masked(found.Key)
+		}
+		list = append(list, about)
+	}
+	return list, nil
+}
+
+func (s *settings) credentialItems() []item {
+	var items []item
+	for i, backend := range engine.Backends() {
+		it := item{section: "Credentials", name: string(backend), value: "unlocking…", absent: true, help: whereToGet(backend)}
+		var about credential
+		if s.credentials.loaded {
+			about = s.credentials.value[i]
+			it.value, it.origin, it.absent = cmp.Or(about.shown, "not set"), about.source, about.shown == ""
+		}
+		if about.err != nil {
+			it.value, it.help = "cannot be read", about.err.Error()
+		}
+		signIn := func() effect { return effect{open: s.signIn(backend)} }
+		it.actions = []action{{meaning(s.keys.enter, "add"), signIn}}
+		if about.source != "" || about.err != nil {
+			it.actions = []action{
+				{meaning(s.keys.enter, "replace"), signIn},
+				on("t", "test", func() effect { return s.test(backend) }),
+				on("x", "remove", func() effect { return effect{open: s.signOut(backend)} }),
+			}
+		}
+		items = append(items, it)
+	}
+	return items
+}
+
+func whereToGet(backend providers.Backend) string {
+	switch backend {
+	case providers.Vertex:
+		return "Vertex AI takes a Google Cloud project, and the login that `gcloud auth application-default login` makes."
+	case providers.OpenRouter:
+		return "OpenRouter keys come from https://openrouter.ai/keys."
+	}
+	return "Gemini API keys come from " + engine.KeyPage + "."
+}
+
+func (s *services) signIn(backend providers.Backend) dialog {
+	save := func(f *form, c engine.Credential) effect {
+		return f.attempt(s.background, func(ctx context.Context) (string, error) {
+			where, warnings, err := s.Config.SignIn(ctx, c)
+			if err != nil {
+				return "", err
+			}
+			words := "The " + string(backend) + " credential works, and is stored (" + where + ")."
+			for _, warning := range warnings {
+				words += " Note: " + warning + "."
+			}
+			return words, nil
+		})
+	}
+	if backend != providers.Vertex {
+		return ask("Add a key", whereToGet(backend)+" Paste yours. It is tested at no cost before it is stored.",
+			huh.NewInput().EchoMode(huh.EchoModePassword),
+			func(f *form, key string) effect { return save(f, engine.Credential{Backend: backend, Key: key}) })
+	}
+	return ask("Vertex AI project", whereToGet(backend)+" What is the project's id?", huh.NewInput(), func(f *form, project string) effect {
+		return f.then(ask("Vertex AI location", "Every location but global costs a tenth more.", huh.NewInput().Placeholder("global"),
+			func(f *form, location string) effect {
+				return save(f, engine.Credential{Backend: backend, Project: project, Location: cmp.Or(location, "global")})
+			}))
+	})
+}
+
+func (s *services) test(backend providers.Backend) effect {
+	return s.do(func(ctx context.Context) (string, error) {
+		found, err := s.Config.Credential(ctx, backend)
+		if err == nil {
+			err = s.Engine.CheckCredential(ctx, found)
+		}
+		return "The " + string(backend) + " credential works.", err
+	})
+}
+
+func (s *services) signOut(backend providers.Backend) dialog {
+	name := string(backend)
+	return confirm("Remove the "+name+" credential?", "Calls to "+name+" will fail until you add another.", "Remove", func() effect {
+		return s.do(func(ctx context.Context) (string, error) {
+			if err := s.Config.SignOut(ctx, backend); err != nil {
+				return "", err
+			}
+			if left, err := s.Config.Credential(ctx, backend); err == nil && left.Source != "" {
+				return "gemdeck stores no " + name + " credential now, but " + left.Source + " still gives one.", nil
+			}
+			return "Removed the " + name + " credential.", nil
+		})
+	})
+}
+
+// welcome is the first thing that someone with no credential sees.
+func (m *model) welcome() dialog {
+	const paste, demo, look = "Paste a Gemini API key", "Watch the demo, which needs no key", "Look around first"
+	text := "gemdeck lets your coding agents see, hear and create through Gemini models, while you watch and cap the bill.\n\n" +
+		"It needs a key, which you can get at " + engine.KeyPage
+	return choose("Welcome to gemdeck", text, huh.NewOptions(paste, demo, look), func(f *form, choice string) effect {
+		switch f.close(); choice {
+		case paste:
+			return effect{open: m.signIn(providers.Gemini)}
+		case demo:
+			m.wantsDemo = true
+			return effect{cmd: tea.Quit}
+		}
+		return effect{}
+	})
+}

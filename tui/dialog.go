@@ -1,0 +1,198 @@
+package tui
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"charm.land/bubbles/v2/key"
+	"charm.land/bubbles/v2/viewport"
+	tea "charm.land/bubbletea/v2"
+	"charm.land/huh/v2"
+	"charm.land/lipgloss/v2"
+)
+
+// dialog is a box over the tab that has the keyboard until it is closed.
+type dialog interface {
+	actions(keys *keyMap) []action
+	// update takes the messages that no action matched.
+	update(msg tea.Msg) tea.Cmd
+	view(f *frame) []string
+	close()
+	closed() bool
+}
+
+type closer struct{ done bool }
+
+func (c *closer) close()       { c.done = true }
+func (c *closer) closed() bool { return c.done }
+
+// form asks one question. It drives its Huh field directly: a whole huh.Form ends
+// two messages after enter, and would swallow the keys typed in between.
+type form struct {
+	closer
+	title, text string
+	field       huh.Field
+	// verb is what enter does.
+	verb   string
+	submit func() effect
+	extra  []action
+
+	busy bool
+	err  error
+}
+
+const formWidth = 64
+
+func newForm(title, text, verb string, field huh.Field) *form {
+	field = field.WithKeyMap(huh.NewDefaultKeyMap())
+	field.Focus() // its command only starts the cursor blinking
+	return &form{title: title, text: text, verb: verb, field: field}
+}
+
+// ask is a form for a line of text.
+func ask(title, text string, input *huh.Input, submit func(f *form, answer string) effect) *form {
+	f := newForm(title, text, "save", input.Prompt("› "))
+	f.submit = func() effect { return submit(f, strings.TrimSpace(input.GetValue().(string))) }
+	return f
+}
+
+// choose is a form for one of a few options.
+func choose[T comparable](title, text string, options []huh.Option[T], submit func(f *form, choice T) effect) *form {
+	list := huh.NewSelect[T]().Options(options...).Height(len(options))
+	f := newForm(title, text, "choose", list)
+	f.submit = func() effect {
+		choice, ok := list.Hovered()
+		if !ok {
+			return effect{}
+		}
+		return submit(f, choice)
+	}
+	return f
+}
+
+// confirm is a form that starts on no.
+func confirm(title, text, verb string, yes func() effect) *form {
+	buttons := huh.NewConfirm().Affirmative(verb).Negative("Back").WithButtonAlignment(lipgloss.Left)
+	f := newForm(title, text, "choose", buttons)
+	answer := func(agreed bool) effect {
+		if f.close(); agreed {
+			return yes()
+		}
+		return effect{}
+	}
+	f.submit = func() effect { return answer(buttons.GetValue().(bool)) }
+	f.extra = []action{
+		on("y", strings.ToLower(verb), func() effect { return answer(true) }),
+		{bind("", "", "n"), func() effect { return answer(false) }},
+	}
+	return f
+}
+
+// attempt runs w with the form still open, so that a refused answer can be corrected.
+func (f *form) attempt(b *background, w work) effect {
+	f.busy, f.err = true, nil
+	return effect{cmd: b.start(func(ctx context.Context) tea.Msg {
+		words, err := w(ctx)
+		return reply(func() effect {
+			if f.busy = false; err != nil && !f.closed() {
+				f.err = err
+				return effect{}
+			}
+			f.close()
+			return effect{cmd: func() tea.Msg { return outcome{words, err} }}
+		})
+	})}
+}
+
+// then closes the form in favour of the next step.
+func (f *form) then(next dialog) effect {
+	f.close()
+	return effect{open: next}
+}
+
+func (f *form) actions(keys *keyMap) []action {
+	if f.busy {
+		return nil
+	}
+	return append([]action{{meaning(keys.enter, f.verb), f.submit}}, f.extra...)
+}
+
+func (f *form) update(msg tea.Msg) tea.Cmd {
+	if f.busy {
+		return nil
+	}
+	_, cmd := f.field.Update(msg)
+	return cmd
+}
+
+func (f *form) view(fr *frame) []string {
+	box := size{w: min(formWidth, fr.room.w-2)}
+	width := box.inner().w - 2
+	lines := append([]string{""}, wrap(f.text, width)...)
+	lines = append(lines, "")
+	lines = append(lines, strings.Split(f.field.WithTheme(fr.theme).WithWidth(width).View(), "\n")...)
+	lines = append(lines, "")
+	switch {
+	case f.busy:
+		lines = append(lines, fr.spinner()+fr.muted.paint(" Working…"))
+	case f.err != nil:
+		lines = append(lines, wrap(fr.bad.paint("✗ "+plain(f.err.Error())), width)...)
+	}
+	lines = lines[max(0, len(lines)-fr.room.inner().h):] // the answer matters more than the question
+	for i := range lines {
+		lines[i] = " " + lines[i]
+	}
+	box.h = len(lines) + 2
+	return fr.panel(panel{title: f.title, focused: true, body: lines}, box)
+}
+
+// sheet shows text, which scrolls when it is long.
+type sheet struct {
+	closer
+	title   string
+	content func(f *frame, width int) []string
+	// offers, when set, returns the keys that act on what is shown.
+	offers func() []action
+	// reload, when set, reads what is shown again after a change.
+	reload func() tea.Cmd
+	scroll viewport.Model
+}
+
+const sheetWidth = 76
+
+func newSheet(title string, content func(f *frame, width int) []string) *sheet {
+	return &sheet{title: title, content: content, scroll: viewport.New()}
+}
+
+func (s *sheet) actions(keys *keyMap) []action {
+	dismiss := action{key.NewBinding(key.WithKeys("q", "?", "enter")), func() effect { s.close(); return effect{} }}
+	list := []action{
+		dismiss,
+		{unlisted(keys.first), func() effect { s.scroll.GotoTop(); return effect{} }},
+		{unlisted(keys.last), func() effect { s.scroll.GotoBottom(); return effect{} }},
+	}
+	if s.offers != nil {
+		list = append(s.offers(), list...)
+	}
+	return list
+}
+
+func (s *sheet) update(msg tea.Msg) (cmd tea.Cmd) {
+	s.scroll, cmd = s.scroll.Update(msg)
+	return cmd
+}
+
+func (s *sheet) view(f *frame) []string {
+	box := size{w: min(sheetWidth, f.room.w-2)}
+	lines := s.content(f, box.inner().w)
+	box.h = min(len(lines)+2, f.room.h)
+	s.scroll.SetWidth(box.inner().w)
+	s.scroll.SetHeight(box.inner().h)
+	s.scroll.SetContentLines(lines)
+	p := panel{title: s.title, focused: true, body: strings.Split(s.scroll.View(), "\n")}
+	if len(lines) > box.inner().h {
+		p.footnote = f.muted.paint(fmt.Sprintf("↑↓ %.0f%%", 100*s.scroll.ScrollPercent()))
+	}
+	return f.panel(p, box)
+}

@@ -1,0 +1,302 @@
+package tui
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"charm.land/bubbles/v2/key"
+	"charm.land/bubbles/v2/spinner"
+	"charm.land/bubbles/v2/textinput"
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+
+	"github.com/gemdeck/gemdeck/tui/preview"
+)
+
+// tab is one of the dashboard's pages.
+type tab interface {
+	// refresh reads the tab's data again. Slow queries may wait for callsChanged.
+	refresh(now today, callsChanged bool) tea.Cmd
+	// move follows a movement key, and reports whether it was one.
+	move(msg tea.KeyPressMsg) (tea.Cmd, bool)
+	// actions are the keys that work on what is selected, the most useful first.
+	actions(now today) []action
+	view(f *frame) []string
+}
+
+// searcher is a tab that can narrow its list to the rows that hold some words.
+type searcher interface {
+	search(filter string) tea.Cmd
+}
+
+type page struct {
+	tab
+	name, filter string
+}
+
+// services are what the tabs share. None of them changes.
+type services struct {
+	Options
+	*background
+	keys    *keyMap
+	changes chan struct{}
+}
+
+const (
+	callsPage  = 1
+	noticeTime = 6 * time.Second
+)
+
+type model struct {
+	*services
+	today   feed[today]
+	pages   []page
+	current int
+
+	dialogs []dialog // the last has the keyboard
+	filter  textinput.Model
+	notice  *outcome
+
+	size     size
+	terminal terminal
+	theme    *theme
+	gallery  preview.Gallery
+	spinning bool
+	screen   string
+
+	wantsDemo bool
+}
+
+// terminal is what the terminal has told of itself.
+type terminal struct{ light, colorless, kitty bool }
+
+type (
+	spin         struct{}
+	noticeExpiry struct{ notice *outcome }
+)
+
+func newModel(ctx context.Context, opts Options) *model {
+	s := &services{Options: opts, background: newBackground(ctx), keys: newKeyMap(), changes: make(chan struct{}, 1)}
+	m := &model{services: s, filter: textinput.New(), pages: []page{
+		{name: "Overview", tab: &overview{services: s}},
+		{name: "Calls", tab: newCalls(s)},
+		{name: "Outputs", tab: newOutputs(s)},
+		{name: "Models", tab: &models{services: s}},
+		{name: "Jobs", tab: newJobs(s)},
+		{name: "Settings", tab: &settings{services: s}},
+	}}
+	m.today.value.settings.Zone = time.UTC
+	m.today.arrived = m.todayArrived
+	m.restyle()
+	return m
+}
+
+func (m *model) Init() tea.Cmd {
+	return tea.Batch(m.today.refresh(m.background, m.readToday), m.watch(), tea.RequestBackgroundColor, tea.RequestTerminalVersion)
+}
+
+// Update also draws, because a frame decides which pictures to decode and whether to animate.
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	result := m.handle(msg)
+	m.dialogs = slices.DeleteFunc(m.dialogs, dialog.closed)
+	if result.open != nil {
+		m.dialogs = append(m.dialogs, result.open)
+	}
+	cmds := []tea.Cmd{result.cmd}
+	if animated := m.draw(); animated && !m.spinning {
+		m.spinning = true
+		cmds = append(cmds, m.after(spinner.MiniDot.FPS, spin{}))
+	}
+	return m, tea.Batch(append(cmds, m.gallery.Fetch())...)
+}
+
+func (m *model) View() tea.View {
+	return tea.View{Content: m.screen, AltScreen: true, WindowTitle: "gemdeck"}
+}
+
+func (m *model) handle(msg tea.Msg) effect {
+	switch msg := msg.(type) {
+	case tea.KeyPressMsg:
+		m.notice = nil
+		return m.press(msg)
+	case reply:
+		return msg()
+	case changed:
+		return effect{cmd: tea.Batch(m.today.refresh(m.background, m.readToday), m.nextChange())}
+	case outcome:
+		return effect{cmd: m.report(msg)}
+	case noticeExpiry:
+		if m.notice == msg.notice {
+			m.notice = nil
+		}
+	case preview.Drawn:
+		return effect{cmd: m.gallery.Add(msg)}
+	case spin:
+		m.spinning = false
+	case tea.WindowSizeMsg:
+		m.size = size{msg.Width, msg.Height}
+	case tea.BackgroundColorMsg:
+		m.terminal.light = !msg.IsDark()
+		m.restyle()
+	case tea.ColorProfileMsg:
+		m.terminal.colorless = msg.Profile <= colorprofile.ASCII
+		m.restyle()
+	case tea.TerminalVersionMsg:
+		m.terminal.kitty = preview.HasKittyGraphics(msg.Name)
+		m.restyle()
+	default:
+		return m.typeIn(msg) // a paste, or a cursor's blink
+	}
+	return effect{}
+}
+
+func (m *model) restyle() {
+	m.theme = newTheme(!m.terminal.light, !m.terminal.colorless)
+	m.filter.Prompt = "/"
+	m.filter.SetStyles(m.theme.input)
+	m.gallery.Terminal = preview.Terminal{Dark: !m.terminal.light}
+	if m.terminal.colorless {
+		m.gallery.Terminal.Mode = preview.Shades
+	} else if m.terminal.kitty {
+		m.gallery.Terminal.Mode = preview.Kitty
+	}
+}
+
+func (m *model) page() *page { return &m.pages[m.current] }
+
+func (m *model) todayArrived(previous today) effect {
+	now := m.today.value
+	cmds := []tea.Cmd{m.page().refresh(now, !now.sameCalls(previous))}
+	for _, d := range m.dialogs {
+		if details, ok := d.(*sheet); ok && details.reload != nil {
+			cmds = append(cmds, details.reload())
+		}
+	}
+	result := effect{cmd: tea.Batch(cmds...)}
+	if first := previous.entries == nil; first && !now.signedIn && now.entries != nil && len(now.recent) == 0 {
+		result.open = m.welcome()
+	}
+	return result
+}
+
+// report shows how an action ended, and what it changed. A failure stays until the next key.
+func (m *model) report(result outcome) tea.Cmd {
+	m.notice = &result
+	reload := tea.Batch(m.today.refresh(m.background, m.readToday), m.page().refresh(m.today.value, true))
+	if result.err != nil {
+		return reload
+	}
+	return tea.Batch(reload, m.after(noticeTime, noticeExpiry{m.notice}))
+}
+
+func (m *model) press(msg tea.KeyPressMsg) effect {
+	switch {
+	case key.Matches(msg, m.keys.interrupt):
+		return m.quit()
+	case len(m.dialogs) > 0 || m.filter.Focused():
+		if a, ok := match(msg, m.actions()); ok {
+			return a.run()
+		}
+		return m.typeIn(msg)
+	case key.Matches(msg, m.keys.numberedTab):
+		return m.show(int(msg.String()[0] - '1'))
+	}
+	if a, ok := match(msg, m.actions()); ok {
+		return a.run()
+	}
+	if cmd, moved := m.page().move(msg); moved {
+		return effect{cmd: cmd}
+	}
+	switch {
+	case key.Matches(msg, m.keys.nextTab, m.keys.right):
+		return m.show(m.current + 1)
+	case key.Matches(msg, m.keys.previousTab, m.keys.left):
+		return m.show(m.current - 1)
+	}
+	return effect{}
+}
+
+// typeIn gives a message to whatever is taking text.
+func (m *model) typeIn(msg tea.Msg) effect {
+	if n := len(m.dialogs); n > 0 {
+		return effect{cmd: m.dialogs[n-1].update(msg)}
+	}
+	if !m.filter.Focused() {
+		return effect{}
+	}
+	var cmd tea.Cmd
+	m.filter, cmd = m.filter.Update(msg)
+	return effect{cmd: tea.Batch(cmd, m.search(m.filter.Value()))}
+}
+
+// actions are the keys that work right now, apart from those that move or type.
+func (m *model) actions() []action {
+	if n := len(m.dialogs); n > 0 {
+		top := m.dialogs[n-1]
+		return append(top.actions(m.keys), action{m.keys.back, func() effect { top.close(); return effect{} }})
+	}
+	clearFilter := action{meaning(m.keys.back, "clear filter"), func() effect {
+		m.filter.Blur()
+		return effect{cmd: m.search("")}
+	}}
+	if m.filter.Focused() {
+		return []action{{meaning(m.keys.enter, "keep"), func() effect { m.filter.Blur(); return effect{} }}, clearFilter}
+	}
+	list := m.page().actions(m.today.value)
+	if m.page().filter != "" {
+		list = append(list, clearFilter)
+	}
+	return append(list, m.everywhere()...)
+}
+
+func (m *model) everywhere() []action {
+	now, pause := m.today.value, m.keys.pause
+	if now.settings.Paused {
+		pause = meaning(pause, "resume")
+	}
+	return []action{
+		{m.keys.filter, m.startFilter},
+		{m.keys.budget, func() effect { return effect{open: m.editBudget(now.entry(budgetKey))} }},
+		{pause, func() effect { return m.setPaused(!now.settings.Paused) }},
+		{m.keys.help, func() effect { return effect{open: m.helpSheet()} }},
+		{m.keys.quit, m.quit},
+	}
+}
+
+func (m *model) show(index int) effect {
+	m.current = (index + len(m.pages)) % len(m.pages)
+	return effect{cmd: m.page().refresh(m.today.value, true)}
+}
+
+// startFilter begins typing a filter. The Overview's calls are searched on their own tab.
+func (m *model) startFilter() (result effect) {
+	if _, ok := m.page().tab.(searcher); !ok {
+		result = m.show(callsPage)
+	}
+	m.filter.SetValue(m.page().filter)
+	m.filter.CursorEnd()
+	return effect{cmd: tea.Batch(result.cmd, m.filter.Focus())}
+}
+
+func (m *model) search(filter string) tea.Cmd {
+	list, ok := m.page().tab.(searcher)
+	if !ok || filter == m.page().filter {
+		return nil
+	}
+	m.page().filter = filter
+	return list.search(filter)
+}
+
+// quit asks first while this process has paid calls out. Asked twice, it leaves.
+func (m *model) quit() effect {
+	const title = "Quit?"
+	leave := func() effect { return effect{cmd: tea.Quit} }
+	running := m.Engine.InFlight()
+	asked := slices.ContainsFunc(m.dialogs, func(d dialog) bool { f, ok := d.(*form); return ok && f.title == title })
+	if running == 0 || asked {
+		return leave()
+	}
+	return effect{open: confirm(title, plural(running, "paid call")+" still running. What was sent is finished and saved "+
+		"before gemdeck exits, and agents lose this server.", "Quit", leave)}
+}

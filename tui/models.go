@@ -1,0 +1,239 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"charm.land/huh/v2"
+
+	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/engine"
+)
+
+type models struct {
+	*services
+	list    feed[engine.ModelList]
+	filter  string
+	byPrice bool
+	cursor  cursor
+}
+
+func (m *models) refresh(today, bool) tea.Cmd {
+	return m.list.refresh(m.background, func(ctx context.Context) (engine.ModelList, error) {
+		list, err := m.Engine.ListModels(ctx, engine.ListModelsRequest{})
+		if err != nil {
+			return engine.ModelList{}, err
+		}
+		return *list, nil
+	})
+}
+
+func (m *models) search(filter string) tea.Cmd {
+	m.filter, m.cursor = filter, cursor{}
+	return nil
+}
+
+func (m *models) rows() []engine.ModelInfo {
+	rows := slices.DeleteFunc(slices.Clone(m.list.value.Models), func(info engine.ModelInfo) bool {
+		return !matches(m.filter, info.ID, list(info.Capabilities), list(info.Backends), string(info.Status))
+	})
+	if m.byPrice {
+		slices.SortStableFunc(rows, func(a, b engine.ModelInfo) int {
+			priceA, unitA := outputPrice(a)
+			priceB, unitB := outputPrice(b)
+			return cmp.Or(cmp.Compare(unitA, unitB), cmp.Compare(priceA, priceB))
+		})
+	}
+	m.cursor.show(len(rows), m.cursor.page)
+	return rows
+}
+
+// outputPrice is what a model's main product costs, and the unit that it is sold by.
+func outputPrice(info engine.ModelInfo) (usd float64, unit string) {
+	var seconds []float64
+	for name, rate := range info.Rates {
+		if strings.HasPrefix(name, secondPrefix) {
+			seconds = append(seconds, rate)
+		}
+	}
+	switch {
+	case info.Rates == nil:
+		return 0, "unpriced"
+	case len(info.PerImage) > 0:
+		return cmp.Or(info.PerImage["1K"], slices.Min(slices.Collect(maps.Values(info.PerImage)))), "/image"
+	case len(seconds) > 0:
+		return slices.Min(seconds), "/second"
+	case slices.Contains(info.Capabilities, providers.CanGenerateVideo):
+		return info.Rates["output_video"], "/1M video"
+	case slices.Contains(info.Capabilities, providers.CanSpeak):
+		return info.Rates["output_audio"], "/1M audio"
+	}
+	return info.Rates["output"], "/1M"
+}
+
+func list[T ~string](items []T) string {
+	words := make([]string, len(items))
+	for i, item := range items {
+		words[i] = strings.ReplaceAll(string(item), "_", " ")
+	}
+	return strings.Join(words, ", ")
+}
+
+// tasksOf lists the tasks that a model can do.
+func tasksOf(info engine.ModelInfo) []engine.Task {
+	return slices.DeleteFunc(engine.Tasks(), func(task engine.Task) bool { return !slices.Contains(info.Capabilities, task.Needs()) })
+}
+
+func (m *models) defaultFor(id string) []engine.Task {
+	return slices.DeleteFunc(engine.Tasks(), func(task engine.Task) bool { return m.list.value.Defaults[task].Model != id })
+}
+
+func (m *models) move(msg tea.KeyPressMsg) (tea.Cmd, bool) {
+	return nil, m.cursor.move(msg, m.keys, len(m.rows()))
+}
+
+func (m *models) actions(today) []action {
+	rows := m.rows()
+	if len(rows) == 0 {
+		return nil
+	}
+	var list []action
+	if selected := rows[m.cursor.at]; len(tasksOf(selected)) > 0 {
+		list = append(list, action{meaning(m.keys.enter, "make default"), func() effect { return effect{open: m.makeDefault(selected)} }})
+	}
+	return append(list, on("s", "sort", func() effect {
+		m.byPrice, m.cursor = !m.byPrice, cursor{}
+		return effect{}
+	}))
+}
+
+func (m *models) makeDefault(info engine.ModelInfo) dialog {
+	var options []huh.Option[engine.Task]
+	for _, task := range tasksOf(info) {
+		options = append(options, huh.NewOption(fit(string(task), 9)+"now "+shortModel(m.list.value.Defaults[task].Model), task))
+	}
+	text := "Which task should use " + plain(info.ID) + "?"
+	if info.Premium {
+		text += " It is a premium model: as your default, agents can use it without confirming the price."
+	}
+	return choose("Make default", text, options, func(f *form, task engine.Task) effect {
+		return f.attempt(m.background, func(ctx context.Context) (string, error) {
+			choice, err := m.Engine.VetModel(ctx, engine.SetModelRequest{Task: string(task), Model: info.ID})
+			if err != nil {
+				return "", err
+			}
+			words, err := m.store(modelPrefix+string(task), choice.Model)
+			return strings.Join(append([]string{words}, choice.Warnings...), " "), err
+		})
+	})
+}
+
+func (m *models) view(f *frame) []string {
+	rows := m.rows()
+	p := panel{title: f.titled("Models"), focused: true, footnote: m.cursor.position(f.theme, len(rows))}
+	if len(rows) == 0 || m.list.err != nil {
+		p.body = f.nothing(f.room.inner(), m.list.progress, "No models", "")
+		return f.panel(p, f.room)
+	}
+	below := size{f.room.w, min(8, f.room.h/2)}
+	above := size{f.room.w, f.room.h - below.h}
+	room, output := above.inner(), "Output"
+	if m.byPrice {
+		output += " ▲"
+	}
+	g := newGrid(room.w,
+		column{width: 1}, column{title: "Model", width: 26, most: 44},
+		column{title: "Tasks", width: 13, most: 26, optional: 2},
+		column{title: "Input/1M", width: 8, most: 10, right: true},
+		column{title: output, width: 8, most: 10, right: true}, column{width: 9},
+		column{title: "Status", width: 16, most: 22, optional: 1},
+		column{title: "Backends", width: 26, optional: 3})
+	room.h--
+	p.body = append([]string{g.header(f.theme)}, m.cursor.rows(f.theme, room, len(rows), func(i int) string {
+		info := rows[i]
+		mark, name, input, price := "", shortModel(info.ID), "", ""
+		if len(m.defaultFor(info.ID)) > 0 {
+			mark, name = f.good.paint("●"), f.strong.paint(name)
+		}
+		if rate := info.Rates["input"]; rate > 0 {
+			input = dollars(rate)
+		}
+		usd, unit := outputPrice(info)
+		if info.Rates != nil {
+			price = dollars(usd)
+		}
+		color := f.money
+		if info.Premium {
+			color = f.warn
+		}
+		return g.row(mark, name, f.muted.paint(list(tasksOf(info))), f.money.paint(input), color.paint(price), f.muted.paint(unit),
+			f.lifeOf(info), f.muted.paint(list(info.Backends)))
+	})...)
+	p.note = f.good.paint("●") + f.muted.paint(" default · prices of "+m.list.value.PricesAsOf)
+
+	if below.w < 120 {
+		return append(f.panel(p, above), m.detailPanel(f, rows[m.cursor.at], below)...)
+	}
+	defaults := size{below.w * 2 / 5, below.h}
+	below.w -= defaults.w
+	return append(f.panel(p, above), beside(m.detailPanel(f, rows[m.cursor.at], below), m.defaultsPanel(f, defaults))...)
+}
+
+func (f *frame) lifeOf(info engine.ModelInfo) string {
+	if info.ShutdownDate != "" {
+		return f.warn.paint("ends " + info.ShutdownDate)
+	}
+	return f.muted.paint(string(info.Status))
+}
+
+func (m *models) detailPanel(f *frame, info engine.ModelInfo, s size) []string {
+	var rates []string
+	for _, size := range slices.SortedFunc(maps.Keys(info.PerImage), func(a, b string) int {
+		return cmp.Or(cmp.Compare(info.PerImage[a], info.PerImage[b]), cmp.Compare(a, b))
+	}) {
+		rates = append(rates, size+" "+f.money.paint(dollars(info.PerImage[size])))
+	}
+	perImage := joined(rates...)
+	var perMillion, perSecond []string
+	for _, name := range slices.Sorted(maps.Keys(info.Rates)) {
+		price := " " + f.money.paint(dollars(info.Rates[name]))
+		if resolution, ok := strings.CutPrefix(name, secondPrefix); ok {
+			perSecond = append(perSecond, resolution+price)
+		} else if !strings.HasPrefix(name, "cached") {
+			perMillion = append(perMillion, strings.ReplaceAll(name, "_", " ")+price)
+		}
+	}
+	var retirement, tier, usual string
+	if info.ShutdownDate != "" {
+		retirement = f.warn.paint(info.ShutdownDate)
+		if info.Replacement != "" {
+			retirement += ", for " + plain(info.Replacement)
+		}
+	}
+	switch {
+	case info.Premium:
+		tier = f.warn.paint("premium")
+	case info.FreeTier:
+		tier = f.good.paint("has a free tier")
+	}
+	if tasks := m.defaultFor(info.ID); len(tasks) > 0 {
+		usual = f.good.paint("default for " + list(tasks))
+	}
+	return f.panel(panel{title: plain(info.ID), note: joined(usual, tier), body: f.facts(s.inner().w,
+		fact{"Ends", retirement}, fact{"Per image", perImage}, fact{"Per second", joined(perSecond...)},
+		fact{"Per 1M", joined(perMillion...)}, fact{"Can", list(info.Capabilities)}, fact{"Backends", list(info.Backends)},
+	)}, s)
+}
+
+func (m *models) defaultsPanel(f *frame, s size) []string {
+	p := panel{title: "Defaults"}
+	for _, task := range engine.Tasks() {
+		usual := m.list.value.Defaults[task]
+		p.body = append(p.body, spread(f.muted.paint(fit(string(task), 9))+shortModel(usual.Model), f.muted.paint(usual.Source), s.inner().w))
+	}
+	return f.panel(p, s)
+}

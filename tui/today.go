@@ -1,0 +1,161 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+	"slices"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/usage"
+)
+
+const (
+	// recentCalls fills the tallest Live panel.
+	recentCalls = 80
+	// Settings live in files that nothing announces a change to.
+	pollSettingsEvery = time.Second
+	// Time alone changes the burn rate, the countdown and who counts as connected.
+	refreshEvery = 30 * time.Second
+	rewatchAfter = 5 * time.Second
+)
+
+// setup is the owner's configuration at one moment.
+type setup struct {
+	settings engine.Settings
+	entries  []Setting
+	signedIn bool
+	// problem says what is wrong with the settings. The rest is still fit to show.
+	problem string
+}
+
+func readSetup(config Config) setup {
+	s := setup{signedIn: config.SignedIn()}
+	var settingsErr, listErr error
+	s.settings, settingsErr = config.Settings()
+	s.settings.Zone = cmp.Or(s.settings.Zone, time.UTC)
+	s.entries, listErr = config.List()
+	if err := cmp.Or(settingsErr, listErr); err != nil {
+		s.problem = err.Error()
+	}
+	return s
+}
+
+func (s setup) equal(other setup) bool {
+	return s.signedIn == other.signedIn && s.problem == other.problem && slices.Equal(s.entries, other.entries)
+}
+
+func (s setup) entry(key string) Setting {
+	if i := slices.IndexFunc(s.entries, func(e Setting) bool { return e.Key == key }); i >= 0 {
+		return s.entries[i]
+	}
+	return Setting{Key: key, Origin: defaultOrigin}
+}
+
+// today is what every tab may show. It is quick to read, and is read after every change.
+type today struct {
+	setup
+	standing usage.Standing
+	perHour  usage.Money
+	recent   []usage.Call
+	agents   []usage.Agent
+	// ledgerErr leaves the settings in reach, so that spending can still be paused.
+	ledgerErr error
+}
+
+func (s *services) readToday(ctx context.Context) (today, error) {
+	t := today{setup: readSetup(s.Config)}
+	ledger, err := s.Engine.Ledger(ctx)
+	if err == nil {
+		t.standing, err = ledger.Standing(ctx, t.settings.Zone)
+	}
+	if err == nil {
+		t.perHour, err = ledger.BurnRate(ctx)
+	}
+	if err == nil {
+		t.recent, err = ledger.Recent(ctx, recentCalls)
+	}
+	if err == nil {
+		t.agents, err = ledger.Agents(ctx)
+	}
+	t.ledgerErr = err
+	return t, nil
+}
+
+// sameCalls tells a heartbeat from a change that makes the slower queries worth repeating.
+func (t today) sameCalls(other today) bool {
+	return t.standing.Spent == other.standing.Spent && t.standing.ResetsAt.Equal(other.standing.ResetsAt) &&
+		reflect.DeepEqual(t.recent, other.recent)
+}
+
+// fromLedger makes a query of a function that needs the ledger.
+func fromLedger[T any](e *engine.Engine, read func(context.Context, *usage.Ledger) (T, error)) func(context.Context) (T, error) {
+	return func(ctx context.Context) (T, error) {
+		ledger, err := e.Ledger(ctx)
+		if err != nil {
+			var none T
+			return none, err
+		}
+		return read(ctx, ledger)
+	}
+}
+
+// changed is the message that something may have changed, in this process or another.
+type changed struct{}
+
+// watch signals every commit to the ledger and every change of settings, until ctx ends.
+// It sends nothing while they stand still, so an idle dashboard draws nothing.
+func (s *services) watch() tea.Cmd {
+	signal := func() {
+		select {
+		case s.changes <- struct{}{}:
+		default: // one is already waiting
+		}
+	}
+	return tea.Batch(s.nextChange(),
+		s.start(func(ctx context.Context) tea.Msg {
+			for again := true; again; again = sleep(ctx, rewatchAfter) {
+				s.watchLedger(ctx, signal)
+			}
+			return nil
+		}),
+		s.start(func(ctx context.Context) tea.Msg {
+			var seen setup
+			for signalled := time.Now(); sleep(ctx, pollSettingsEvery); {
+				if now := readSetup(s.Config); !now.equal(seen) || time.Since(signalled) >= refreshEvery {
+					seen, signalled = now, time.Now()
+					signal()
+				}
+			}
+			return nil
+		}))
+}
+
+func (s *services) watchLedger(ctx context.Context, signal func()) {
+	ledger, err := s.Engine.Ledger(ctx)
+	if err != nil {
+		return // reading it reports the cause
+	}
+	watcher, err := ledger.Watch(ctx)
+	if err != nil {
+		return
+	}
+	defer watcher.Close()
+	for ; err == nil; err = watcher.Wait(ctx) {
+		signal()
+	}
+}
+
+func (s *services) nextChange() tea.Cmd {
+	return s.start(func(ctx context.Context) tea.Msg {
+		select {
+		case <-s.changes:
+			return changed{}
+		case <-ctx.Done():
+			return nil
+		}
+	})
+}

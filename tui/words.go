@@ -1,0 +1,81 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/dustin/go-humanize"
+)
+
+// plain makes text from a model, a client or a file name safe to put on one line of a terminal.
+func plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case unicode.IsSpace(r):
+			return ' '
+		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
+			return -1
+		}
+		return r
+	}, text)
+}
+
+// paragraphs is plain for text that keeps its line breaks, wrapped to width.
+func paragraphs(text string, width int) []string {
+	var lines []string
+	for line := range strings.Lines(text) {
+		lines = append(lines, wrap(strings.TrimRight(plain(line), " "), width)...)
+	}
+	return lines
+}
+
+// matches reports whether every word of filter is in one of the texts, in any letter case.
+func matches(filter string, texts ...string) bool {
+	all := strings.ToLower(strings.Join(texts, " "))
+	return !slices.ContainsFunc(strings.Fields(strings.ToLower(filter)), func(word string) bool { return !strings.Contains(all, word) })
+}
+
+func count[N int | int64](n N) string { return humanize.Comma(int64(n)) }
+
+func plural[N int | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return count(n) + " " + noun
+}
+
+// joined puts dots between the parts that are not empty.
+func joined(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")
+}
+
+// shortModel drops what nearly every model's id starts with.
+func shortModel(id string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(plain(id), "google/"), "gemini-")
+}
+
+// span is a duration in at most two units.
+func span(d time.Duration) string {
+	switch d = max(0, d); {
+	case d < time.Minute:
+		return fmt.Sprintf("%.1fs", d.Truncate(100*time.Millisecond).Seconds())
+	case d < time.Hour:
+		return fmt.Sprintf("%dm %02ds", d/time.Minute, d%time.Minute/time.Second)
+	}
+	return fmt.Sprintf("%dh %02dm", d/time.Hour, d%time.Hour/time.Minute)
+}
+
+// brief is a moment in eight cells: its time if that is today, and else its day.
+func (f *frame) brief(t time.Time) string {
+	if t = t.In(f.now.Location()); t.YearDay() == f.now.YearDay() && t.Year() == f.now.Year() {
+		return t.Format(time.TimeOnly)
+	}
+	return t.Format("Jan _2")
+}
+
+func (f *frame) moment(t time.Time) string {
+	return t.In(f.now.Location()).Format("Mon 2 Jan 2006 15:04:05 MST")
+}
