@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -17,19 +18,37 @@ import (
 // parseFile returns the text of each value in config.toml, by canonical name.
 func (s *Store) parseFile(content string) (map[string]string, error) {
 	var tree map[string]any
-	if err := toml.Unmarshal([]byte(decodeText(content)), &tree); err != nil {
-		where := s.Path()
+	text := decodeText(content)
+	if err := toml.Unmarshal([]byte(text), &tree); err != nil {
+		where, fix := s.Path(), "correct the file"
 		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ := syntax.Position()
 			where = fmt.Sprintf("%s, line %d", where, line)
+			if lines := strings.Split(text, "\n"); line <= len(lines) {
+				fix = cmp.Or(likelyFix(lines[line-1]), fix)
+			}
 		}
-		return nil, fmt.Errorf("%s: %s; correct the file", where, strings.TrimPrefix(err.Error(), "toml: "))
+		return nil, fmt.Errorf("%s: %s; %s", where, strings.TrimPrefix(err.Error(), "toml: "), fix)
 	}
 	values := map[string]string{}
 	if err := flatten(values, "", tree); err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Path(), err)
 	}
 	return values, nil
+}
+
+// likelyFix names the mistakes that are hard to see in a line that does not
+// parse. The line is not quoted, since it may hold a key.
+func likelyFix(line string) string {
+	switch {
+	case strings.ContainsAny(line, "\u00a0\u202f\u3000"):
+		return "the line has a no-break or wide space: retype its spaces"
+	case strings.ContainsAny(line, "“”„‘’"):
+		return "the line has curly quotes: use straight ones"
+	case strings.Contains(line, `\`):
+		return `put a path with backslashes in single quotes, as in 'C:\art'`
+	}
+	return ""
 }
 
 func flatten(into map[string]string, prefix string, table map[string]any) error {

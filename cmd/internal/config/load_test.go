@@ -90,6 +90,7 @@ func TestValueAndOrigin(t *testing.T) {
 		{"own name first", user{env: env{"GEMDECK_BACKEND": "vertex", "GEMINI_PROVIDER": "ais"}}, "backend", "vertex", "GEMDECK_BACKEND"},
 		{"switch", user{env: env{"MULTIMODAL_MCP_NO_USAGE_LOG": "1"}}, "no_usage_log", "true", "MULTIMODAL_MCP_NO_USAGE_LOG"},
 		{"another program's port", user{env: env{"PORT": "tcp://db:5432"}}, "port", "3333", "default"},
+		{"another program's project", user{dotEnv: "GOOGLE_CLOUD_PROJECT=<your project>"}, "vertex.project", "", "default"},
 		{"zone in any case", user{file: `TimeZone = "america/new_york"`}, "timezone", "America/New_York", "config.toml"},
 		{"password hidden", user{env: env{"OPENROUTER_BASE_URL": "https://a:b@proxy.test/v1"}}, "openrouter.base_url", "https://a:xxxxx@proxy.test/v1", "OPENROUTER_BASE_URL"},
 
@@ -102,9 +103,6 @@ func TestValueAndOrigin(t *testing.T) {
 		{"from PowerShell", user{dotEnv: "\xff\xfe" + strings.Join(strings.Split("DAILY_BUDGET_USD=3\r\n", ""), "\x00") + "\x00"}, KeyBudget, "3", "DAILY_BUDGET_USD in .env"},
 
 		{".env expands no variable", user{env: env{"SECRET": "s"}, dotEnv: "GEMINI_MODEL=m-${SECRET}"}, "models.text", "", "default"},
-		{"not even its own", user{dotEnv: "SECRET=s\nGEMINI_MODEL=\"m-$SECRET\""}, "models.text", "", "default"},
-		{".env model stays in its path", user{dotEnv: "GEMINI_MODEL=../files?x"}, "models.text", "", "default"},
-		{".env location stays in its host", user{dotEnv: "GCP_LOCATION=example.test/"}, "vertex.location", "global", "default"},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
@@ -137,6 +135,30 @@ PORT=80`}.store(t)
 	}
 }
 
+func TestAnUnusableValueInDotEnvIsNamedAndNotUsed(t *testing.T) {
+	for _, line := range []string{
+		"GEMDECK_BACKEND=vertex.", "GEMDECK_BACKEND=ｖｅｒｔｅｘ",
+		"GEMINI_MODEL=../files?x", `GEMINI_MODEL="m-$SECRET"`, "GCP_LOCATION=example.test/",
+	} {
+		name, _, _ := strings.Cut(line, "=")
+		entries, err := user{dotEnv: "SECRET=s\n" + line}.store(t).List()
+		wantError(t, err, name+" in .env must be")
+		if strings.Count(err.Error(), name) != 1 {
+			t.Errorf("%s is named more than once: %v", name, err)
+		}
+		for _, e := range entries {
+			if e.Source != FromDefault {
+				t.Errorf("%s set %s to %q", line, e.Key, e.Value)
+			}
+		}
+	}
+}
+
+func TestDotEnvIsNotJudgedWhereItDoesNotCount(t *testing.T) {
+	load(t, user{env: env{"GEMINI_API_KEY": "k"}, file: `models = {text = "a", analyze = "a"}`,
+		dotEnv: "GEMINI_PROVIDER=google\nGEMINI_MODEL=Gemini Flash"}.store(t))
+}
+
 func TestDotEnvThatIsAFolder(t *testing.T) {
 	s := user{}.store(t)
 	must(t, os.Mkdir(filepath.Join(s.workDir, ".env"), 0o700))
@@ -157,6 +179,9 @@ func TestNothingSilentlyLiftsTheLimit(t *testing.T) {
 		{user{file: `allowed_roots = ["${HOME}/art"]`}, "allowed_roots must be a full path", true},
 		{user{file: `gemini.api_key = "k"`}, "gemdeck login", true},
 		{user{env: env{"GCP_LOCATION": "example.test/"}}, "GCP_LOCATION must be", true},
+		{user{file: "paused = true\ndaily_budget_usd =\u00a05"}, "no-break", true},
+		{user{file: "timezone = “UTC”"}, "curly quotes", true},
+		{user{file: `output_dir = "C:\Users\me"`}, "in single quotes", true},
 		{user{file: `daily_budget_usd = "five"`}, "daily_budget_usd must be an amount", false},
 		{user{file: "daily_budget_usd = nan"}, "daily_budget_usd must be an amount", false},
 		{user{env: env{"DAILY_BUDGET_USD": "1,50"}, file: "daily_budget_usd = 5"}, "DAILY_BUDGET_USD must be", false},

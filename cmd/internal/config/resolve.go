@@ -61,11 +61,13 @@ func (s *Store) resolve(in inputs) *resolved {
 func (from sources) apply(keys []key, loggedOut bool) *resolved {
 	r := &resolved{entries: map[string]Entry{}}
 	r.Models, r.Catalogue = map[string]Model{}, map[string]Override{}
+	var mistakes []string
 	for _, k := range keys {
 		entry, value, err := from.choose(k, loggedOut)
 		if k.dotenv == ifLower {
 			r.LimitErr = err
-		} else {
+		} else if err != nil && !slices.Contains(mistakes, err.Error()) { // one variable can serve two keys
+			mistakes = append(mistakes, err.Error())
 			r.err = errors.Join(r.err, err)
 		}
 		if value != nil {
@@ -129,12 +131,12 @@ func (from sources) offers(k key, loggedOut bool) []Entry {
 }
 
 // objection is the error for an invalid offer, or nil when the value may be
-// meant for another program. A limit is never passed over.
+// meant for another program.
 func (from sources) objection(k key, offer Entry, invalid error) error {
 	switch {
 	case offer.Source == FromFile:
 		return fmt.Errorf("%s: %s %w", from.path, k.name, invalid)
-	case k.dotenv == ifLower, offer.Source == FromEnvironment && !k.shared:
+	case !k.shared:
 		return fmt.Errorf("%s %w", offer.Origin(), invalid)
 	}
 	return nil
