@@ -29,7 +29,7 @@ archives:
 snapshot:
   version_template: "{{ .Env.VERSION }}"
 
-# bundle.js writes one list of checksums, for the archives and the bundles.
+# src/bundle.ts writes one list of checksums, for the archives and the bundles.
 checksum:
   disable: true
 changelog:

@@ -3,19 +3,26 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 
-const go = (args, env) =>
+/** A module, and the folders of it that hold linked packages or embedded files. */
+interface Module {
+  root: string;
+  folders: Set<string>;
+}
+
+const go = (args: string[], env: NodeJS.ProcessEnv = {}): string =>
   execFileSync('go', args, { encoding: 'utf8', env: { ...process.env, CGO_ENABLED: '0', ...env } }).trim();
 
 const LICENCE = /^(licen[cs]e|copying|notice|patents)|-licen[cs]e$/i;
 const HEIC = 'github.com/gen2brain/heic';
 
-/** Maps each module to the folders that hold its linked packages and embedded files. */
-function linkedModules() {
+/** Returns the modules in the binary, by path and version. */
+function linkedModules(): Map<string, Module> {
   const line = '{{with .Module}}{{if not .Main}}{{.Path}} {{.Version}}\t{{.Dir}}\t{{$.Dir}}{{range $.EmbedFiles}}\t{{.}}{{end}}{{end}}{{end}}';
-  const modules = new Map();
+  const modules = new Map<string, Module>();
   for (const GOOS of ['linux', 'darwin', 'windows']) {
     for (const row of go(['list', '-tags', 'nodynamic', '-deps', '-f', line, './cmd/gemdeck'], { GOOS }).split('\n')) {
       const [name, root, dir, ...embedded] = row.split('\t');
+      if (!name || !root || !dir) continue; // our own packages and Go's
       const folders = modules.get(name)?.folders ?? new Set([root]);
       for (let folder of [dir, ...embedded.map((file) => path.dirname(path.join(dir, file)))]) {
         for (; folder !== root; folder = path.dirname(folder)) folders.add(folder);
@@ -26,7 +33,7 @@ function linkedModules() {
   return modules;
 }
 
-function section(name, { root, folders }) {
+function section(name: string, { root, folders }: Module): string {
   const files = [...folders].sort().flatMap((folder) =>
     fs.readdirSync(folder, { withFileTypes: true })
       .filter((entry) => entry.isFile() && LICENCE.test(entry.name) && !entry.name.endsWith('.go'))
@@ -48,5 +55,5 @@ their source and patches it. To run gemdeck with your own build of them, rebuild
 lib/heif.wasm.gz in a copy of that module, then in gemdeck's source run
 \`go mod edit -replace ${HEIC}=COPY && make build\`.
 `);
-console.log(section('Go', { root: goroot, folders: [goroot] }));
-for (const name of [...modules.keys()].sort()) console.log(section(name, modules.get(name)));
+console.log(section('Go', { root: goroot, folders: new Set([goroot]) }));
+for (const [name, module] of [...modules].sort(([a], [b]) => a.localeCompare(b, 'en'))) console.log(section(name, module));
