@@ -3,6 +3,7 @@ package gemini
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -92,12 +93,7 @@ func (l *login) signedIn(ctx context.Context, use func(context.Context) error) (
 // find falls back to gcloud only when there is no credentials file: a broken
 // file is an error, never a reason to act, and be billed, as someone else.
 func (l *login) find(ctx context.Context) (*auth.Credentials, error) {
-	found, err := credentials.DetectDefault(&credentials.DetectOptions{
-		Scopes:              []string{"https://www.googleapis.com/auth/cloud-platform"},
-		CredentialsFile:     l.config.CredentialsFile,
-		Client:              l.client,
-		DisableAsyncRefresh: true,
-	})
+	found, err := l.detect()
 	if err != nil && !strings.Contains(err.Error(), "could not find default credentials") || err == nil && found.JSON() != nil {
 		return found, err
 	}
@@ -111,6 +107,26 @@ func (l *login) find(ctx context.Context) (*auth.Credentials, error) {
 		return nil, fmt.Errorf("there are no default credentials, and %w", err)
 	}
 	return auth.NewCredentials(&auth.CredentialsOptions{TokenProvider: tokens}), nil
+}
+
+// detect reads the default credentials. The library heeds a file's token_uri
+// for a service account only, so a user's is handed to it.
+func (l *login) detect() (*auth.Credentials, error) {
+	options := credentials.DetectOptions{
+		Scopes:              []string{"https://www.googleapis.com/auth/cloud-platform"},
+		CredentialsFile:     l.config.CredentialsFile,
+		Client:              l.client,
+		DisableAsyncRefresh: true,
+	}
+	found, err := credentials.DetectDefault(&options)
+	var file struct {
+		TokenURI string `json:"token_uri"`
+	}
+	if err == nil && json.Unmarshal(found.JSON(), &file) == nil && file.TokenURI != "" {
+		options.TokenURL = file.TokenURI
+		return credentials.DetectDefault(&options)
+	}
+	return found, err
 }
 
 type gcloudTokens struct{}

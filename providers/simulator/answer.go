@@ -26,7 +26,7 @@ func (s *Simulator) answer(o order, b Behaviour) answer {
 	}
 
 	switch {
-	case b.Fault == PromptBlocked, b.Fault == AnswerBlocked, b.Fault == NoImage:
+	case b.blocks(), b.Fault == NoImage:
 	case b.Fault == TextOnly:
 		a.say(cmp.Or(b.Text, "I can't make that, but I can describe it if you like."), room)
 	case o.model.kind == imageModel:
@@ -50,6 +50,7 @@ func (s *Simulator) answer(o order, b Behaviour) answer {
 	if !ok {
 		priced = o.model
 	}
+	priced.regional = o.model.regional
 	a.cost = priced.cost(a.usage)
 	return a
 }

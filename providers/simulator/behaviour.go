@@ -30,7 +30,14 @@ type Behaviour struct {
 	NoUsage bool
 	// ModelVersion names the model that answers, and sets the price if known.
 	ModelVersion string
+
+	// Until, when not nil, keeps a video unfinished until the channel is closed.
+	Until <-chan struct{}
+	// PollFaults and DownloadFaults spoil a video's first polls and downloads, one each.
+	PollFaults, DownloadFaults []Fault
 }
+
+func (b Behaviour) blocks() bool { return b.Fault == PromptBlocked || b.Fault == AnswerBlocked }
 
 // Fault is one way in which a call can fail.
 type Fault string
@@ -63,6 +70,7 @@ const (
 	NoImage       Fault = "no image"       // NO_IMAGE, with null parts
 	Truncated     Fault = "truncated"      // MAX_TOKENS
 	Continuation  Fault = "continuation"   // CONTINUATION, inviting another billed request
+	VideoFailed   Fault = "video failed"   // the operation starts, and ends in an error
 )
 
 // Failures after the work was done. The whole answer is billed.

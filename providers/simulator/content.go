@@ -19,7 +19,7 @@ func (s *Simulator) modelAction(w http.ResponseWriter, r *http.Request, verb str
 	body, unreadable := readJSON(r, &request)
 	o, misshapen := request.order(t)
 	o.Body = body
-	refusal := cmp.Or(t.refusal, unreadable, misshapen)
+	refusal := cmp.Or(t.refusal, unreadable, misshapen, s.follow(&o))
 
 	switch verb {
 	case "generateContent":

@@ -1,8 +1,10 @@
 package simulator
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -47,7 +49,7 @@ func (s *Simulator) serve(w http.ResponseWriter, r *http.Request, x exchange) {
 	s.conclude(x.call.Number, status, cost)
 
 	if await(r, due) && (b.Wait == nil || await(r, b.Wait)) {
-		deliver(w, r, status, reply, b.Fault)
+		deliver(w, r, status, encode(reply), b.Fault)
 	}
 }
 
@@ -62,12 +64,11 @@ func await[T any](r *http.Request, event <-chan T) bool {
 }
 
 // deliver sends a reply, breaking it on the way if fault says so.
-func deliver(w http.ResponseWriter, r *http.Request, status int, reply object, fault Fault) {
+func deliver(w http.ResponseWriter, r *http.Request, status int, body []byte, fault Fault) {
 	switch fault {
 	case Dropped:
 		panic(http.ErrAbortHandler)
 	case Cut, Stalled:
-		body := encode(reply)
 		writeHeader(w, status, len(body))
 		_, _ = w.Write(body[:len(body)/2])
 		_ = http.NewResponseController(w).Flush()
@@ -76,10 +77,9 @@ func deliver(w http.ResponseWriter, r *http.Request, status int, reply object, f
 		}
 		panic(http.ErrAbortHandler)
 	case Malformed:
-		body := encode(reply)
-		writeBody(w, status, append(body[:len(body)/2], "\n<html>upstream reset</html>"...))
+		writeBody(w, status, slices.Concat(body[:len(body)/2], []byte("\n<html>upstream reset</html>")))
 	default:
-		writeJSON(w, status, reply)
+		writeBody(w, status, body)
 	}
 }
 
@@ -93,7 +93,7 @@ func writeBody(w http.ResponseWriter, status int, body []byte) {
 }
 
 func writeHeader(w http.ResponseWriter, status, length int) {
-	w.Header().Set("Content-Type", "application/json; charset=UTF-8")
+	w.Header().Set("Content-Type", cmp.Or(w.Header().Get("Content-Type"), "application/json; charset=UTF-8"))
 	w.Header().Set("Content-Length", strconv.Itoa(length))
 	w.WriteHeader(status)
 }

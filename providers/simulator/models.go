@@ -14,6 +14,7 @@ const (
 	imageModel
 	speechModel
 	omniModel
+	veoModel
 )
 
 // rates are nano-dollars per token, so 300 is $0.30 per million.
@@ -31,13 +32,16 @@ type model struct {
 	longRates  rates // for prompts over 200,000 tokens
 	maxOutput  int64
 	studioOnly bool
-	noMinimal  bool // lacks the lowest thinking level
+	noMinimal  bool   // lacks the lowest thinking level
+	location   string // the only one on Vertex AI, if set
+	regional   bool   // is reached off the global endpoint, which costs a tenth more
 
-	sizes       map[string]int64 // tokens per picture
-	inputImage  int64            // tokens per picture given, if not 1,120
+	// sizes are tokens per picture, Omni's tokens per second, or Veo's nano-dollars per second.
+	sizes       map[string]int64
+	seconds     []int // the lengths of video on offer
+	inputImage  int64 // tokens per picture given, if not 1,120
 	maxImages   int
 	panoramas   bool // has the 4:1 and 8:1 ratios
-	globalOnly  bool
 	noSampling  bool // rejects temperature and its kin
 	noGrounding bool
 	layers      bool // has alpha and masks
@@ -62,22 +66,30 @@ func models() []model {
 		{id: UnlistedModel, rates: rates{input: 1000, cached: 100, output: 5000}},
 
 		{id: "gemini-nano-banana-3", kind: imageModel, rates: rates{input: 1500, output: 7500, media: 30000},
-			sizes: map[string]int64{"1K": 1120, "2K": 1680, "4K": 3780, "8K": 11340}, panoramas: true, globalOnly: true, layers: true},
+			sizes: map[string]int64{"1K": 1120, "2K": 1680, "4K": 3780, "8K": 11340}, panoramas: true, location: "global", layers: true},
 		{id: "gemini-nano-banana-2.1", kind: imageModel, rates: rates{input: 1500, output: 7500, media: 30000}, maxOutput: 32768,
-			sizes: map[string]int64{"1K": 1120, "2K": 1680, "4K": 3780}, panoramas: true, globalOnly: true, noSampling: true},
+			sizes: map[string]int64{"1K": 1120, "2K": 1680, "4K": 3780}, panoramas: true, location: "global", noSampling: true},
 		{id: "gemini-3.1-flash-lite-image", kind: imageModel, rates: rates{input: 250, output: 1500, media: 30000}, maxOutput: 4096,
-			sizes: map[string]int64{"1K": 1120}, globalOnly: true, noGrounding: true},
+			sizes: map[string]int64{"1K": 1120}, location: "global", noGrounding: true},
 		{id: "gemini-3.1-flash-image", kind: imageModel, rates: rates{input: 500, output: 3000, media: 60000}, maxOutput: 32768,
 			sizes: map[string]int64{"512": 747, "1K": 1120, "2K": 1680, "4K": 2520}, panoramas: true},
 		{id: "gemini-3-pro-image", kind: imageModel, rates: rates{input: 2000, output: 12000, media: 120000}, maxOutput: 32768,
-			sizes: map[string]int64{"1K": 1120, "2K": 1120, "4K": 2000}, inputImage: 560, globalOnly: true},
+			sizes: map[string]int64{"1K": 1120, "2K": 1120, "4K": 2000}, inputImage: 560, location: "global"},
 		{id: "gemini-2.5-flash-image", kind: imageModel, rates: rates{input: 300, output: 2500, media: 30000}, maxOutput: 32768,
 			sizes: map[string]int64{"1K": 1290}, inputImage: 258, maxImages: 3, noGrounding: true},
 
 		{id: "gemini-3.8-flash-tts", kind: speechModel, rates: rates{input: 1000, media: 18000}, maxOutput: 16384, noGrounding: true},
 		{id: "gemini-3.8-flash-lite-tts", kind: speechModel, rates: rates{input: 1000, media: 12000}, maxOutput: 16384, noGrounding: true},
-		{id: "gemini-omni-1.2-flash", kind: omniModel, rates: rates{input: 1500, output: 9000, media: 12000}, studioOnly: true},
+		{id: "gemini-omni-1.2-flash", kind: omniModel, rates: rates{input: 1500, output: 9000, media: 12000}, studioOnly: true, maxImages: 6,
+			sizes: map[string]int64{"360p": 1931, "720p": 5792, "1080p": 8688, "4k": 17376}, seconds: []int{3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}},
+		veo("veo-3.1-generate-001", map[string]int64{"720p": 400e6, "1080p": 400e6, "4k": 600e6}),
+		veo("veo-3.1-fast-generate-001", map[string]int64{"720p": 100e6, "1080p": 120e6, "4k": 300e6}),
+		veo("veo-3.1-lite-generate-001", map[string]int64{"720p": 50e6, "1080p": 80e6}),
 	}
+}
+
+func veo(id string, perSecond map[string]int64) model {
+	return model{id: id, kind: veoModel, sizes: perSecond, seconds: []int{4, 6, 8}, maxImages: 1, location: "us-central1"}
 }
 
 // UnlistedModel is a text model that only the simulator serves. It stands for
@@ -140,10 +152,13 @@ func (m model) cost(u Usage) int64 {
 	if u.input() > 200_000 {
 		r = cmp.Or(m.longRates, r)
 	}
-	return (u.Text+u.Image+u.Video+u.Document)*r.input +
+	tokens := (u.Text+u.Image+u.Video+u.Document)*r.input +
 		u.Audio*cmp.Or(r.audioInput, r.input) +
 		u.Cached*cmp.Or(r.cached, r.input) +
 		(u.OutputText+u.Thoughts)*r.output +
-		(u.OutputImage+u.OutputAudio+u.OutputVideo)*r.media +
-		u.Searches*searchPrice
+		(u.OutputImage+u.OutputAudio+u.OutputVideo)*r.media
+	if m.regional {
+		tokens += (tokens + 9) / 10
+	}
+	return tokens + u.Searches*searchPrice
 }

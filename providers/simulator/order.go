@@ -16,6 +16,9 @@ type order struct {
 	schema                object
 	grounded, transparent bool
 	voice                 string
+
+	seconds    int // of a video to make
+	resolution string
 }
 
 // An input is a medium with what is known of its extent.

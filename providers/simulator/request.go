@@ -183,6 +183,8 @@ func (c generationConfig) check(m model, backend string) *apiError {
 	switch {
 	case m.kind == omniModel:
 		return invalid("This model only supports Interactions API.")
+	case m.kind == veoModel:
+		return invalid("This model only supports predictLongRunning.")
 	case c.CandidateCount > 1:
 		return invalid("Multiple candidates is not enabled for this model")
 	case m.noSampling && cmp.Or(c.Temperature, c.TopP, c.TopK, c.Seed) != nil:

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -33,6 +34,12 @@ type Options struct {
 	// SmallPictures paints at an eighth of the real size each way (128×128
 	// for a 1K square) at the real price, for tests that make many calls.
 	SmallPictures bool
+	// LinkLength is the length of a recording that a YouTube, gs:// or https://
+	// address names. The default is a minute.
+	LinkLength time.Duration
+	// OnGoogleCloud gives the metadata server a service account. Point
+	// GCE_METADATA_HOST at the simulator either way, so that no other is probed.
+	OnGoogleCloud bool
 }
 
 // Simulator is an http.Handler that answers like the real services.
@@ -41,10 +48,16 @@ type Simulator struct {
 	options Options
 	routes  *http.ServeMux
 	gallery gallery
+	signIns atomic.Int64
 
-	mu     sync.Mutex
-	script func(Call) Behaviour
-	calls  []Call
+	mu         sync.Mutex
+	script     func(Call) Behaviour
+	calls      []Call
+	lastID     int
+	transfers  map[string]*transfer
+	files      []*storedFile
+	processing Processing
+	operations []*operation
 }
 
 // Call is one generating request, accepted or refused.
@@ -75,8 +88,11 @@ type Media struct {
 // New returns a simulator that answers every valid request normally.
 func New(options Options) *Simulator {
 	options.Key = cmp.Or(options.Key, Key)
-	s := &Simulator{options: options, routes: http.NewServeMux()}
+	s := &Simulator{options: options, routes: http.NewServeMux(), transfers: map[string]*transfer{}}
 	s.routeStudio()
+	s.routeInteractions()
+	s.routeVertex()
+	s.routeSignIn()
 	return s
 }
 

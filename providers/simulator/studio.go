@@ -12,6 +12,7 @@ func (s *Simulator) routeStudio() {
 		s.routes.HandleFunc("POST "+version+"/models/{action}", s.studioAction)
 		s.routes.HandleFunc("GET "+version+"/models", s.keyed(listModels))
 		s.routes.HandleFunc("GET "+version+"/models/{id}", s.keyed(getModel))
+		s.routeFiles(version)
 	}
 }
 
@@ -51,6 +52,7 @@ func (s *Simulator) studioAction(w http.ResponseWriter, r *http.Request) {
 
 func studioModel(r *http.Request, id string) (model, *apiError) {
 	m, ok := findModel(id)
+	ok = ok && m.kind != veoModel
 	betaOnly := m.kind == speechModel || strings.HasSuffix(id, "-latest")
 	switch {
 	case !ok && successor(id) != "":
@@ -73,7 +75,9 @@ func getModel(w http.ResponseWriter, r *http.Request) {
 func listModels(w http.ResponseWriter, r *http.Request) {
 	var all []object
 	for _, m := range models() {
-		all = append(all, describe(m))
+		if m.kind != veoModel {
+			all = append(all, describe(m))
+		}
 	}
 	writePage(w, r, "models", all)
 }

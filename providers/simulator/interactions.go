@@ -1,0 +1,155 @@
+package simulator
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"strings"
+	"time"
+)
+
+// interactionRequest is the body of a request for a video, the only kind of interaction served.
+type interactionRequest struct {
+	Model                     string
+	Input                     interactionInput
+	Background, Store, Stream bool
+	ResponseFormat            struct {
+		Type, Resolution, Duration, Delivery string
+		AspectRatio                          string `json:"aspect_ratio"`
+	} `json:"response_format"`
+}
+
+// interactionInput is a list of contents, or a string for one text.
+type interactionInput []struct {
+	Type, Text, URI string
+	MimeType        string `json:"mime_type"`
+	Data            []byte
+}
+
+func (in *interactionInput) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		data = encode([]object{{"type": "text", "text": json.RawMessage(data)}})
+	}
+	type plain interactionInput
+	return json.Unmarshal(data, (*plain)(in))
+}
+
+func (s *Simulator) routeInteractions() {
+	keyed := func(next http.HandlerFunc) http.HandlerFunc {
+		return guarded(s.checkInteractionKey, interactionError, next)
+	}
+	s.routes.HandleFunc("POST /v1beta/interactions", s.createInteraction)
+	s.routes.HandleFunc("GET /v1beta/interactions/{id}", keyed(func(w http.ResponseWriter, r *http.Request) {
+		s.poll(w, r, r.PathValue("id"), interactionError)
+	}))
+	s.routes.HandleFunc("POST /v1beta/interactions/{id}/cancel", keyed(s.cancelInteraction))
+}
+
+// interactionError words the code as a string, which only this API does.
+func interactionError(e *apiError) object {
+	return object{"error": object{"code": strings.ToLower(e.status), "message": e.message}}
+}
+
+func (s *Simulator) checkInteractionKey(r *http.Request) *apiError {
+	if e := s.checkKey(r); e != nil {
+		return unauthenticated(e.message)
+	}
+	return nil
+}
+
+func (s *Simulator) createInteraction(w http.ResponseWriter, r *http.Request) {
+	var request interactionRequest
+	body, unreadable := readJSON(r, &request)
+	m, missing := studioModel(r, request.Model)
+	o, misshapen := request.order(m)
+	o.Body = body
+	s.serve(w, r, exchange{
+		call:      o.Call,
+		refusal:   cmp.Or(s.checkInteractionKey(r), unreadable, missing, misshapen, s.follow(&o), o.checkVideo()),
+		errorBody: interactionError,
+		work: func(call Call, b Behaviour) (object, int64) {
+			o.Call = call
+			op := s.shoot(o, b)
+			op.Name = "v1_" + op.fileID
+			video := object{"type": "video", "mime_type": "video/mp4"}
+			if request.ResponseFormat.Delivery == "uri" {
+				video["uri"] = origin(r) + "/v1beta/files/" + op.fileID + ":download?alt=media"
+			} else {
+				video["data"] = op.Content
+			}
+			cost := op.wordInteraction(o, video)
+			if running := s.begin(op); request.Background {
+				return running, cost
+			}
+			return op.finished, cost
+		},
+	})
+}
+
+func (q *interactionRequest) order(m model) (order, *apiError) {
+	format := q.ResponseFormat
+	length, readable := parseSeconds(cmp.Or(format.Duration, "10s"))
+	o := order{
+		Call:  Call{Backend: Gemini, Model: q.Model, AspectRatio: format.AspectRatio},
+		model: m, seconds: int(length / time.Second), resolution: cmp.Or(format.Resolution, "720p"),
+	}
+	for _, c := range q.Input {
+		if c.Type == "text" {
+			o.addText(c.Text)
+		} else {
+			o.addInput(input{Media: Media{MIME: c.MimeType, Data: c.Data, URI: c.URI}})
+		}
+	}
+	switch {
+	case m.kind != omniModel, format.Type != "video":
+		return o, invalid("This model does not make the response format that was asked for.")
+	case !readable:
+		return o, invalid("Invalid value at 'response_format.duration'.")
+	case q.Background && !q.Store:
+		return o, invalid("store must be true when background is true.")
+	}
+	return o, nil
+}
+
+// wordInteraction sets the operation's replies and returns its price.
+func (op *operation) wordInteraction(o order, video object) int64 {
+	b, u := op.behaviour, o.inputUsage()
+	op.running = object{"id": op.Name, "model": o.model.id, "status": "in_progress"}
+	op.finished = object{"id": op.Name, "model": o.model.id, "status": "failed"}
+	switch {
+	case b.blocks():
+		op.finished["errors"] = []object{{"code": "safety", "message": cmp.Or(b.Text, "The video was blocked by the safety filters.")}}
+	case b.Fault == VideoFailed:
+		op.finished["errors"] = []object{{"code": "internal", "message": cmp.Or(b.Text, "Video generation failed. Please try again.")}}
+	default:
+		u.Thoughts, u.OutputVideo = 120, o.model.sizes[o.resolution]*int64(o.seconds)
+		op.finished["status"] = "completed"
+		op.finished["steps"] = []object{{"type": "model_output", "content": []object{video}}}
+	}
+	u = *cmp.Or(b.Usage, &u)
+	if !b.NoUsage {
+		op.finished["usage"] = object{
+			"total_input_tokens": u.input(), "total_cached_tokens": u.Cached, "total_thought_tokens": u.Thoughts,
+			"total_output_tokens": u.output(), "total_tokens": u.input() + u.output() + u.Thoughts,
+			"output_tokens_by_modality": []object{{"modality": "video", "tokens": u.OutputVideo}},
+		}
+	}
+	return o.model.cost(u)
+}
+
+// cancelInteraction leaves the bill as it was: Google does not say that it refunds anything.
+func (s *Simulator) cancelInteraction(w http.ResponseWriter, r *http.Request) {
+	op, ok := s.visit(r.PathValue("id"), func(op *operation) {
+		if !passed(op.behaviour.Until) {
+			op.Cancelled, op.finished = true, object{"id": op.Name, "status": "cancelled"}
+		}
+	})
+	switch {
+	case !ok:
+		writeJSON(w, http.StatusNotFound, interactionError(notFound("Requested entity was not found.")))
+	case !op.Cancelled:
+		writeJSON(w, http.StatusBadRequest, interactionError(unready("Only an interaction that is still running can be cancelled.")))
+	default:
+		writeJSON(w, http.StatusOK, op.finished)
+	}
+}
