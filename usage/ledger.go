@@ -29,6 +29,10 @@ import (
 // busyTimeout is how long a write waits for other processes. It is shorter than a lease.
 const busyTimeout = 20 * time.Second
 
+// maxConnections keeps a crowd of readers from taking a descriptor and a page cache each.
+// The writer has one connection to itself, and so has each [Watcher].
+const maxConnections = 8
+
 // Ledger is one process's handle on the ledger file. It is safe for concurrent use.
 type Ledger struct {
 	path   string
@@ -71,6 +75,7 @@ func open(ctx context.Context, path string, now func() time.Time) (*Ledger, erro
 	if l.db, err = sql.Open("sqlite", dataSource(path)); err != nil {
 		return nil, l.explain(err)
 	}
+	l.db.SetMaxOpenConns(maxConnections)
 	conn, err := connect(ctx, l.db)
 	if err != nil {
 		l.db.Close()

@@ -50,7 +50,7 @@ type Engine struct {
 	// budgetTurn lets one blocked call at a time ask the ledger again.
 	budgetTurn chan struct{}
 	identical  singleflight.Group
-	tidied     sync.Once
+	tidied     sync.Map // keys: the folders cleared of what dead processes left
 	presence   presence
 
 	opening sync.Mutex

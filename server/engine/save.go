@@ -28,7 +28,7 @@ type File struct {
 // paidBy is the hold that bought it, or nil; what was paid for and cannot be
 // written there is rescued, and the error says where to.
 func (c *call) save(ctx context.Context, content *files.Spool, file File, overwrite bool, paidBy *hold) (File, error) {
-	c.engine.tidied.Do(func() { c.engine.background(c.engine.sweep) })
+	c.engine.tidy(filepath.Dir(file.Path))
 	file.Bytes = content.Data().Size()
 	_, err := c.scope.Resolve(file.Path) // a link may have appeared since the destination was checked
 	if err == nil {
@@ -82,6 +82,16 @@ func (c *call) recordOutput(ctx context.Context, file File, paidBy *hold) {
 	ctx = context.WithoutCancel(ctx)
 	if ledger, err := c.engine.Ledger(ctx); err == nil {
 		_ = ledger.AddOutputs(ctx, []usage.Output{output}) // the file is safe and reported; only the dashboard would miss it
+	}
+}
+
+// tidy clears up after killed processes, in the home and in dir, once each.
+func (e *Engine) tidy(dir string) {
+	if _, done := e.tidied.LoadOrStore(e.opts.Home, nil); !done {
+		e.background(e.sweep)
+	}
+	if _, done := e.tidied.LoadOrStore(dir, nil); !done {
+		e.background(func(context.Context) { files.Tidy(dir) })
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 )
@@ -18,6 +19,8 @@ const (
 	ordinaryDir  fs.FileMode = 0o777
 	ordinaryFile fs.FileMode = 0o666
 )
+
+const tempPrefix, tempSuffix = ".gemdeck-", ".tmp"
 
 // WriteAtomic gives path the content that write produces, so that a crash
 // leaves the old file or the new one, whole. It writes through a symlink, and
@@ -50,8 +53,12 @@ func Lock(path string) (unlock func(), err error) {
 
 // createTemp is os.CreateTemp with a mode that the umask applies to.
 func createTemp(dir string, perm fs.FileMode) (*os.File, error) {
-	name := filepath.Join(dir, ".gemdeck-"+rand.Text()[:12]+".tmp")
+	name := filepath.Join(dir, tempPrefix+rand.Text()[:12]+tempSuffix)
 	return os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, perm)
+}
+
+func isTemp(name string) bool {
+	return strings.HasPrefix(name, tempPrefix) && strings.HasSuffix(name, tempSuffix)
 }
 
 // writeTemp writes and syncs a new hidden file in dir, and returns its path.

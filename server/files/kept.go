@@ -28,6 +28,9 @@ func (s *Store) Rescued() ([]Kept, error) { return s.list(rescuedFolder) }
 // Sweep clears away the spools of processes that died. One that whole accepts
 // is a result that never got saved, and is rescued.
 func (s *Store) Sweep(whole func(*io.SectionReader) bool) {
+	for _, dir := range []string{s.home, s.folder(replacedFolder), s.folder(rescuedFolder)} {
+		Tidy(dir)
+	}
 	spools, _ := s.list(spoolFolder) // the next sweep tries again
 	for _, spool := range spools {
 		if time.Since(spool.At) < abandonedAfter {
@@ -47,6 +50,24 @@ func (s *Store) Sweep(whole func(*io.SectionReader) bool) {
 	}
 }
 
+// Tidy removes the temporary files that dead processes left in dir. Each is a copy, so nothing is lost.
+func Tidy(dir string) {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return
+	}
+	defer folder.Close()
+	names, _ := folder.Readdirnames(0) // the next process tries again
+	for _, name := range names {
+		if !isTemp(name) {
+			continue
+		}
+		if info, err := os.Lstat(filepath.Join(dir, name)); err == nil && time.Since(info.ModTime()) > abandonedAfter {
+			_ = os.Remove(filepath.Join(dir, name))
+		}
+	}
+}
+
 func (s *Store) list(folder string) ([]Kept, error) {
 	dir := s.folder(folder)
 	entries, err := os.ReadDir(dir)
@@ -55,6 +76,9 @@ func (s *Store) list(folder string) ([]Kept, error) {
 	}
 	var kept []Kept
 	for _, entry := range entries {
+		if folder != spoolFolder && isTemp(entry.Name()) {
+			continue
+		}
 		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() {
 			kept = append(kept, Kept{Path: filepath.Join(dir, entry.Name()), Bytes: info.Size(), At: info.ModTime()})
 		}

@@ -158,3 +158,20 @@ func TestSweepRescuesWholeResultsOnly(t *testing.T) {
 		t.Errorf("left %v, rescued %v", left, rescued)
 	}
 }
+
+func TestHalfWrittenCopiesAreNotKeptFilesAndGoOnceOld(t *testing.T) {
+	s := newScope(t)
+	dir, old := s.Store.folder(replacedFolder), time.Now().Add(-2*abandonedAfter)
+	inUse := put(t, filepath.Join(dir, ".gemdeck-NEW.tmp"), png)
+	abandoned, kept := put(t, filepath.Join(dir, ".gemdeck-OLD.tmp"), png), put(t, filepath.Join(dir, "notes.tmp"), png)
+	must(t, os.Chtimes(abandoned, old, old))
+	must(t, os.Chtimes(kept, old, old))
+
+	s.Store.Sweep(func(*io.SectionReader) bool { return true })
+	if left, _ := filepath.Glob(filepath.Join(dir, "*")); len(left) != 2 || left[0] != inUse || left[1] != kept {
+		t.Errorf("left %v", left)
+	}
+	if listed, _ := s.Store.Replaced(); len(listed) != 1 || listed[0].Path != kept {
+		t.Errorf("listed %v", listed)
+	}
+}
