@@ -14,6 +14,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"github.com/gemdeck/gemdeck/cmd/internal/config"
 	"github.com/gemdeck/gemdeck/server/engine"
 )
 
@@ -101,25 +102,27 @@ func (d *doctor) report(check string, v verdict, detail, fix string) {
 // checkCredentials tests every credential, and reports whether the default one works.
 func (d *doctor) checkCredentials(ctx context.Context, status *engine.Status) (working bool) {
 	for _, backend := range engine.Backends() {
-		usual := backend == status.Backend
-		credential, err := d.config.Credential(ctx, string(backend), d.vault.Get)
-		if !usual && !status.Credentials[backend].Configured && !d.vault.Has(string(backend)) {
+		name, usual, bad := string(backend), backend == status.Backend, warned
+		if usual {
+			bad = failed
+		}
+		credential, err := d.config.Credential(ctx, name, d.vault.Get)
+		if errors.Is(err, config.ErrNoCredential) {
+			if usual {
+				d.report(name, failed, "no credential", "run `gemdeck setup`")
+			}
 			continue
 		}
-		if err == nil {
-			if err = d.engine.CheckCredential(ctx, engineCredential(credential)); err != nil {
-				err = fmt.Errorf("from %s: %w", credential.Source, err)
-			}
+		if err != nil {
+			d.report(name, bad, err.Error(), "")
+			continue
 		}
-		switch {
-		case err == nil:
-			working = working || usual
-			d.report(string(backend), passed, "accepts the credential from "+credential.Source, "")
-		case usual:
-			d.report(string(backend), failed, err.Error(), "")
-		default:
-			d.report(string(backend), warned, err.Error(), "")
+		if err := d.engine.CheckCredential(ctx, engineCredential(credential)); err != nil {
+			d.report(name, bad, fmt.Sprintf("the credential from %s: %v", credential.Source, err), "")
+			continue
 		}
+		working = working || usual
+		d.report(name, passed, "accepts the credential from "+credential.Source, "")
 	}
 	return working
 }

@@ -35,7 +35,7 @@ func (d *doctor) checkClients(ctx context.Context, here *engine.Status) {
 			d.report(id, warned, "switched off in "+r.Path, "switch gemdeck on in "+r.Client.Name)
 		case r.URL != "":
 			d.report(id, warned, r.Path+" connects over HTTP, which is not tested", "keep `gemdeck` or `gemdeck serve --http` running")
-		case r.Scope == clients.Project && !startsOnlyGemdeck(r):
+		case r.Scope == clients.Project && !d.startsOnlyGemdeck(r):
 			d.report(id, warned, r.Path+" was not run: it comes with the project, and names another program or sets variables",
 				"read the entry; "+setupCommandFor(r)+" points it at this program")
 		default:
@@ -49,10 +49,10 @@ func (d *doctor) checkClients(ctx context.Context, here *engine.Status) {
 }
 
 // startsOnlyGemdeck reports whether an entry is safe to run though anyone may have written it.
-func startsOnlyGemdeck(r clients.Registration) bool {
+func (d *doctor) startsOnlyGemdeck(r clients.Registration) bool {
 	path, err := exec.LookPath(r.Command)
-	for name := range r.Env {
-		if name != "GEMDECK_HOME" {
+	for name, value := range r.Env {
+		if name != "GEMDECK_HOME" || value != d.home {
 			return false
 		}
 	}

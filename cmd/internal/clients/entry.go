@@ -34,13 +34,10 @@ func (h Host) Registrations() []Registration {
 	var found []Registration
 	for _, c := range All() {
 		userFiles := h.candidates(c, User)
-		for i, path := range slices.Concat(userFiles, h.candidates(c, Project)) {
+		for i, path := range slices.Concat(userFiles, h.projectFiles(c)) {
 			scope := User
 			if i >= len(userFiles) {
 				scope = Project
-			}
-			if scope == Project && slices.Contains(userFiles, path) {
-				continue // the working folder is the home folder
 			}
 			if doc, _, err := c.open(path); err != nil || doc.registered() {
 				r := doc.registration()

@@ -28,7 +28,7 @@ type ExposedKey struct {
 func (h Host) ExposedKeys() []ExposedKey {
 	var found []ExposedKey
 	for _, c := range All() {
-		for _, path := range h.candidates(c, Project) {
+		for _, path := range h.projectFiles(c) {
 			content, _, _ := readFile(path) // Registrations reports the unreadable ones
 			for _, where := range c.exposedIn(content) {
 				found = append(found, ExposedKey{path, where})

@@ -65,6 +65,13 @@ func (h Host) candidates(c Client, scope Scope) []string {
 	return paths
 }
 
+// projectFiles leaves out the project's candidates that are the user's own
+// files, as they are when the working folder is the home folder.
+func (h Host) projectFiles(c Client) []string {
+	userFiles := h.candidates(c, User)
+	return slices.DeleteFunc(h.candidates(c, Project), func(path string) bool { return slices.Contains(userFiles, path) })
+}
+
 // targets returns the files to register in: one in each folder that a version
 // of the client has made, or else the usual file.
 func (h Host) targets(c Client, scope Scope) []string {

@@ -239,3 +239,12 @@ func TestExposedKeys(t *testing.T) {
 		t.Errorf("got %q\nwant %q", got, want)
 	}
 }
+
+func TestUserFilesAreNotAProjectsInTheHomeFolder(t *testing.T) {
+	h := newHost(t, "linux")
+	h.Project = h.Home
+	put(t, h, ".cursor/mcp.json", `{"mcpServers": {"gemdeck": {"command": "g", "env": {"A_KEY": "0123456789abcdef"}}}}`)
+	if found, exposed := h.Registrations(), h.ExposedKeys(); len(found) != 1 || found[0].Scope != User || len(exposed) > 0 {
+		t.Errorf("found %+v and the keys %v, want one user entry", found, exposed)
+	}
+}
