@@ -3,7 +3,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 # nodynamic keeps the WebP, AVIF and HEIC codecs from linking libc.
 BUILD := CGO_ENABLED=0 go build -tags nodynamic -ldflags '-s -w -X main.version=$(VERSION)'
 
-.PHONY: build run demo test lint generate conformance agents
+.PHONY: build run demo test soak lint generate conformance agents
 
 build:
 	$(BUILD) -o bin/gemdeck ./cmd/gemdeck
@@ -16,6 +16,10 @@ demo: build
 
 test:
 	go test -tags nodynamic $(TESTFLAGS) ./...
+
+# The long form of the soak that `make test` runs. SEED picks other calls, faults and deaths.
+soak:
+	go test -tags nodynamic $(TESTFLAGS) ./cmd/gemdeck -run '^TestSoak$$' -count 1 -timeout 1h -v -soak.long -soak.seed $(or $(SEED),1)
 
 lint:
 	go vet -tags nodynamic ./...
