@@ -29,6 +29,7 @@ const (
 // done. It returns once the calls in progress are answered, and logs nothing.
 func (s *Server) ServeOn(ctx context.Context, listener net.Listener, g guard.Guard) error {
 	s.transport = engine.HTTP
+	s.engine.CollectOrphans()
 	transport := mcpserver.NewStreamableHTTPServer(s.mcp,
 		mcpserver.WithMaxRequestBodyBytes(maxBodyBytes),
 		mcpserver.WithSessionIdleTTL(sessionTTL),

@@ -27,6 +27,7 @@ const (
 // once every call in progress is answered. A process can do so only once at a time.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	s.transport = engine.Stdio
+	s.engine.CollectOrphans()
 	stdio := mcpserver.NewStdioServer(s.mcp)
 	mcpserver.WithWorkerPoolSize(stdioWorkers)(stdio)
 	mcpserver.WithQueueSize(stdioQueue)(stdio)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -92,10 +93,10 @@ func (l *Ledger) FinishJob(ctx context.Context, id string, state JobState, resul
 }
 
 // LeaveJob gives up a resumable job, which the next [Ledger.ClaimOrphans] of any process then takes.
-func (l *Ledger) LeaveJob(ctx context.Context, id string) error {
+func (l *Ledger) LeaveJob(ctx context.Context, id, progress string) error {
 	l.leases.drop(id)
 	return l.record(ctx, func(t *tx) error {
-		return t.update(ErrNotFound, `UPDATE jobs SET lease_until = 0 WHERE id = ? AND ended_at IS NULL`, id)
+		return t.update(ErrNotFound, `UPDATE jobs SET lease_until = 0, progress = ? WHERE id = ? AND ended_at IS NULL`, progress, id)
 	})
 }
 
@@ -121,11 +122,12 @@ func (l *Ledger) Jobs(ctx context.Context) ([]Job, error) {
 }
 
 // ClaimOrphans takes over the resumable jobs whose processes have died. Each goes to exactly one
-// caller, which must finish it. With none to claim it writes nothing.
-func (l *Ledger) ClaimOrphans(ctx context.Context) ([]Job, error) {
-	const orphaned = `ended_at IS NULL AND resume IS NOT NULL AND lease_until < ?1`
+// caller, which must finish it. It passes over the ids in except. With none to claim it writes nothing.
+func (l *Ledger) ClaimOrphans(ctx context.Context, except ...string) ([]Job, error) {
+	const orphaned = `ended_at IS NULL AND resume IS NOT NULL AND lease_until < ?1 AND instr(?2, ' ' || id || ' ') = 0`
+	excepted := " " + strings.Join(except, " ") + " "
 	found, err := read(ctx, l, func(s snapshot) (bool, error) {
-		return one(s, column[bool], `SELECT EXISTS (SELECT 1 FROM jobs WHERE `+orphaned+`)`, s.now.UnixMilli())
+		return one(s, column[bool], `SELECT EXISTS (SELECT 1 FROM jobs WHERE `+orphaned+`)`, s.now.UnixMilli(), excepted)
 	})
 	if err != nil || !found {
 		return nil, err
@@ -135,8 +137,8 @@ func (l *Ledger) ClaimOrphans(ctx context.Context) ([]Job, error) {
 		if err := l.renew(t); err != nil { // our own are not orphans, however long we slept
 			return err
 		}
-		jobs, err = all(t, (*Job).fields, `UPDATE jobs SET lease_until = ?2 WHERE `+orphaned+` RETURNING `+jobColumns+`, NULL`,
-			t.now.UnixMilli(), t.leaseEnd())
+		jobs, err = all(t, (*Job).fields, `UPDATE jobs SET lease_until = ?3 WHERE `+orphaned+` RETURNING `+jobColumns+`, NULL`,
+			t.now.UnixMilli(), excepted, t.leaseEnd())
 		return err
 	})
 	if err != nil {

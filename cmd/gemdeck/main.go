@@ -5,6 +5,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
+	"log"
 	"os"
 	"os/signal"
 	"syscall"
@@ -14,6 +16,7 @@ import (
 var version = "dev"
 
 func main() {
+	log.SetOutput(io.Discard) // the Gemini SDK logs notices meant for programmers, which would land on the dashboard
 	a := newApp(os.Stdin, os.Stdout, os.Stderr, os.Getenv)
 	ctx, stop := context.WithCancel(context.Background())
 

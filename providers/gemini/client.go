@@ -24,7 +24,7 @@ type Config struct {
 	Backend providers.Backend // Gemini when empty
 	APIKey  string            // AI Studio
 
-	Project         string // Vertex AI; the credential's own when empty
+	Project         string // Vertex AI
 	Location        string // global when empty
 	CredentialsFile string // Application Default Credentials, then gcloud, when empty
 
@@ -65,6 +65,8 @@ func New(_ context.Context, config Config) (*Client, error) {
 	switch {
 	case c.onVertex() && strings.Trim(config.Location, "abcdefghijklmnopqrstuvwxyz0123456789-") != "":
 		return nil, providers.Errorf(providers.BadRequest, "%q is not a Vertex AI location. Set GCP_LOCATION to global or to a region such as us-central1.", config.Location)
+	case c.onVertex() && config.Project == "":
+		return nil, providers.Errorf(providers.BadCredential, "Vertex AI needs a project. Set GCP_PROJECT_ID.")
 	case c.onVertex():
 		c.login = newLogin(config, network)
 	case config.APIKey == "" || strings.ContainsFunc(config.APIKey, func(r rune) bool { return r <= ' ' || r > '~' }):
@@ -97,10 +99,7 @@ func (c *Client) sdkFor(ctx context.Context, model string) (*genai.Client, error
 		if config.Location, err = known.Location(c.config.Location); err != nil {
 			return nil, err
 		}
-		if config.Project, err = c.login.project(ctx); err != nil {
-			return nil, err
-		}
-		config.Backend = genai.BackendVertexAI
+		config.Backend, config.Project = genai.BackendVertexAI, c.config.Project
 		config.HTTPOptions = genai.HTTPOptions{BaseURL: vertexURL(config.Location), APIVersion: "v1beta1"}
 	}
 

@@ -1,7 +1,6 @@
 package gemini
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -27,67 +26,37 @@ type login struct {
 
 	turn        chan struct{} // a mutex whose wait ends with the context
 	credentials *auth.Credentials
-	projectID   string
 }
 
 func newLogin(config Config, network http.RoundTripper) *login {
-	return &login{config: config, client: &http.Client{Transport: network}, turn: make(chan struct{}, 1), projectID: config.Project}
+	return &login{config: config, client: &http.Client{Transport: network}, turn: make(chan struct{}, 1)}
 }
 
-func (l *login) project(ctx context.Context) (project string, err error) {
-	err = l.signedIn(ctx, func(ctx context.Context) error {
-		if l.projectID == "" {
-			// Either may be missing, which leaves the next one to try.
-			own, _ := l.credentials.ProjectID(ctx)
-			quota, _ := l.credentials.QuotaProjectID(ctx)
-			l.projectID = cmp.Or(own, quota)
-		}
-		if l.projectID == "" {
-			l.projectID, _ = gcloud(ctx, "config", "get-value", "project")
-		}
-		project = l.projectID
-		return nil
-	})
-	if err == nil && project == "" {
-		err = providers.Errorf(providers.BadCredential, "Vertex AI needs a project. Set GCP_PROJECT_ID.")
-	}
-	return project, err
-}
-
+// token signs in, one caller at a time. quotaProject is set for a person's own login.
 func (l *login) token(ctx context.Context) (token, quotaProject string, err error) {
-	err = l.signedIn(ctx, func(ctx context.Context) error {
-		t, err := l.credentials.Token(ctx)
-		if err != nil {
-			l.credentials = nil
-			return err
-		}
-		token = t.Value
-		quotaProject, err = l.credentials.QuotaProjectID(ctx)
-		return err
-	})
-	return token, quotaProject, err
-}
-
-// signedIn runs use, one caller at a time, once there are credentials.
-func (l *login) signedIn(ctx context.Context, use func(context.Context) error) (err error) {
 	select {
 	case l.turn <- struct{}{}:
 		defer func() { <-l.turn }()
 	case <-ctx.Done():
-		return providers.Errorf(providers.Failed, "Signing in to Google Cloud did not finish in time. Try again.")
+		return "", "", providers.Errorf(providers.Failed, "Signing in to Google Cloud did not finish in time. Try again.")
 	}
 	ctx, cancel := context.WithTimeout(ctx, loginTimeout)
 	defer cancel()
 	if l.credentials == nil {
 		l.credentials, err = l.find(ctx)
 	}
+	var issued *auth.Token
 	if err == nil {
-		err = use(ctx)
+		issued, err = l.credentials.Token(ctx)
+	}
+	if err == nil {
+		quotaProject, err = l.credentials.QuotaProjectID(ctx)
 	}
 	if err != nil {
-		return providers.Errorf(providers.BadCredential, "Could not sign in to Google Cloud (%s). %s", excerpt(err.Error()), signInAdvice)
+		l.credentials = nil
+		return "", "", providers.Errorf(providers.BadCredential, "Could not sign in to Google Cloud (%s). %s", excerpt(err.Error()), signInAdvice)
 	}
-	return nil
+	return issued.Value, quotaProject, nil
 }
 
 // find falls back to gcloud only when there is no credentials file: a broken
@@ -133,16 +102,11 @@ type gcloudTokens struct{}
 
 // Token returns gcloud's own token, which it may have cached for most of its life already.
 func (gcloudTokens) Token(ctx context.Context) (*auth.Token, error) {
-	token, err := gcloud(ctx, "auth", "print-access-token")
-	return &auth.Token{Value: token, Expiry: time.Now().Add(2 * time.Minute)}, err
-}
-
-func gcloud(ctx context.Context, args ...string) (string, error) {
-	command := exec.CommandContext(ctx, "gcloud", append(args, "--quiet")...)
+	command := exec.CommandContext(ctx, "gcloud", "auth", "print-access-token", "--quiet")
 	command.WaitDelay = time.Second
 	out, err := command.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return "", errors.New("gcloud said: " + string(exit.Stderr))
+		return nil, errors.New("gcloud said: " + string(exit.Stderr))
 	}
-	return strings.TrimSpace(string(out)), err
+	return &auth.Token{Value: strings.TrimSpace(string(out)), Expiry: time.Now().Add(2 * time.Minute)}, err
 }

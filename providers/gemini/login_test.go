@@ -1,11 +1,6 @@
 package gemini
 
 import (
-	"crypto/rand"
-	"crypto/rsa"
-	"crypto/x509"
-	"encoding/json"
-	"encoding/pem"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -14,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/providers/simulator"
 )
 
 // onMachine gives the test an empty home and PATH, and a metadata server on loopback.
@@ -43,7 +39,7 @@ func installGcloud(t *testing.T, folder string) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the stand-in for gcloud is a shell script")
 	}
-	writeFile(t, filepath.Join(folder, "gcloud"), "#!/bin/sh\ncase $1 in auth) echo gcloud-token;; config) echo gcloud-project;; esac\n")
+	writeFile(t, filepath.Join(folder, "gcloud"), "#!/bin/sh\necho gcloud-token\n")
 }
 
 func tokenReply(token string) http.HandlerFunc {
@@ -51,7 +47,7 @@ func tokenReply(token string) http.HandlerFunc {
 }
 
 func vertex(t *testing.T, config Config) *Client {
-	config.Backend = providers.Vertex
+	config.Backend, config.Project = providers.Vertex, "p"
 	return newClient(t, config)
 }
 
@@ -72,22 +68,15 @@ func TestAServiceAccountFileIsExchangedForOneToken(t *testing.T) {
 	home := onMachine(t, http.NotFound)
 	t.Setenv("GEMINI_API_KEY", "not for Vertex AI")
 	api, tokens := newWire(t, answer(200, okReply)), newWire(t, tokenReply("account-token"))
-	key, err := rsa.GenerateKey(rand.Reader, 1024)
-	if err != nil {
-		t.Fatal(err)
-	}
-	account, _ := json.Marshal(map[string]string{
-		"type": "service_account", "project_id": "own", "client_email": "a@own.example", "token_uri": tokens.URL,
-		"private_key": string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})),
-	})
+	account := simulator.ServiceAccount(tokens.URL)
 	c := vertex(t, Config{BaseURL: api.URL, Location: "europe-west4", CredentialsFile: writeFile(t, filepath.Join(home, "key.json"), string(account))})
-	wantSignedIn(t, c, api, "account-token", "own/locations/europe-west4")
-	wantSignedIn(t, c, api, "account-token", "own/locations/europe-west4")
+	wantSignedIn(t, c, api, "account-token", "p/locations/europe-west4")
+	wantSignedIn(t, c, api, "account-token", "p/locations/europe-west4")
 	if _, form := tokens.last(); tokens.count() != 1 || !strings.Contains(form, "assertion=") {
 		t.Errorf("%d exchanges, the last with %s", tokens.count(), form)
 	}
 
-	_, err = c.Generate(t.Context(), providers.Request{Model: "gemini-nano-banana-2.1"})
+	_, err := c.Generate(t.Context(), providers.Request{Model: "gemini-nano-banana-2.1"})
 	if f := failureOf(t, err); !strings.Contains(f.Message, "GCP_LOCATION=global") || api.count() != 2 {
 		t.Errorf("a request left the chosen region: %v", err)
 	}
@@ -96,10 +85,10 @@ func TestAServiceAccountFileIsExchangedForOneToken(t *testing.T) {
 func TestACloudMachineUsesItsOwnAccount(t *testing.T) {
 	onMachine(t, tokenReply("machine-token"))
 	api := newWire(t, answer(200, okReply))
-	wantSignedIn(t, vertex(t, Config{BaseURL: api.URL, Project: "p"}), api, "machine-token", "p/locations/global")
+	wantSignedIn(t, vertex(t, Config{BaseURL: api.URL}), api, "machine-token", "p/locations/global")
 
 	api = newWire(t, answer(401, `{"error":{"message":"machine-token has expired"}}`))
-	err := vertex(t, Config{BaseURL: api.URL, Project: "p"}).Check(t.Context())
+	err := vertex(t, Config{BaseURL: api.URL}).Check(t.Context())
 	if f := failureOf(t, err); f.Kind != providers.BadCredential || strings.Contains(f.Message, "machine-token") {
 		t.Errorf("%#v", f)
 	}
@@ -114,7 +103,7 @@ func TestGcloudIsTheLastResortAndNeedsNoRestart(t *testing.T) {
 		t.Errorf("%#v", f)
 	}
 	installGcloud(t, home)
-	wantSignedIn(t, c, api, "gcloud-token", "gcloud-project/locations/global")
+	wantSignedIn(t, c, api, "gcloud-token", "p/locations/global")
 }
 
 func TestABrokenCredentialsFileIsNotPassedOver(t *testing.T) {
@@ -123,7 +112,7 @@ func TestABrokenCredentialsFileIsNotPassedOver(t *testing.T) {
 	writeFile(t, filepath.Join(home, ".config/gcloud/application_default_credentials.json"), "{")
 	api := newWire(t, answer(200, okReply))
 	for _, file := range []string{"", filepath.Join(home, "missing.json")} {
-		_, err := vertex(t, Config{BaseURL: api.URL, Project: "p", CredentialsFile: file}).Generate(t.Context(), hello())
+		_, err := vertex(t, Config{BaseURL: api.URL, CredentialsFile: file}).Generate(t.Context(), hello())
 		if failureOf(t, err).Kind != providers.BadCredential || api.count() != 0 {
 			t.Errorf("%q: %v", file, err)
 		}

@@ -22,7 +22,7 @@ func simulated(t *testing.T, backend providers.Backend) (*simulator.Simulator, *
 	t.Cleanup(server.Close)
 	onMachine(t, http.NotFound)
 	t.Setenv("GCE_METADATA_HOST", server.Listener.Addr().String())
-	return sim, newClient(t, Config{Backend: backend, APIKey: simulator.Key, BaseURL: server.URL})
+	return sim, newClient(t, Config{Backend: backend, APIKey: simulator.Key, Project: simulator.Project, BaseURL: server.URL})
 }
 
 func about(part providers.Part) providers.Request {

@@ -14,7 +14,10 @@ func (x *exchange) startVeo(ctx context.Context, sdk *genai.Client, request prov
 	switch images := request.Images; len(images) {
 	case 0:
 	case 1:
-		source.Image = &genai.Image{MIMEType: images[0].MIME, ImageBytes: x.splicer.Marker(images[0].Data)}
+		source.Image = &genai.Image{MIMEType: images[0].MIME, GCSURI: images[0].URI}
+		if images[0].Data != nil {
+			source.Image.ImageBytes = x.splicer.Marker(images[0].Data)
+		}
 	default:
 		return "", providers.Errorf(providers.Unsupported, "Veo takes one image, as the first frame. Give one, or use backend gemini.")
 	}

@@ -99,7 +99,7 @@ func (e *Engine) analyze(ctx context.Context, by Caller, kind providers.Modality
 			defer m.close()
 		}
 		m.part.Start, m.part.End = start, end
-		if err := m.check(kind, c.model.backend); err != nil {
+		if err := cmp.Or(m.check(kind, c.model.backend), c.model.checkLength(m)); err != nil {
 			return nil, err
 		}
 		prompt := providers.Part{Text: cmp.Or(strings.TrimSpace(req.Prompt), usual.prompt)}

@@ -12,8 +12,12 @@ import (
 	"github.com/gemdeck/gemdeck/usage"
 )
 
-// videoKeptFor is how long Google keeps a finished video, and so how long it is asked for.
-const videoKeptFor = 48 * time.Hour
+const (
+	// videoKeptFor is how long Google keeps a finished video, and so how long it is asked for.
+	videoKeptFor = 48 * time.Hour
+	// videoDenials is how often Google must say that it has no such video to be believed.
+	videoDenials = 4
+)
 
 // remoteVideo is all that any process needs to finish a video that the service
 // has accepted. Its job stores it, so it holds no prompt and no credential.
@@ -33,6 +37,13 @@ type remoteVideo struct {
 
 func (v remoteVideo) expired() bool { return time.Since(v.Started) > videoKeptFor }
 
+const awaitingCredential = "Waiting for a gemdeck process with the %s credential that began this video"
+
+// lockedOutOf reports whether a failed poll may be this credential's fault, so that another could succeed.
+func (c *call) lockedOutOf(video remoteVideo, failure error) bool {
+	return failure != nil && (video.Account != c.account() || AsError(failure).Code == InvalidAPIKey)
+}
+
 // collect waits for a video, settles its hold and saves it. Each step can be
 // repeated, so a process may die at any point. When ctx ends, the job is left to another.
 func (c *call) collect(ctx context.Context, video remoteVideo, h *hold) (*RecordingResult, error) {
@@ -41,9 +52,14 @@ func (c *call) collect(ctx context.Context, video remoteVideo, h *hold) (*Record
 	defer got.discard()
 	cancelled, err := c.awaitVideo(ctx, video, got)
 	if err != nil {
-		if !video.expired() && (ctx.Err() != nil || video.Account != c.account()) {
+		if !video.expired() && (ctx.Err() != nil || c.lockedOutOf(video, err)) {
 			c.job.leave()
-			err = errorf(APIError, "the video is not ready; `gemdeck jobs wait %s` or any gemdeck server will collect it", c.job.id)
+			why := "the video is not ready"
+			if ctx.Err() == nil {
+				c.progress(awaitingCredential, video.Backend)
+				why = "the credential no longer reaches the video, so sign in again"
+			}
+			err = errorf(APIError, "%s; `gemdeck jobs wait %s` or any gemdeck server will collect it", why, c.job.id)
 		}
 		return nil, h.giveUp(lasting, err)
 	}
@@ -69,7 +85,7 @@ func (c *call) collect(ctx context.Context, video remoteVideo, h *hold) (*Record
 // itself. It reports whether the service agreed to cancel.
 func (c *call) awaitVideo(ctx context.Context, video remoteVideo, got *answer) (cancelled bool, err error) {
 	maker := c.model.provider.(providers.VideoMaker)
-	asked := false
+	asked, denials := false, 0
 	for {
 		polling, stop := context.WithTimeout(ctx, slowTimeout)
 		if !asked && c.job.cancelRequested(ctx) {
@@ -80,8 +96,12 @@ func (c *call) awaitVideo(ctx context.Context, video remoteVideo, got *answer) (
 		var done bool
 		got.Reply, done, err = maker.PollVideo(polling, video.Model, video.Operation, got.sinkInto(c.engine.store))
 		stop()
+		if done && err != nil { // what was only just made may not be found at first
+			denials++
+			done = denials == videoDenials
+		}
 		switch {
-		case done, err != nil && video.Account != c.account():
+		case done, c.lockedOutOf(video, err):
 			return cancelled, err
 		case video.expired():
 			return cancelled, errors.Join(errors.New("the video never became ready"), err)

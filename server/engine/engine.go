@@ -59,6 +59,7 @@ type Engine struct {
 	mu       sync.Mutex
 	chosen   map[Task]string // by SetModel
 	adapters map[connection]providers.Provider
+	leftJobs map[string]time.Time // by job.leave
 }
 
 // New returns an engine. It touches nothing until an operation needs it.
@@ -69,6 +70,7 @@ func New(opts Options) *Engine {
 		pixels:     newPixelLanes(),
 		budgetTurn: make(chan struct{}, 1),
 		chosen:     map[Task]string{},
+		leftJobs:   map[string]time.Time{},
 		adapters:   map[connection]providers.Provider{},
 	}
 	e.life, e.end = context.WithCancel(context.Background())
@@ -80,15 +82,16 @@ func (e *Engine) Ledger(ctx context.Context) (*usage.Ledger, error) {
 	e.opening.Lock()
 	defer e.opening.Unlock()
 	if e.ledger == nil {
-		ledger, err := usage.Open(ctx, filepath.Join(e.opts.Home, "gemdeck.db"))
+		ledger, err := usage.Open(ctx, e.ledgerPath())
 		if err != nil {
 			return nil, ledgerError(err)
 		}
 		e.ledger = ledger
-		e.background(func(ctx context.Context) { e.watchOrphans(ctx, ledger) })
 	}
 	return e.ledger, nil
 }
+
+func (e *Engine) ledgerPath() string { return filepath.Join(e.opts.Home, "gemdeck.db") }
 
 // InFlight returns the number of this process's requests that hold money.
 func (e *Engine) InFlight() int { return int(e.inFlight.Load()) }

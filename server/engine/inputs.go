@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	maxImageBytes = 100_000_000
+	maxImageBytes       = 100_000_000
+	maxVertexImageBytes = 7_000_000
 	// maxInlineBytes of media fill the API's 100 MB request once they are base64.
 	maxInlineBytes = 70_000_000
 )
@@ -51,7 +52,9 @@ func (c *call) imageParts(ctx context.Context, sources []string, maxEdge int) ([
 	}
 	var total int64
 	for _, part := range parts {
-		total += part.Data.Size()
+		if part.Data != nil {
+			total += part.Data.Size()
+		}
 	}
 	if total > maxInlineBytes {
 		return nil, invalid("the images come to %s, and a request carries at most %s; send fewer or smaller ones",
@@ -61,6 +64,9 @@ func (c *call) imageParts(ctx context.Context, sources []string, maxEdge int) ([
 }
 
 func (c *call) imagePart(ctx context.Context, source string, maxEdge int) (providers.Part, error) {
+	if inCloudStorage(source) {
+		return c.storedImage(ctx, source)
+	}
 	src, info, err := c.openImage(ctx, source)
 	if err != nil {
 		return providers.Part{}, err
@@ -74,6 +80,10 @@ func (c *call) imagePart(ctx context.Context, source string, maxEdge int) (provi
 	data, sent, err := imaging.ForUpload(src.Data, maxEdge)
 	if err != nil {
 		return providers.Part{}, invalid("%s: %v", src.Name, err)
+	}
+	if c.model.backend == providers.Vertex && len(data) > maxVertexImageBytes {
+		return providers.Part{}, invalid("%s comes to %s, and backend vertex takes images of up to %s; convert it to JPEG, give a gs:// address, or use backend gemini",
+			src.Name, humanize.Bytes(uint64(len(data))), humanize.Bytes(maxVertexImageBytes))
 	}
 	return providers.Part{MIME: sent.Format.MIME(), Data: io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))}, nil
 }

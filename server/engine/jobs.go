@@ -141,7 +141,7 @@ func (j *job) finish(ctx context.Context, result any, err error) {
 		return
 	}
 	if j.left {
-		_ = j.ledger.LeaveJob(context.WithoutCancel(ctx), j.id) // its lease lapses anyway
+		_ = j.ledger.LeaveJob(context.WithoutCancel(ctx), j.id, j.progress()) // its lease lapses anyway
 		return
 	}
 	state := usage.JobDone

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/gemdeck/gemdeck/imaging"
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/files"
 )
@@ -93,8 +94,11 @@ func openMedium(ctx context.Context, scope files.Scope, source string) (*medium,
 	if inCloudStorage(address) {
 		extension := strings.ToLower(strings.TrimPrefix(path.Ext(address), "."))
 		format := findFormat(func(f mediaFormat) bool { return slices.Contains(f.extensions, extension) })
+		if picture, ok := imaging.FormatOf("." + extension); ok {
+			format = mediaFormat{kind: providers.Image, mime: picture.MIME()}
+		}
 		if format.kind == "" {
-			return nil, invalid("%s must end in the extension of a sound, video or PDF format, since gemdeck cannot look inside it", address)
+			return nil, invalid("%s must end in the extension of an image, sound, video or PDF format, since gemdeck cannot look inside it", address)
 		}
 		return &medium{name: address, kind: format.kind, part: providers.Part{URI: address, MIME: format.mime}, close: func() {}}, nil
 	}
@@ -114,6 +118,15 @@ func openMedium(ctx context.Context, scope files.Scope, source string) (*medium,
 }
 
 func inCloudStorage(address string) bool { return strings.HasPrefix(address, "gs://") }
+
+// storedImage refers to a picture in Cloud Storage, which the service fetches as it is.
+func (c *call) storedImage(ctx context.Context, address string) (providers.Part, error) {
+	m, err := openMedium(ctx, c.scope, address)
+	if err != nil {
+		return providers.Part{}, err
+	}
+	return m.part, m.check(providers.Image, c.model.backend)
+}
 
 // youTubeLink returns the plain form of a link to a video, without what it says about who shared it.
 func youTubeLink(source string) (link string, isYouTube bool, err error) {

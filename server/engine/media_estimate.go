@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	soundTokensPerSecond = 32
+	// Google's pages give both rates.
+	soundTokensPerSecond, leanSoundTokensPerSecond = 32, 25
 	// A video is read at one frame a second.
 	frameTokens, gemini2FrameTokens = 70, 258
 	// transcriptTokensPerSecond leaves room for fast speech with speakers and times.
@@ -36,17 +37,39 @@ func (m *model) tokensPerSecond(kind providers.Modality) int64 {
 	return soundTokensPerSecond + frameTokens
 }
 
+// span is the most that the part asked about can last, or zero when that is unknown.
+func (m *medium) span() time.Duration {
+	end := cmp.Or(m.part.End, m.length)
+	if m.length > 0 {
+		end = min(end, m.length)
+	}
+	return max(0, end-m.part.Start)
+}
+
+// checkLength refuses a recording that cannot fit in the model's window, even at the lowest rate.
+func (m *model) checkLength(of *medium) error {
+	rate := int64(leanSoundTokensPerSecond)
+	if of.kind == providers.Video {
+		rate = m.tokensPerSecond(of.kind) - soundTokensPerSecond // it may be silent
+	}
+	if of.length == 0 || int64(of.span()/time.Second)*rate <= m.window() {
+		return nil
+	}
+	advice := "split it"
+	if of.kind == providers.Video {
+		advice = "give start and end"
+	}
+	return invalid("%s lasts %v, and %s takes about %v at a time; %s", of.name, of.length.Round(time.Second),
+		m.ID, (time.Duration(m.window()/m.tokensPerSecond(of.kind)) * time.Second).Truncate(time.Minute), advice)
+}
+
 // mediumTokens bounds a medium's tokens without asking the service. When the
 // medium could not be measured, the bound is far above the likely count.
 func (m *model) mediumTokens(of *medium) (tokens int64, measured bool) {
-	end := cmp.Or(of.part.End, of.length)
-	if of.length > 0 {
-		end = min(end, of.length)
-	}
 	var seconds int64
-	switch {
-	case end > 0:
-		seconds, measured = int64((end-of.part.Start)/time.Second)+2, true // either end may be rounded outwards
+	switch span := of.span(); {
+	case span > 0:
+		seconds, measured = int64(span/time.Second)+2, true // either end may be rounded outwards
 	case of.kind == providers.Audio && of.part.Data != nil && of.part.MIME != "audio/flac": // FLAC stores silence in almost nothing
 		seconds = of.part.Data.Size()/leanestBytesPerSecond + 1
 	default:

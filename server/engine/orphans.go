@@ -3,28 +3,49 @@ package engine
 import (
 	"context"
 	"encoding/json"
+	"maps"
+	"os"
+	"slices"
 	"time"
 
 	"github.com/gemdeck/gemdeck/usage"
 )
 
 const (
-	// orphanPoll is how often a process looks for videos whose own process has died.
-	orphanPoll = 5 * time.Second
+	// orphanPoll is how often a server looks for videos whose own process has died.
+	orphanPoll = 3 * time.Second
 	// orphanGrace is how long a listing waits for them, so that a finished one shows as done.
 	orphanGrace = 3 * time.Second
+	// orphanRest is how long a process that could not reach one leaves it to the others.
+	orphanRest = time.Minute
 )
 
-// watchOrphans waits before its first look, which keeps short commands out of it.
-func (e *Engine) watchOrphans(ctx context.Context, ledger *usage.Ledger) {
-	for pause(ctx, orphanPoll) == nil {
-		e.adoptOrphans(ctx, ledger, 0)
-	}
+// CollectOrphans makes the engine finish the videos of dead processes from now
+// until it closes. It returns at once. While there are none, it only reads the ledger.
+func (e *Engine) CollectOrphans() {
+	e.background(func(ctx context.Context) {
+		for pause(ctx, orphanPoll) == nil {
+			if _, err := os.Stat(e.ledgerPath()); err != nil {
+				continue
+			}
+			if ledger, err := e.Ledger(ctx); err == nil {
+				e.adoptOrphans(ctx, ledger, 0)
+			}
+		}
+	})
+}
+
+// restingOrphans lists the jobs that this process has lately left to others.
+func (e *Engine) restingOrphans() []string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	maps.DeleteFunc(e.leftJobs, func(_ string, left time.Time) bool { return time.Since(left) > orphanRest })
+	return slices.Collect(maps.Keys(e.leftJobs))
 }
 
 // adoptOrphans takes over the videos of dead processes, and waits up to grace for them to end.
 func (e *Engine) adoptOrphans(ctx context.Context, ledger *usage.Ledger, grace time.Duration) {
-	orphans, _ := ledger.ClaimOrphans(ctx) // the next look tries again
+	orphans, _ := ledger.ClaimOrphans(ctx, e.restingOrphans()...) // the next look tries again
 	var adopted []*job
 	for _, orphan := range orphans {
 		// Cancelling is up to collect, which asks the service.
@@ -60,8 +81,7 @@ func (c *call) resumeVideo(ctx context.Context, ledger *usage.Ledger, resume jso
 	}
 	if err := c.pickModel(ctx, TaskVideo, ModelOptions{Model: video.Model, Backend: string(video.Backend)}); err != nil {
 		c.spending = nil // no new call was refused
-		c.progress("Waiting for a gemdeck process with the %s credential", video.Backend)
-		_ = ledger.SetJobProgress(ctx, c.job.id, c.job.progress())
+		c.progress(awaitingCredential, video.Backend)
 		return nil, err
 	}
 	c.engine.inFlight.Add(1)
@@ -70,6 +90,10 @@ func (c *call) resumeVideo(ctx context.Context, ledger *usage.Ledger, resume jso
 
 // leave makes finish hand the job on to another process instead of ending it.
 func (j *job) leave() {
+	j.engine.mu.Lock()
+	j.engine.leftJobs[j.id] = time.Now()
+	j.engine.mu.Unlock()
+
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.left = true

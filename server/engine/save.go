@@ -95,9 +95,12 @@ func (e *Engine) tidy(dir string) {
 	}
 }
 
-// sweep rescues the pictures that a killed process had received and not yet saved.
+// sweep rescues the pictures and speech that a killed process had received and not yet saved.
 func (e *Engine) sweep(context.Context) {
 	e.store.Sweep(func(data *io.SectionReader) bool {
+		if wav, _ := files.ParseWAV(data); wav.Whole {
+			return true
+		}
 		_, _, err := imaging.Decode(data)
 		return err == nil
 	})

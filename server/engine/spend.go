@@ -237,7 +237,8 @@ func (h *hold) end(record func() error) {
 		if h.ledger == nil {
 			return
 		}
-		if err := record(); err != nil {
+		// A video's hold may have been settled by a process that died before it could say so.
+		if err := record(); err != nil && !errors.Is(err, usage.ErrEnded) {
 			h.call.warn("the ledger could not be updated, so this call counts there at its estimate: %v", err)
 		}
 	})

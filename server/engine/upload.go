@@ -9,6 +9,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/dustin/go-humanize"
 
 	"github.com/gemdeck/gemdeck/providers"
@@ -62,18 +63,33 @@ func (c *call) placeFile(ctx context.Context, to providers.Uploader, m *medium, 
 		}
 	}
 
-	sending, cancel := context.WithCancel(ctx)
-	defer cancel()
-	stalled := time.AfterFunc(uploadStall, cancel)
-	defer stalled.Stop()
-	file, err := to.Upload(sending, m.part.Data, m.part.MIME, func(sent int64) {
-		stalled.Reset(uploadStall)
-		c.progress("Uploading: %s of %s", humanize.Bytes(uint64(sent)), humanize.Bytes(uint64(m.part.Data.Size())))
-	})
+	file, err := c.sendFile(ctx, to, m)
+	for attempt := 0; attempt < c.settings.Retries && isPassing(err); attempt++ { // an upload is free, so it is safe to repeat
+		if err = pause(ctx, firstRetryDelay<<attempt); err == nil {
+			file, err = c.sendFile(ctx, to, m)
+		}
+	}
 	if err == nil && ledger != nil && !c.settings.NoUsageLog {
 		_ = ledger.RememberUpload(context.WithoutCancel(ctx), key, usage.Upload{Name: file.Name, URI: file.URI, MIME: file.MIME, Expires: file.Expires})
 	}
 	return file, err
+}
+
+func (c *call) sendFile(ctx context.Context, to providers.Uploader, m *medium) (providers.RemoteFile, error) {
+	sending, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stalled := time.AfterFunc(uploadStall, cancel)
+	defer stalled.Stop()
+	return to.Upload(sending, m.part.Data, m.part.MIME, func(sent int64) {
+		stalled.Reset(uploadStall)
+		c.progress("Uploading: %s of %s", humanize.Bytes(uint64(sent)), humanize.Bytes(uint64(m.part.Data.Size())))
+	})
+}
+
+// isPassing reports whether a free request that failed may succeed if it is repeated.
+func isPassing(err error) bool {
+	failure, ok := errors.AsType[*providers.Error](err)
+	return ok && (failure.Retryable || failure.Kind == providers.Failed)
 }
 
 func (c *call) awaitActive(ctx context.Context, at providers.Uploader, m *medium, file providers.RemoteFile) (string, error) {
@@ -85,12 +101,10 @@ func (c *call) awaitActive(ctx context.Context, at providers.Uploader, m *medium
 		if err := pause(ctx, pollDelay(began)); err != nil {
 			return "", err
 		}
-		latest, err := askAfter(ctx, at, file.Name)
-		if failure, ok := errors.AsType[*providers.Error](err); ok && failure.Kind != providers.Failed && !failure.Retryable {
-			return "", err
-		}
-		if err == nil {
+		if latest, err := askAfter(ctx, at, file.Name); err == nil {
 			file = latest
+		} else if !isPassing(err) {
+			return "", err
 		}
 	}
 	if file.State == providers.FileFailed {
@@ -117,8 +131,9 @@ func (c *call) account() string {
 	return hex.EncodeToString(sum[:8])
 }
 
+// digest tells contents apart. It runs over whole videos, and SHA-256 is slower than a fast network.
 func digest(data *io.SectionReader) (string, error) {
-	sum := sha256.New()
-	_, err := io.Copy(sum, io.NewSectionReader(data, 0, data.Size()))
-	return hex.EncodeToString(sum.Sum(nil)), err
+	sum := xxhash.New()
+	size, err := io.CopyBuffer(sum, io.NewSectionReader(data, 0, data.Size()), make([]byte, 256<<10))
+	return fmt.Sprintf("%x-%x", size, sum.Sum(nil)), err
 }
