@@ -1,0 +1,213 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/mark3labs/mcp-go/client"
+	"github.com/mark3labs/mcp-go/client/transport"
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/providers/simulator"
+	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/guard"
+)
+
+const testToken = "the-test-token"
+
+// fixedConfig is settings that never change, and the simulator's key.
+type fixedConfig engine.Settings
+
+func (c fixedConfig) Settings() (engine.Settings, error) { return engine.Settings(c), nil }
+
+func (fixedConfig) Credential(_ context.Context, backend providers.Backend) (engine.Credential, error) {
+	return engine.Credential{Backend: backend, Key: simulator.Key, Source: "the test"}, nil
+}
+
+// A host is a server on HTTP, with its engine and the simulator behind it.
+type host struct {
+	t   *testing.T
+	api *simulator.Simulator
+	url string
+}
+
+func newHost(t *testing.T, wait time.Duration) *host {
+	t.Helper()
+	h := &host{t: t, api: simulator.New(simulator.Options{SmallPictures: true})}
+	api := httptest.NewServer(h.api)
+	t.Cleanup(api.Close)
+	e := engine.New(engine.Options{Home: t.TempDir(), WorkDir: t.TempDir(), Config: fixedConfig{
+		Zone: time.UTC, Backend: providers.Gemini, Wait: wait, OutputDir: t.TempDir(),
+		BaseURLs: map[providers.Backend]string{providers.Gemini: api.URL},
+	}})
+	s, err := New(e, Options{Version: "test"})
+	h.check(err)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	h.check(err)
+	h.url = "http://" + listener.Addr().String() + Endpoint
+	served := make(chan error)
+	go func() { served <- s.ServeOn(t.Context(), listener, guard.Guard{Token: testToken}) }()
+	t.Cleanup(func() {
+		h.check(<-served)
+		h.check(e.Close())
+	})
+	return h
+}
+
+func (h *host) check(err error) {
+	h.t.Helper()
+	if err != nil {
+		h.t.Fatal(err)
+	}
+}
+
+func (h *host) connect(options ...client.ClientOption) *client.Client {
+	h.t.Helper()
+	link, err := transport.NewStreamableHTTP(h.url, transport.WithHTTPHeaders(map[string]string{"Authorization": "Bearer " + testToken}))
+	h.check(err)
+	c := client.NewClient(link, options...)
+	h.check(c.Start(h.t.Context()))
+	_, err = c.Initialize(h.t.Context(), mcp.InitializeRequest{Params: mcp.InitializeParams{ClientInfo: mcp.Implementation{Name: "tester", Version: "1"}}})
+	h.check(err)
+	h.t.Cleanup(func() { _ = c.Close() })
+	return c
+}
+
+// answer is a tool's result, with the fields that tests look at.
+type answer struct {
+	whole  *mcp.CallToolResult
+	text   string
+	Status string
+	JobID  string `json:"job_id"`
+	Images []engine.File
+	Error  *engine.Error
+}
+
+func (h *host) call(c *client.Client, params mcp.CallToolParams) answer {
+	h.t.Helper()
+	result, err := c.CallTool(h.t.Context(), mcp.CallToolRequest{Params: params})
+	h.check(err)
+	got := answer{whole: result, text: result.Content[0].(mcp.TextContent).Text}
+	h.check(json.Unmarshal([]byte(got.text), &got))
+	return got
+}
+
+func calling(tool, arguments string) mcp.CallToolParams {
+	return mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(arguments)}
+}
+
+func TestTheEndpointIsGuarded(t *testing.T) {
+	h := newHost(t, time.Minute)
+	for want, change := range map[int]func(*http.Request){
+		http.StatusUnauthorized: func(r *http.Request) { r.Header.Del("Authorization") },
+		http.StatusForbidden:    func(r *http.Request) { r.Header.Set("Origin", "https://example.com") },
+		http.StatusOK:           func(*http.Request) {},
+	} {
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, h.url,
+			strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18"}}`))
+		h.check(err)
+		request.Header = http.Header{"Authorization": {"Bearer " + testToken}, "Content-Type": {"application/json"}}
+		change(request)
+		response, err := http.DefaultClient.Do(request)
+		h.check(err)
+		response.Body.Close()
+		if response.StatusCode != want {
+			t.Errorf("status %d, want %d", response.StatusCode, want)
+		}
+	}
+}
+
+func TestResultsAreOneJSONObjectAndPicturesOnlyOnRequest(t *testing.T) {
+	h := newHost(t, time.Minute)
+	c := h.connect()
+
+	plain := h.call(c, calling("generate_image", `{"prompt":"a lighthouse","count":"2","imageSize":"1k","quality":null}`))
+	if len(plain.Images) != 2 || len(plain.whole.Content) != 1 || plain.whole.StructuredContent == nil || plain.whole.IsError {
+		t.Errorf("got %+v", plain.whole)
+	}
+	previewed := h.call(c, calling("generate_image", `{"prompt":"a lighthouse","preview":true}`))
+	if len(previewed.whole.Content) != 2 || previewed.whole.Content[1].(mcp.ImageContent).MIMEType != "image/jpeg" || previewed.whole.StructuredContent != nil {
+		t.Errorf("got %+v", previewed.whole)
+	}
+	mistaken := h.call(c, calling("generate_image", `{"prompt":"a lighthouse","output_pth":"a.png"}`))
+	if !mistaken.whole.IsError || mistaken.Error.Code != engine.InvalidInput || !strings.Contains(mistaken.Error.Message, "output_path") {
+		t.Errorf("got %s", mistaken.text)
+	}
+	if stats := h.call(c, calling("get_usage_stats", `{}`)); !strings.Contains(stats.text, `"tester"`) {
+		t.Errorf("the client is not named in %s", stats.text)
+	}
+}
+
+func TestDottedNamesAreCallableButUnlisted(t *testing.T) {
+	h := newHost(t, time.Minute)
+	c := h.connect()
+	if got := h.call(c, calling("gemini.generateText", `{"prompt":"hello"}`)); got.whole.IsError {
+		t.Error(got.text)
+	}
+	list, err := c.ListTools(t.Context(), mcp.ListToolsRequest{})
+	h.check(err)
+	if len(list.Tools) != len(allTools()) {
+		t.Errorf("%d tools are listed, of %d", len(list.Tools), len(allTools()))
+	}
+}
+
+func TestALongCallSendsProgress(t *testing.T) {
+	h := newHost(t, time.Minute)
+	heard := make(chan struct{})
+	h.api.Always(simulator.Behaviour{Wait: heard}) // the model answers only once progress has arrived
+	c := h.connect()
+	hear := sync.OnceFunc(func() { close(heard) })
+	c.OnNotification(func(n mcp.JSONRPCNotification) {
+		if n.Method == "notifications/progress" && n.Params.AdditionalFields["progressToken"] == "mine" {
+			hear()
+		}
+	})
+	params := calling("generate_image", `{"prompt":"a lighthouse"}`)
+	params.Meta = &mcp.Meta{ProgressToken: "mine"}
+	if got := h.call(c, params); len(got.Images) != 1 {
+		t.Error(got.text)
+	}
+}
+
+func TestALongerCallIsCollectedWithGetJob(t *testing.T) {
+	h := newHost(t, 50*time.Millisecond)
+	gate := make(chan struct{})
+	h.api.Always(simulator.Behaviour{Wait: gate})
+	got := h.call(h.connect(), calling("generate_image", `{"prompt":"a lighthouse"}`))
+	close(gate)
+	if got.Status != "running" || got.whole.IsError || !strings.Contains(got.text, "nothing is saved yet") {
+		t.Fatal(got.text)
+	}
+	for another := h.connect(); got.Status == "running"; {
+		got = h.call(another, calling("get_job", `{"job_id":"`+got.JobID+`"}`))
+	}
+	if got.Status != "done" || len(got.Images) != 1 {
+		t.Error(got.text)
+	}
+}
+
+type oneRoot string
+
+func (r oneRoot) ListRoots(context.Context, mcp.ListRootsRequest) (*mcp.ListRootsResult, error) {
+	return &mcp.ListRootsResult{Roots: []mcp.Root{{URI: (&url.URL{Scheme: "file", Path: string(r)}).String()}}}, nil
+}
+
+func TestRelativePathsStartFromTheClientsRoot(t *testing.T) {
+	h := newHost(t, time.Minute)
+	root := filepath.Join(t.TempDir(), "my project")
+	got := h.call(h.connect(client.WithRootsHandler(oneRoot(root))), calling("generate_image", `{"prompt":"a lighthouse","output_path":"a.png"}`))
+	if _, err := os.Stat(filepath.Join(root, "a.png")); err != nil || len(h.api.Calls()) != 1 {
+		t.Errorf("%v after %d requests: %s", err, len(h.api.Calls()), got.text)
+	}
+}
