@@ -36,6 +36,8 @@ type ListedModel struct {
 	ID           string
 	Price        *Price       // nil unless the backend lists prices
 	Capabilities []Capability // empty unless the backend lists them
+
+	MaxInputTokens, MaxOutputTokens int // zero unless the backend lists them
 }
 
 // Modality is a kind of content.

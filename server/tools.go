@@ -114,6 +114,7 @@ func manageTools() []tool {
 			choice("capability", "", providers.Capabilities()...),
 			choice("provider", "", engine.Backends()...).or("backend"),
 			flag("include_paid", "Default true; false lists only free-tier models"),
+			flag("live", "Compare with the backend's own list, at no cost"),
 		},
 		action: answering((*engine.Engine).ListModels),
 	}, {

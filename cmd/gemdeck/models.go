@@ -30,6 +30,7 @@ func (a *app) modelsCommand() *cobra.Command {
 	flags.StringVar(&req.Capability, "capability", "", "only models that can do this, such as generate_image")
 	flags.StringVar(&req.Provider, "provider", "", "only models of gemini, vertex or openrouter")
 	req.IncludePaid = flags.Bool("include-paid", true, "also list models that have no free tier")
+	flags.BoolVar(&req.Live, "live", false, "compare with the backend's own list, at no cost")
 	completeFlag(cmd, "capability", providers.Capabilities()...)
 	completeFlag(cmd, "provider", engine.Backends()...)
 	a.addJSONFlag(cmd)
@@ -87,6 +88,8 @@ func (a *app) printModels(list *engine.ModelList) {
 	for _, m := range list.Models {
 		makes, out := "text", "output"
 		switch {
+		case len(m.Capabilities) == 0:
+			makes = "unknown"
 		case slices.Contains(m.Capabilities, providers.CanGenerateImage):
 			makes, out = "images", "output_image"
 		case slices.Contains(m.Capabilities, providers.CanSpeak):
@@ -97,6 +100,9 @@ func (a *app) printModels(list *engine.ModelList) {
 		rows = append(rows, []string{m.ID, makes, rate(m, "input"), rate(m, out), unitPrice(m), modelNotes(m, list.Defaults)})
 	}
 	a.printTable(rows)
+	if len(list.OtherVendors) > 0 {
+		a.printf("\nFrom other vendors:\n%s", strings.Join(list.OtherVendors, "\n"))
+	}
 	a.notef("\nPaid-tier prices as of %s. Change a default with `gemdeck models use TASK ID`.", list.PricesAsOf)
 }
 
@@ -136,9 +142,12 @@ func modelNotes(m engine.ModelInfo, defaults map[engine.Task]engine.Default) str
 	if m.FreeTier {
 		notes = append(notes, "free tier")
 	}
-	if m.ShutdownDate != "" {
+	switch {
+	case m.Listing == engine.NotServed, m.Listing == engine.NotInCatalogue:
+		notes = append(notes, strings.ReplaceAll(string(m.Listing), "_", " "))
+	case m.ShutdownDate != "":
 		notes = append(notes, "ends "+m.ShutdownDate)
-	} else if m.Status != providers.Stable {
+	case m.Status != providers.Stable:
 		notes = append(notes, string(m.Status))
 	}
 	return strings.Join(notes, ", ")

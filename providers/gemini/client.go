@@ -56,11 +56,10 @@ func New(_ context.Context, config Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	network := http.DefaultTransport.(*http.Transport).Clone() // honours the proxy variables
-	network.MaxIdleConnsPerHost = 16
+	network := providers.NewNetwork()
 	c := &Client{config: config, network: network, catalogue: catalogue, sdks: map[string]*genai.Client{}}
-	if base, err := url.Parse(config.BaseURL); config.BaseURL != "" && (err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https") {
-		return nil, providers.Errorf(providers.BadRequest, "The base URL for %s is not an http:// or https:// address. Correct it or unset it.", c.service())
+	if err := providers.CheckBaseURL(c.service(), config.BaseURL); err != nil {
+		return nil, err
 	}
 	switch {
 	case c.onVertex() && strings.Trim(config.Location, "abcdefghijklmnopqrstuvwxyz0123456789-") != "":
@@ -69,7 +68,7 @@ func New(_ context.Context, config Config) (*Client, error) {
 		return nil, providers.Errorf(providers.BadCredential, "Vertex AI needs a project. Set GCP_PROJECT_ID.")
 	case c.onVertex():
 		c.login = newLogin(config, network)
-	case config.APIKey == "" || strings.ContainsFunc(config.APIKey, func(r rune) bool { return r <= ' ' || r > '~' }):
+	case !providers.CouldBeKey(config.APIKey):
 		return nil, providers.Errorf(providers.BadCredential, "The Gemini API key is empty or holds a character that no key has. %s", newKeyAdvice)
 	}
 	return c, nil

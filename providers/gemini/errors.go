@@ -71,7 +71,7 @@ var zeroLimit = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile
 // explain gives a refusal its kind and the next step.
 func (c *Client) explain(r refusal, model string) *providers.Error {
 	kind, advice := c.diagnose(r, cmp.Or(model, "this model"))
-	failure := providers.Errorf(kind, "%s (HTTP %d from %s: %s)", advice, r.status, c.service(), excerpt(r.message))
+	failure := providers.Errorf(kind, "%s (HTTP %d from %s: %s)", advice, r.status, c.service(), providers.Excerpt(r.message))
 	switch {
 	case advice == rateLimited, r.status == http.StatusInternalServerError, r.status == http.StatusServiceUnavailable:
 		failure.Retryable, failure.RetryAfter = true, max(r.delay, 0)
@@ -139,13 +139,4 @@ func (c *Client) missingAdvice(model string) string {
 		return fmt.Sprintf("%s is not available here. Use %s instead.", model, known.Replacement)
 	}
 	return fmt.Sprintf("Could not find %s. Choose one that `gemdeck models` lists, and check any base URL or location.", model)
-}
-
-// excerpt makes one short line of a service's words. Redact them first, or the cut could leave half a secret.
-func excerpt(text string) string {
-	const limit = 600
-	if text = strings.Join(strings.Fields(text), " "); len(text) > limit {
-		return strings.ToValidUTF8(text[:limit], "") + "…"
-	}
-	return text
 }

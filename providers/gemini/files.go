@@ -52,7 +52,7 @@ func (c *Client) withFile(ctx context.Context, get func(context.Context, *genai.
 			remote.State = providers.FileFailed
 		}
 		if file.Error != nil {
-			remote.Problem = excerpt(file.Error.Message)
+			remote.Problem = providers.Excerpt(file.Error.Message)
 		}
 		return nil
 	})

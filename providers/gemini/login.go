@@ -54,7 +54,7 @@ func (l *login) token(ctx context.Context) (token, quotaProject string, err erro
 	}
 	if err != nil {
 		l.credentials = nil
-		return "", "", providers.Errorf(providers.BadCredential, "Could not sign in to Google Cloud (%s). %s", excerpt(err.Error()), signInAdvice)
+		return "", "", providers.Errorf(providers.BadCredential, "Could not sign in to Google Cloud (%s). %s", providers.Excerpt(err.Error()), signInAdvice)
 	}
 	return issued.Value, quotaProject, nil
 }

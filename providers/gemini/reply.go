@@ -56,7 +56,7 @@ func (x *exchange) reason(code, explanation string) string {
 	if explanation == "" {
 		return code
 	}
-	return code + ": " + excerpt(x.redact(explanation))
+	return code + ": " + providers.Excerpt(x.redact(explanation))
 }
 
 func finishOf(reason genai.FinishReason) providers.Finish {

@@ -50,9 +50,9 @@ func (c *Client) do(ctx context.Context, x *exchange, operation func(context.Con
 		failure = x.failure
 	case known:
 	case x.answered:
-		failure = x.delivery.Failure(c.service(), errors.New(excerpt(x.redact(err.Error()))))
+		failure = x.delivery.Failure(c.service(), errors.New(providers.Excerpt(x.redact(err.Error()))))
 	default:
-		failure = providers.Errorf(providers.BadRequest, "The request could not be built (%s). Check the model id and the arguments.", excerpt(err.Error()))
+		failure = providers.Errorf(providers.BadRequest, "The request could not be built (%s). Check the model id and the arguments.", providers.Excerpt(err.Error()))
 	}
 	safe := *failure
 	safe.Message = x.redact(safe.Message)
@@ -70,12 +70,7 @@ func withoutPanic(run func() error) (err error) {
 	return run()
 }
 
-func (x *exchange) redact(text string) string {
-	if x.secret == "" {
-		return text
-	}
-	return strings.NewReplacer(x.secret, "[redacted]", url.QueryEscape(x.secret), "[redacted]").Replace(text)
-}
+func (x *exchange) redact(text string) string { return providers.Redact(text, x.secret) }
 
 // transport sits between the SDK and the network.
 type transport struct {

@@ -10,10 +10,11 @@ import (
 
 // apiError is an error reply, in the terms of google.rpc.Status.
 type apiError struct {
-	code    int
-	status  string
-	message string
-	details []object
+	code     int
+	status   string
+	message  string
+	details  []object
+	metadata object // OpenRouter's
 }
 
 func googleError(e *apiError) object {
@@ -29,27 +30,27 @@ func refuse(w http.ResponseWriter, e *apiError) {
 }
 
 func invalid(format string, args ...any) *apiError {
-	return &apiError{http.StatusBadRequest, "INVALID_ARGUMENT", fmt.Sprintf(format, args...), nil}
+	return &apiError{code: http.StatusBadRequest, status: "INVALID_ARGUMENT", message: fmt.Sprintf(format, args...)}
 }
 
 func unready(message string) *apiError {
-	return &apiError{http.StatusBadRequest, "FAILED_PRECONDITION", message, nil}
+	return &apiError{code: http.StatusBadRequest, status: "FAILED_PRECONDITION", message: message}
 }
 
 func unauthenticated(message string) *apiError {
-	return &apiError{http.StatusUnauthorized, "UNAUTHENTICATED", message, nil}
+	return &apiError{code: http.StatusUnauthorized, status: "UNAUTHENTICATED", message: message}
 }
 
 func denied(message string) *apiError {
-	return &apiError{http.StatusForbidden, "PERMISSION_DENIED", message, nil}
+	return &apiError{code: http.StatusForbidden, status: "PERMISSION_DENIED", message: message}
 }
 
 func notFound(format string, args ...any) *apiError {
-	return &apiError{http.StatusNotFound, "NOT_FOUND", fmt.Sprintf(format, args...), nil}
+	return &apiError{code: http.StatusNotFound, status: "NOT_FOUND", message: fmt.Sprintf(format, args...)}
 }
 
 func exhausted(message string) *apiError {
-	return &apiError{http.StatusTooManyRequests, "RESOURCE_EXHAUSTED", message, nil}
+	return &apiError{code: http.StatusTooManyRequests, status: "RESOURCE_EXHAUSTED", message: message}
 }
 
 func (e *apiError) with(kind string, detail object) *apiError {
@@ -93,6 +94,10 @@ func overQuota(model, quota string, limit int, delay time.Duration) *apiError {
 
 // failure returns the error reply that the behaviour asks for, if any.
 func (b Behaviour) failure(call Call, key string) *apiError {
+	if call.Backend == OpenRouter {
+		call.Backend = Gemini
+		return routerFailure(b.Fault, b.failure(call, key))
+	}
 	delay := cmp.Or(b.RetryAfter, 10*time.Millisecond)
 	switch b.Fault {
 	case BadKey:
@@ -107,7 +112,7 @@ func (b Behaviour) failure(call Call, key string) *apiError {
 	case BadRegion:
 		return unready("User location is not supported for the API use.")
 	case NoCredit:
-		return &apiError{http.StatusPaymentRequired, "RESOURCE_EXHAUSTED", "Your prepayment credits are depleted. Please manage your project and billing.", nil}
+		return &apiError{code: http.StatusPaymentRequired, status: "RESOURCE_EXHAUSTED", message: "Your prepayment credits are depleted. Please manage your project and billing."}
 	case KeyBlocked:
 		return denied("Requests to this API generativelanguage.googleapis.com are blocked.").because("API_KEY_SERVICE_BLOCKED")
 	case KeySuspended:
@@ -127,11 +132,11 @@ func (b Behaviour) failure(call Call, key string) *apiError {
 	case RateLimitedBare:
 		return exhausted("Resource has been exhausted (e.g. check quota).")
 	case Internal:
-		return &apiError{http.StatusInternalServerError, "INTERNAL", "An internal error has occurred.", nil}
+		return &apiError{code: http.StatusInternalServerError, status: "INTERNAL", message: "An internal error has occurred."}
 	case Overloaded:
-		return &apiError{http.StatusServiceUnavailable, "UNAVAILABLE", "The model is overloaded. Please try again later.", nil}
+		return &apiError{code: http.StatusServiceUnavailable, status: "UNAVAILABLE", message: "The model is overloaded. Please try again later."}
 	case DeadlineExceeded:
-		return &apiError{http.StatusGatewayTimeout, "DEADLINE_EXCEEDED", "Deadline expired before operation could complete.", nil}
+		return &apiError{code: http.StatusGatewayTimeout, status: "DEADLINE_EXCEEDED", message: "Deadline expired before operation could complete."}
 	}
 	return nil
 }

@@ -45,6 +45,9 @@ func (s *Simulator) serve(w http.ResponseWriter, r *http.Request, x exchange) {
 	}
 	if failure != nil {
 		status, reply = failure.code, x.errorBody(failure)
+		if b.RetryAfter >= time.Second && x.call.Backend == OpenRouter {
+			w.Header().Set("Retry-After", strconv.Itoa(int(b.RetryAfter.Seconds())))
+		}
 	}
 	s.conclude(x.call.Number, status, cost)
 

@@ -2,7 +2,6 @@ package simulator
 
 import (
 	"cmp"
-	"encoding/json"
 	"net/http"
 	"strings"
 	"time"
@@ -11,7 +10,7 @@ import (
 // interactionRequest is the body of a request for a video, the only kind of interaction served.
 type interactionRequest struct {
 	Model                     string
-	Input                     interactionInput
+	Input                     stringOr[interactionContent]
 	Background, Store, Stream bool
 	ResponseFormat            struct {
 		Type, Resolution, Duration, Delivery string
@@ -19,19 +18,10 @@ type interactionRequest struct {
 	} `json:"response_format"`
 }
 
-// interactionInput is a list of contents, or a string for one text.
-type interactionInput []struct {
+type interactionContent struct {
 	Type, Text, URI string
 	MimeType        string `json:"mime_type"`
 	Data            []byte
-}
-
-func (in *interactionInput) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' {
-		data = encode([]object{{"type": "text", "text": json.RawMessage(data)}})
-	}
-	type plain interactionInput
-	return json.Unmarshal(data, (*plain)(in))
 }
 
 func (s *Simulator) routeInteractions() {

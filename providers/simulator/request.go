@@ -73,6 +73,16 @@ type generationConfig struct {
 	StopSequences, MediaResolution, AudioTimestamp json.RawMessage
 }
 
+// stringOr is a list of parts, which a request may shorten to a string for one text part.
+type stringOr[Part any] []Part
+
+func (list *stringOr[Part]) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		data = encode([]object{{"type": "text", "text": json.RawMessage(data)}})
+	}
+	return json.Unmarshal(data, (*[]Part)(list))
+}
+
 // readJSON reads a request's body into v, refusing fields that v lacks.
 func readJSON(r *http.Request, v any) ([]byte, *apiError) {
 	body, err := io.ReadAll(io.LimitReader(r.Body, maxRequestBytes+1))

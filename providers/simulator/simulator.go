@@ -48,7 +48,8 @@ type Simulator struct {
 	options Options
 	routes  *http.ServeMux
 	gallery gallery
-	signIns atomic.Int64
+
+	signIns, modelLists atomic.Int64
 
 	mu         sync.Mutex
 	script     func(Call) Behaviour
@@ -93,6 +94,7 @@ func New(options Options) *Simulator {
 	s.routeInteractions()
 	s.routeVertex()
 	s.routeSignIn()
+	s.routeOpenRouter()
 	return s
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/providers/gemini"
+	"github.com/gemdeck/gemdeck/providers/openrouter"
 )
 
 // KeyPage is where a user gets an AI Studio key.
@@ -23,6 +24,16 @@ func Backends() []providers.Backend {
 type connection struct {
 	Credential
 	baseURL string
+}
+
+func (to connection) open(ctx context.Context) (providers.Provider, error) {
+	if to.Backend == providers.OpenRouter {
+		return openrouter.New(openrouter.Config{APIKey: to.Key, BaseURL: to.baseURL})
+	}
+	return gemini.New(ctx, gemini.Config{
+		Backend: to.Backend, APIKey: to.Key, BaseURL: to.baseURL,
+		Project: to.Project, Location: to.Location, CredentialsFile: to.File,
+	})
 }
 
 // credential returns the backend's current credential, or says how to get one.
@@ -44,10 +55,7 @@ func (e *Engine) adapter(ctx context.Context, credential Credential, settings Se
 	if adapter, ok := e.adapters[to]; ok {
 		return adapter, nil
 	}
-	adapter, err := gemini.New(context.WithoutCancel(ctx), gemini.Config{
-		Backend: to.Backend, APIKey: to.Key, BaseURL: to.baseURL,
-		Project: to.Project, Location: to.Location, CredentialsFile: to.File,
-	})
+	adapter, err := to.open(context.WithoutCancel(ctx))
 	if err != nil {
 		return nil, AsError(err)
 	}

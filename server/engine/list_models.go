@@ -16,6 +16,8 @@ type ListModelsRequest struct {
 	Provider   string `json:"provider"`
 	// IncludePaid defaults to true. False keeps the models that have a free tier.
 	IncludePaid *bool `json:"include_paid"`
+	// Live compares the catalogue with the own list of Provider, or of the default backend.
+	Live bool `json:"live"`
 }
 
 // ModelList is the models with their prices, and the defaults.
@@ -23,7 +25,21 @@ type ModelList struct {
 	Models     []ModelInfo      `json:"models"`
 	Defaults   map[Task]Default `json:"defaults"`
 	PricesAsOf string           `json:"prices_as_of"`
+	// Live is the backend whose own list was read.
+	Live providers.Backend `json:"live,omitempty"`
+	// OtherVendors are the ids on OpenRouter that are not Google's: too many to describe.
+	OtherVendors []string `json:"other_vendors,omitempty"`
 }
+
+// Listing says how a model stands in a backend's own list.
+type Listing string
+
+// The outcomes of comparing the catalogue with a backend's list.
+const (
+	Served         Listing = "served"
+	NotServed      Listing = "not_served"
+	NotInCatalogue Listing = "not_in_catalogue"
+)
 
 // ModelInfo describes one model.
 type ModelInfo struct {
@@ -39,10 +55,12 @@ type ModelInfo struct {
 	Premium      bool               `json:"premium,omitempty"`
 	ShutdownDate string             `json:"shutdown_date,omitempty"`
 	Replacement  string             `json:"replacement,omitempty"`
+	// Listing is set in a live list.
+	Listing Listing `json:"listing,omitempty"`
 }
 
 // ListModels lists the catalogue's models that can be called today.
-func (e *Engine) ListModels(_ context.Context, req ListModelsRequest) (*ModelList, error) {
+func (e *Engine) ListModels(ctx context.Context, req ListModelsRequest) (*ModelList, error) {
 	settings, err := e.settings()
 	if err != nil {
 		return nil, err
@@ -51,29 +69,83 @@ func (e *Engine) ListModels(_ context.Context, req ListModelsRequest) (*ModelLis
 	if err != nil {
 		return nil, err
 	}
-	matches, err := req.filter()
+	if req.Live {
+		req.Provider = cmp.Or(req.Provider, string(settings.Backend))
+	}
+	backend, matches, err := req.filter()
 	if err != nil {
 		return nil, err
 	}
+	var listed []providers.ListedModel
+	if req.Live {
+		if listed, err = e.fetchListing(ctx, backend, settings); err != nil {
+			return nil, err
+		}
+	}
 	list := &ModelList{Models: []ModelInfo{}, Defaults: e.defaults(settings), PricesAsOf: catalogue.Date()}
-	for _, m := range catalogue.Models() {
-		if info := describe(m); m.Status != providers.Retired && m.Status != providers.Routed && matches(info) {
+	if req.Live {
+		list.Live = backend
+	}
+	for _, info := range compare(catalogue, backend, listed) {
+		switch {
+		case !matches(info):
+		case info.Listing == NotInCatalogue && strings.Contains(info.ID, "/"):
+			list.OtherVendors = append(list.OtherVendors, info.ID)
+		default:
 			list.Models = append(list.Models, info)
 		}
 	}
 	return list, nil
 }
 
-func (req ListModelsRequest) filter() (matches func(ModelInfo) bool, err error) {
+// compare describes the catalogue's models, and then those that only the backend's list has, if it was read.
+func compare(catalogue *providers.Catalogue, backend providers.Backend, listed []providers.ListedModel) []ModelInfo {
+	view := catalogue
+	if backend == providers.OpenRouter {
+		view = catalogue.OnOpenRouter(listed)
+	}
+	var known, unknown []ModelInfo
+	served := map[*providers.Model]bool{}
+	for _, entry := range listed {
+		if m, ok := catalogue.Find(entry.ID); ok {
+			served[m] = true
+			continue
+		}
+		m, described := view.Find(entry.ID)
+		if !described {
+			m = &providers.Model{ID: entry.ID, Status: providers.Listed, Capabilities: []providers.Capability{}, Backends: []providers.Backend{backend}}
+		} else if len(m.Capabilities) == 0 {
+			continue // no tool can use it
+		}
+		info := describe(m)
+		info.Listing, info.PerImage = NotInCatalogue, nil // its picture's tokens are only a bound
+		unknown = append(unknown, info)
+	}
+	for _, m := range catalogue.Models() {
+		if m.Status == providers.Retired || m.Status == providers.Routed {
+			continue
+		}
+		offered, _ := view.Find(m.ID)
+		info := describe(offered)
+		if info.Backends = m.Backends; served[m] {
+			info.Listing = Served
+		} else if listed != nil {
+			info.Listing = NotServed
+		}
+		known = append(known, info)
+	}
+	return append(known, unknown...)
+}
+
+func (req ListModelsRequest) filter() (backend providers.Backend, matches func(ModelInfo) bool, err error) {
 	var capability providers.Capability
-	var backend providers.Backend
 	if req.Capability != "" {
 		capability, err = oneOf("capability", req.Capability, providers.Capabilities())
 	}
 	if req.Provider != "" && err == nil {
 		backend, err = oneOf("provider", req.Provider, Backends())
 	}
-	return func(m ModelInfo) bool {
+	return backend, func(m ModelInfo) bool {
 		return (capability == "" || slices.Contains(m.Capabilities, capability)) &&
 			(backend == "" || slices.Contains(m.Backends, backend)) &&
 			(req.IncludePaid == nil || *req.IncludePaid || m.FreeTier)
@@ -117,7 +189,7 @@ type ModelChoice struct {
 }
 
 // VetModel checks that a model can be a task's default, and changes nothing.
-func (e *Engine) VetModel(_ context.Context, req SetModelRequest) (*ModelChoice, error) {
+func (e *Engine) VetModel(ctx context.Context, req SetModelRequest) (*ModelChoice, error) {
 	task, err := oneOf("task", req.Task, Tasks())
 	if err != nil {
 		return nil, err
@@ -129,7 +201,7 @@ func (e *Engine) VetModel(_ context.Context, req SetModelRequest) (*ModelChoice,
 	if err != nil {
 		return nil, err
 	}
-	catalogue, err := settings.catalogue()
+	catalogue, err := e.catalogueFor(ctx, settings.Backend, settings)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gemdeck/gemdeck/imaging"
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/providers/openrouter"
 	"github.com/gemdeck/gemdeck/server/files"
 )
 
@@ -173,6 +174,8 @@ func (m *medium) check(wanted providers.Modality, backend providers.Backend) err
 		return invalid("only backend vertex reads gs:// addresses; use that, or a local copy of the file")
 	case backend == providers.OpenRouter && (m.part.Start > 0 || m.part.End > 0):
 		return invalid("backend openrouter cannot clip a video; leave out start and end, or use backend gemini or vertex")
+	case backend == providers.OpenRouter && !openrouter.Takes(m.part.MIME):
+		return invalid("%s holds %s, which backend openrouter does not read; use backend gemini, or convert it to MP4 or MP3", m.name, m.part.MIME)
 	case backend != providers.Gemini && size > maxInlineBytes:
 		return invalid("%s is %s, and backend %s takes files of up to %s; use backend gemini, or backend vertex with a gs:// address",
 			m.name, humanize.Bytes(uint64(size)), backend, humanize.Bytes(maxInlineBytes))

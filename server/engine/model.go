@@ -86,7 +86,7 @@ func (c *call) pickModel(ctx context.Context, task Task, opts ModelOptions, need
 	c.model, c.spending = m, &spending{}
 
 	usual := c.engine.defaultFor(task, m.backend, c.settings)
-	if m.catalogue, err = c.settings.catalogue(); err != nil {
+	if m.catalogue, err = c.engine.catalogueFor(ctx, m.backend, c.settings); err != nil {
 		return err
 	}
 	if m.Choice, err = choose(m.catalogue, cmp.Or(strings.TrimSpace(opts.Model), usual.Model), m.backend, needs...); err != nil {
