@@ -24,6 +24,8 @@ import (
 	"time"
 
 	"modernc.org/sqlite"
+
+	"github.com/gemdeck/gemdeck/migrations"
 )
 
 // busyTimeout is how long a write waits for other processes. It is shorter than a lease.
@@ -35,10 +37,12 @@ const maxConnections = 8
 
 // Ledger is one process's handle on the ledger file. It is safe for concurrent use.
 type Ledger struct {
-	path   string
-	db     *sql.DB
-	now    func() time.Time
-	leases leases
+	path    string
+	file    fs.FileInfo // what was at path when it was opened
+	db      *sql.DB
+	version int // of the schema
+	now     func() time.Time
+	leases  leases
 
 	writes  chan *write
 	stop    func()
@@ -62,12 +66,16 @@ func open(ctx context.Context, path string, now func() time.Time) (*Ledger, erro
 	}
 	l := &Ledger{
 		path:    path,
+		version: len(migrations.Scripts()),
 		now:     now,
 		writes:  make(chan *write),
 		closed:  make(chan struct{}),
 		changed: make(chan struct{}),
 	}
 	if err := createPrivate(path); err != nil {
+		return nil, l.explain(err)
+	}
+	if l.file, err = os.Stat(path); err != nil {
 		return nil, l.explain(err)
 	}
 	// As durable as fsync and often twice as quick. Where it is unavailable, SQLite keeps its default.
@@ -92,6 +100,19 @@ func (l *Ledger) Close() error {
 	l.stop()
 	<-l.closed
 	return l.explain(l.db.Close())
+}
+
+// stillOurs fails once the file has been moved, which would leave this process a budget to itself,
+// or upgraded by a later version.
+func (l *Ledger) stillOurs(t *tx) error {
+	if now, err := os.Stat(l.path); err != nil || !os.SameFile(now, l.file) {
+		return fmt.Errorf("the ledger %s was moved or deleted while in use: restart this gemdeck, or the agent that runs it", l.path)
+	}
+	version, err := one(t, column[int], `PRAGMA user_version`)
+	if err == nil && version > l.version {
+		return fmt.Errorf("%w since this one started", ErrNewer)
+	}
+	return err
 }
 
 // createPrivate makes the file before SQLite does, which would let others read it.

@@ -85,6 +85,9 @@ func (l *Ledger) transact(t *tx, first *write, more <-chan *write) (batch []*wri
 			_ = t.exec(`ROLLBACK`) // SQLite may have done so already
 		}
 	}()
+	if err := l.stillOurs(t); err != nil {
+		return batch, err
+	}
 	t.now = l.now()
 	changed, err := l.expire(t)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"os"
 	"path/filepath"
 	"sync"
@@ -83,7 +84,9 @@ func TestSoak(t *testing.T) {
 	s.faults.dawn()
 	everyone(wholeDay)
 	everyone((*soakSeat).drain)
-	s.faults.server.CloseClientConnections() // idle connections are no leak
+	// Idle connections are no leak.
+	s.faults.server.CloseClientConnections()
+	http.DefaultClient.CloseIdleConnections()
 	everyone((*soakSeat).retire)
 	s.faults.server.Close()
 	s.audit()

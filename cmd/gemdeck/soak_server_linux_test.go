@@ -4,14 +4,12 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"database/sql"
 	"encoding/json"
 	"fmt"
 	"io"
 	"log/slog"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -173,13 +171,9 @@ func (server *soakServer) end(how soakEnding) {
 
 // lapseLeases spares the short soak the half minute that a dead server's leases last.
 func (server *soakServer) lapseLeases() {
-	db, err := sql.Open("sqlite", filepath.Join(server.home(), "gemdeck.db")+"?_pragma=busy_timeout(60000)")
-	server.check(err)
-	defer db.Close()
-	_, err = db.Exec(`
-		UPDATE holds SET lease_until = 0 WHERE call_id IN (SELECT c.id FROM calls c JOIN kinds k ON k.id = c.kind WHERE client = ?1);
-		UPDATE jobs SET lease_until = 0 WHERE client = ?1`, server.client)
-	server.check(err)
+	server.check(execSQL(server.ledgerPath(), fmt.Sprintf(`
+		UPDATE holds SET lease_until = 0 WHERE call_id IN (SELECT c.id FROM calls c JOIN kinds k ON k.id = c.kind WHERE client = '%[1]s');
+		UPDATE jobs SET lease_until = 0 WHERE client = '%[1]s'`, server.client)))
 }
 
 func (server *soakServer) proc(name string) string {
