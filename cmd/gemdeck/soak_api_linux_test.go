@@ -71,7 +71,7 @@ func (api *soakAPI) behave(call simulator.Call) simulator.Behaviour {
 
 	b := simulator.Behaviour{
 		Delay: time.Duration(dice.IntN(40)) * time.Millisecond,
-		Usage: &simulator.Usage{Text: 10, OutputText: int64(1 + call.Number%1000), Thoughts: int64(call.Number / 1000)},
+		Usage: &simulator.Usage{Text: 10, OutputText: int64(1 + call.Number%100), Thoughts: int64(call.Number / 100)},
 	}
 	faults := []simulator.Fault{
 		simulator.RateLimited, simulator.RateLimited, simulator.RateLimited, simulator.Overloaded, simulator.Internal,
@@ -88,7 +88,7 @@ func (api *soakAPI) behave(call simulator.Call) simulator.Behaviour {
 	return b
 }
 
-func soakRequestOf(t usage.Tokens) int { return int(t.Thinking*1000 + t.Output - 1) }
+func soakRequestOf(t usage.Tokens) int { return int(t.Thinking*100 + t.Output - 1) }
 
 func soakPictureSize(request int) image.Point { return image.Pt(16+request%128, 16+request/128) }
 

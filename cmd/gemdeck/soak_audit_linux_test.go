@@ -39,6 +39,7 @@ func (s *soak) audit() {
 
 	billed := slices.DeleteFunc(s.api.Calls(), func(c simulator.Call) bool { return c.Billed == 0 })
 	s.auditLimit(billed, calls)
+	s.auditLeases()
 	s.auditRequests(billed, calls)
 	s.auditFiles(calls)
 	s.run("config", "set", "timezone", "UTC") // this process cannot load the soak's own zones
@@ -112,9 +113,6 @@ func (s *soak) auditRequests(billed []simulator.Call, calls []usage.Call) {
 			}
 			delete(unmatched, request.Number)
 		}
-		if c.ErrorCode == "INTERRUPTED" && !s.wasKilled(c.Client) {
-			s.fail("holds", "%s was not killed, yet left call %d to lapse", c.Client, c.ID)
-		}
 	}
 	for _, request := range unmatched {
 		client := s.orders[request.Prompt].server.client
@@ -126,6 +124,16 @@ func (s *soak) auditRequests(billed []simulator.Call, calls []usage.Call) {
 		if got.calls < want.calls || got.cost < want.cost || got.calls > want.calls && !s.wasKilled(server.client) {
 			s.fail("ledger", "%s (%s) was billed %v for %d requests that are not settled, and has %d unknown at %v",
 				server.client, server.ending.Load(), want.cost, want.calls, got.calls, got.cost)
+		}
+	}
+}
+
+func (s *soak) auditLeases() {
+	lapsed, err := s.ledger().Calls(s.t.Context(), usage.View{Filter: "INTERRUPTED"}, nil, math.MaxInt32)
+	s.check(err)
+	for _, c := range lapsed {
+		if !s.wasKilled(c.Client) {
+			s.fail("holds", "%s was not killed, yet left call %d to lapse", c.Client, c.ID)
 		}
 	}
 }

@@ -81,6 +81,7 @@ func TestSoak(t *testing.T) {
 			time.Sleep(100 * time.Millisecond)
 		}
 	})
+	s.auditLeases() // while the overnight call is still out
 	s.faults.dawn()
 	everyone(wholeDay)
 	everyone((*soakSeat).drain)
