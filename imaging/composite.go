@@ -1,20 +1,26 @@
 package imaging
 
 import (
-	"fmt"
 	"image"
+	"image/color"
 	"strings"
 )
 
 // Blend names how a layer's colour mixes with the colour under it.
 type Blend string
 
+// Over is the ordinary blend: the layer covers what is under it.
+const Over Blend = "over"
+
+// Blends lists the blends.
+func Blends() []Blend {
+	return []Blend{Over, "multiply", "screen", "overlay", "darken", "lighten", "add", "subtract"}
+}
+
 // formula returns the blend function of W3C Compositing and Blending Level 1,
 // which has no add or subtract: those two are the clamped sum and difference.
 func (b Blend) formula() func(under, over float64) float64 {
 	switch b {
-	case "over":
-		return func(_, over float64) float64 { return over }
 	case "multiply":
 		return func(under, over float64) float64 { return under * over }
 	case "screen":
@@ -35,11 +41,16 @@ func (b Blend) formula() func(under, over float64) float64 {
 	case "subtract":
 		return func(under, over float64) float64 { return max(under-over, 0) }
 	}
-	return nil
+	return func(_, over float64) float64 { return over }
 }
 
-// Gravity names a side, a corner or the centre: north, northeast, … or center.
+// Gravity names a side, a corner or the centre.
 type Gravity string
+
+// Gravities lists the gravities.
+func Gravities() []Gravity {
+	return []Gravity{"center", "north", "northeast", "east", "southeast", "south", "southwest", "west", "northwest"}
+}
 
 // Position returns where the top left corner of inner goes within outer.
 func (g Gravity) Position(inner, outer image.Point) image.Point {
@@ -63,32 +74,33 @@ func NewCanvas(base image.Image) Canvas {
 	return Canvas{mapRows(toNRGBA(base), func(int, []byte) {})}
 }
 
-// Draw blends a layer in with its top left corner at a point, at an opacity
-// from 0 to 1. What falls outside the canvas is cut off.
-func (c Canvas) Draw(layer image.Image, at image.Point, blend Blend, opacity float64) error {
-	formula := blend.formula()
-	if formula == nil {
-		return fmt.Errorf("%q is not a blend; use over, multiply, screen, overlay, darken, lighten, add or subtract", blend)
-	}
-	if size := layer.Bounds().Size(); !(image.Rectangle{Max: size}).Add(at).Overlaps(c.Rect) {
-		return fmt.Errorf("a %d×%d layer at left %d, top %d lies wholly outside the %d×%d base", size.X, size.Y, at.X, at.Y, c.Rect.Dx(), c.Rect.Dy())
-	}
-	blendInto(c.NRGBA, toNRGBA(layer), at, formula, opacity)
-	return nil
+// BlankCanvas starts from one colour, at a size that has passed [CheckSize].
+func BlankCanvas(size image.Point, c color.NRGBA) Canvas { return Canvas{filled(size, c)} }
+
+// A Layer says where and how a picture is drawn.
+type Layer struct {
+	At      image.Point // its top left corner
+	Blend   Blend
+	Opacity float64 // from 0 to 1
 }
 
-// paste draws a picture over a canvas in the ordinary way.
-func paste(canvas *image.NRGBA, img image.Image, at image.Point) {
-	blendInto(canvas, toNRGBA(img), at, Blend("over").formula(), 1)
-}
+func (c Canvas) paste(img image.Image, at image.Point) { c.Draw(img, Layer{at, Over, 1}) }
 
-func blendInto(dst, src *image.NRGBA, at image.Point, formula func(under, over float64) float64, opacity float64) {
+// Draw blends a picture in, cutting off what falls outside the canvas. Layers
+// that do not overlap may be drawn at the same time.
+func (c Canvas) Draw(img image.Image, layer Layer) {
+	dst, src, at, formula := c.NRGBA, toNRGBA(img), layer.At, layer.Blend.formula()
+	covers := layer.Blend == Over && layer.Opacity == 1
 	area := src.Rect.Add(at).Intersect(dst.Rect)
 	inBands(area.Dy(), func(top, bottom int) {
 		for y := area.Min.Y + top; y < area.Min.Y+bottom; y++ {
 			p, q := row(dst, y)[4*area.Min.X:4*area.Max.X], row(src, y-at.Y)[4*(area.Min.X-at.X):]
 			for ; len(p) >= 4; p, q = p[4:], q[4:] {
-				alphaUnder, alphaOver := unit(p[3]), unit(q[3])*opacity
+				if covers && q[3] == 255 {
+					*(*[4]byte)(p) = [4]byte(q)
+					continue
+				}
+				alphaUnder, alphaOver := unit(p[3]), unit(q[3])*layer.Opacity
 				if alphaOver == 0 {
 					continue
 				}

@@ -40,15 +40,23 @@ func RemoveBackground(img image.Image, b Background) (image.Image, color.NRGBA) 
 // CutOut removes the background of a picture that a model was asked to draw on
 // a key colour. Models drift from the colour, so the border decides the exact
 // shade. If it is nothing like the key, the subject may share it, and only what
-// touches the border goes.
-func CutOut(img image.Image, key color.NRGBA) image.Image {
+// touches the border goes. The result is of no use unless flat, which says that
+// a good part of the border was background.
+func CutOut(img image.Image, key color.NRGBA) (cut image.Image, flat bool) {
 	src := toNRGBA(img)
-	b := Background{Tolerance: 10}
+	b, least := Background{Tolerance: 10}, 0.6
 	if drift := difference(borderColor(src), key); drift.dot(drift) < 150*150 {
-		b = Background{Tolerance: 18, Everywhere: true}
+		b, least = Background{Tolerance: 18, Everywhere: true}, 0.2
 	}
-	cut, _ := RemoveBackground(src, b)
-	return cut
+	cut, _ = RemoveBackground(src, b)
+	var cleared, all float64
+	pixels := toNRGBA(cut)
+	eachBorderPixel(src.Rect.Size(), func(x, y int) {
+		if all++; pixels.NRGBAAt(x, y).A == 0 {
+			cleared++
+		}
+	})
+	return cut, cleared >= least*all
 }
 
 // A pixel's depth is its distance from the background, as far as edgeWidth.

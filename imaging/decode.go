@@ -48,6 +48,8 @@ func (h *header) decodeStored(r *io.SectionReader) (image.Image, error) {
 		return jpeg.Decode(buffered)
 	case PNG:
 		return decodePNG(r)
+	case ICO, SVG:
+		return decodePNG(h.wrapped)
 	case WebP:
 		return decodeWebP(buffered, h.Animated)
 	case GIF:

@@ -3,8 +3,6 @@ package imaging
 import (
 	"bytes"
 	"cmp"
-	"encoding/base64"
-	"fmt"
 	"image"
 	"image/draw"
 	"io"
@@ -67,39 +65,28 @@ func encoded(img image.Image, f Format, quality int) ([]byte, error) {
 }
 
 // EncodeWithin returns the file of the best quality, up to maxQuality unless
-// that is 0, that is no larger than maxBytes. The quality is 0 for a format without one.
+// that is 0, that is no larger than maxBytes; if none is, it returns the
+// smallest. The quality is 0 for a format without one.
 func EncodeWithin(img image.Image, f Format, maxQuality, maxBytes int) (data []byte, quality int, err error) {
 	low, high := 1, cmp.Or(maxQuality, 100)
-	advice := "make the picture smaller first"
 	if f.defaultQuality() == 0 {
-		low, high, advice = 0, 0, advice+", or use WebP or JPEG"
+		low, high = 0, 0
 	}
 	img = toNRGBA(img)
-	var smallest int
 	for try := high; low <= high; try = (low + high + 1) / 2 {
 		candidate, err := encoded(img, f, try)
 		if err != nil {
 			return nil, 0, err
 		}
-		if len(candidate) <= maxBytes {
-			data, quality, low = candidate, try, try+1
+		fits := len(candidate) <= maxBytes
+		if fits || data == nil || len(data) > maxBytes {
+			data, quality = candidate, try
+		}
+		if fits {
+			low = try + 1
 		} else {
-			smallest, high = len(candidate), try-1
+			high = try - 1
 		}
 	}
-	if data == nil {
-		return nil, 0, fmt.Errorf("as %s it takes at least %d bytes, over the %d allowed; %s", f, smallest, maxBytes, advice)
-	}
 	return data, quality, nil
-}
-
-func encodeSVG(w io.Writer, img image.Image) error {
-	data, err := encoded(img, PNG, 0)
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintf(w, `<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" height="%[2]d" viewBox="0 0 %[1]d %[2]d">`+
-		`<image width="%[1]d" height="%[2]d" href="data:image/png;base64,%[3]s"/></svg>`+"\n",
-		img.Bounds().Dx(), img.Bounds().Dy(), base64.StdEncoding.EncodeToString(data))
-	return err
 }

@@ -14,7 +14,7 @@ import (
 // Format is a picture file format.
 type Format string
 
-// The formats. ICO and SVG are written but not read.
+// The formats. Of ICO and SVG, only files that wrap a PNG are read.
 const (
 	JPEG Format = "jpeg"
 	PNG  Format = "png"
@@ -70,9 +70,6 @@ func (f Format) KeepsAlpha() bool { return f != JPEG && f != BMP }
 
 // Lossless reports whether [Encode] stores every colour exactly.
 func (f Format) Lossless() bool { return f == PNG || f == TIFF || f == BMP || f == SVG }
-
-// Readable reports whether [Decode] reads the format.
-func (f Format) Readable() bool { return f != ICO && f != SVG }
 
 // Writable returns nil if this computer can write the format, and otherwise
 // says what is missing.

@@ -23,10 +23,11 @@ type Info struct {
 type header struct {
 	Info
 	orientation orientation
-	profile     []byte       // ICC
-	coding      *colorCoding // ITU-T H.273 code points
-	heif        heifLayout   // AVIF and HEIC
-	recolored   bool         // decoding had to convert the colours
+	profile     []byte            // ICC
+	coding      *colorCoding      // ITU-T H.273 code points
+	heif        heifLayout        // AVIF and HEIC
+	wrapped     *io.SectionReader // the PNG within an ICO or SVG
+	recolored   bool              // decoding had to convert the colours
 }
 
 // maxMetadata bounds any one piece of metadata that is read into memory.
@@ -60,6 +61,10 @@ func readHeader(r *io.SectionReader) (h header, err error) {
 		err = h.readConfig(r, bmp.DecodeConfig)
 	case AVIF, HEIC:
 		err = h.readHEIF(r)
+	case ICO:
+		err = h.readICO(r)
+	case SVG:
+		err = h.readSVG(r)
 	}
 	if err != nil {
 		return header{}, unreadable(h.Format, err)
@@ -97,6 +102,10 @@ func sniff(r *io.SectionReader) (Format, error) {
 		return TIFF, nil
 	case has(0, "BM") && has(15, "\x00\x00\x00"):
 		return BMP, nil
+	case has(0, svgStart):
+		return SVG, nil
+	case has(0, "\x00\x00\x01\x00") && has(5, "\x00") && start[4] > 0:
+		return ICO, nil
 	case has(4, "ftyp"):
 		for brand := range slices.Chunk(start[8:max(8, min(len(start), int(start[3])))], 4) {
 			switch string(brand) {

@@ -16,6 +16,7 @@ import (
 type heifLayout struct {
 	visible image.Rectangle // the part to show, before orientation
 	turn    orientation
+	configs []span // of each HEVC picture and tile
 	primary span   // where the file names its main item
 	alpha   []byte // the item that holds transparency, spelt as at primary
 }
@@ -100,7 +101,8 @@ func (h *header) readHEIF(r *io.SectionReader) error {
 	pitm := fields(h.heif.primary.read(r))
 	idSize, _ := pitm.idSize()
 	item := pitm.next(idSize)
-	for _, property := range itemProperties(r, meta, item) {
+	properties := itemProperties(r, meta, item)
+	for _, property := range properties {
 		h.readProperty(property.kind, property.read(r))
 	}
 	if h.heif.visible.Empty() {
@@ -114,6 +116,10 @@ func (h *header) readHEIF(r *io.SectionReader) error {
 	if h.heif.turn.swapsSides() { // the HEIC decoder crops and turns by itself
 		h.Width, h.Height = h.Height, h.Width
 	}
+	if h.coding == nil { // a tiled picture has no hvcC of its own, and is decoded to full range
+		h.coding = hevcCoding(named(properties, "hvcC").read(r))
+	}
+	h.heif.configs = slices.DeleteFunc(children(r, named(children(r, named(meta, "iprp"), 0), "ipco"), 0), func(box span) bool { return box.kind != "hvcC" })
 	if alpha := alphaItem(r, meta, item); alpha != 0 {
 		h.heif.alpha = bigEndian(uint32(alpha))[4-idSize:]
 	}
@@ -168,7 +174,7 @@ func (h *header) decodeAVIF(r io.Reader) (image.Image, error) {
 		if err != nil {
 			return nil, err
 		}
-		return crop(img, h.heif.visible), nil
+		return Crop(img, h.heif.visible), nil
 	}
 	frames, err := avif.DecodeAll(r)
 	if err != nil {
@@ -178,13 +184,24 @@ func (h *header) decodeAVIF(r io.Reader) (image.Image, error) {
 	if len(frames.Delay) == 0 || frames.Delay[0] != 1 {
 		return nil, avif.ErrDecode
 	}
-	return crop(frames.Image[0], h.heif.visible), nil
+	return Crop(frames.Image[0], h.heif.visible), nil
 }
 
 func (h *header) decodeHEIC(r *io.SectionReader) (image.Image, error) {
 	data, err := readAt(r, 0, r.Size())
 	if err != nil {
 		return nil, err
+	}
+	// The decoder scrambles a plane of 48 pixels across or fewer, and refuses grey.
+	// It gives whatever chroma format the file claims, so those claim 4:4:4.
+	const narrowPlane, chromaFormat = 48, 16
+	if h.Width <= narrowPlane {
+		return nil, errors.New("it is under 49 pixels wide")
+	}
+	for _, config := range h.heif.configs {
+		if at := config.offset + chromaFormat; config.size > chromaFormat && (h.Width <= 2*narrowPlane || data[at]&3 == 0) {
+			data[at] |= 3
+		}
 	}
 	img, err := heic.Decode(bytes.NewReader(data))
 	planes, ok := img.(*image.YCbCr)

@@ -5,13 +5,14 @@ import (
 	"encoding/binary"
 	"fmt"
 	"image"
-	"image/color"
 	"io"
 	"slices"
 )
 
 // MaxIconSide is the largest picture that an ICO file holds.
 const MaxIconSide = 256
+
+const icoHeaderSize, icoEntrySize = 6, 16
 
 // IconSizes returns the sizes that an ICO of a picture gets unless others are
 // asked for: the usual ones that are smaller, and its own, up to 256.
@@ -21,13 +22,13 @@ func IconSizes(img image.Image) []int {
 }
 
 // Icon fits a picture in a square, with clear padding.
-func Icon(img image.Image, side int) (image.Image, error) {
-	return Resize(img, side, side, FitContain, color.NRGBA{})
+func Icon(img image.Image, side int) image.Image {
+	return Scaling{Width: side, Height: side, Fit: FitContain}.Apply(img)
 }
 
 // EncodeICO writes one icon file that holds the picture at each size.
 func EncodeICO(w io.Writer, img image.Image, sizes []int) error {
-	const headerSize, entrySize, typeIcon = 6, 16, 1
+	const typeIcon = 1
 	le := binary.LittleEndian
 	directory := le.AppendUint16([]byte{0, 0, typeIcon, 0}, uint16(len(sizes)))
 	var pictures []byte
@@ -35,17 +36,13 @@ func EncodeICO(w io.Writer, img image.Image, sizes []int) error {
 		if side < 1 || side > MaxIconSide {
 			return fmt.Errorf("an ICO holds sizes from 1 to %d, not %d; use PNG for larger icons", MaxIconSide, side)
 		}
-		icon, err := Icon(img, side)
-		if err != nil {
-			return err
-		}
-		data, err := iconPNG(icon)
+		data, err := iconPNG(Icon(img, side))
 		if err != nil {
 			return err
 		}
 		directory = append(directory, byte(side), byte(side), 0, 0, 1, 0, 32, 0) // 256 is written as 0; one plane of 32 bits
 		directory = le.AppendUint32(directory, uint32(len(data)))
-		directory = le.AppendUint32(directory, uint32(headerSize+entrySize*len(sizes)+len(pictures)))
+		directory = le.AppendUint32(directory, uint32(icoHeaderSize+icoEntrySize*len(sizes)+len(pictures)))
 		pictures = append(pictures, data...)
 	}
 	_, err := w.Write(append(directory, pictures...))

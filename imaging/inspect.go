@@ -16,19 +16,25 @@ type Traits struct {
 // Inspect measures a picture.
 func Inspect(img image.Image) Traits {
 	src := toNRGBA(img)
-	var traits Traits
-	transparent := 0
-	for y := range src.Rect.Dy() {
-		for p := row(src, y); len(p) >= 4; p = p[4:] {
-			traits.HasAlpha = traits.HasAlpha || p[3] < 255
-			transparent += int(^p[3] >> 7)
-		}
-	}
-	traits.TransparentPercent = math.Round(1e4*float64(transparent)/float64(src.Rect.Dx()*src.Rect.Dy())) / 100
+	traits := Traits{HasAlpha: !src.Opaque(), TransparentPercent: TransparentPercent(src)}
 	if background := borderColor(src); background.A > 0 {
 		traits.BackgroundColor = Hex(background)
 	}
 	return traits
+}
+
+// TransparentPercent returns the share of pixels that are more clear than solid. It is 100 only if all are.
+func TransparentPercent(img image.Image) float64 {
+	if Opaque(img) {
+		return 0
+	}
+	src, transparent := toNRGBA(img), 0
+	for y := range src.Rect.Dy() {
+		for p := row(src, y); len(p) >= 4; p = p[4:] {
+			transparent += int(^p[3] >> 7)
+		}
+	}
+	return math.Floor(1e4*float64(transparent)/float64(src.Rect.Dx()*src.Rect.Dy())) / 100
 }
 
 // eachBorderPixel visits the outermost pixels.

@@ -55,8 +55,6 @@ func toNRGBA(img image.Image) *image.NRGBA {
 	switch src := img.(type) {
 	case *image.NRGBA:
 		return &image.NRGBA{Pix: src.Pix, Stride: src.Stride, Rect: atZero}
-	case Canvas:
-		return src.NRGBA
 	case *image.RGBA:
 		if src.Opaque() {
 			return &image.NRGBA{Pix: src.Pix, Stride: src.Stride, Rect: atZero}
@@ -66,7 +64,7 @@ func toNRGBA(img image.Image) *image.NRGBA {
 	}
 	dst := image.NewNRGBA(atZero)
 	var target draw.Image = dst
-	if isOpaque(img) {
+	if Opaque(img) {
 		// The standard library has its fast paths for this type.
 		target = &image.RGBA{Pix: dst.Pix, Stride: dst.Stride, Rect: atZero}
 	}
@@ -76,7 +74,8 @@ func toNRGBA(img image.Image) *image.NRGBA {
 	return dst
 }
 
-func isOpaque(img image.Image) bool {
+// Opaque reports whether every pixel is solid.
+func Opaque(img image.Image) bool {
 	known, ok := img.(interface{ Opaque() bool })
 	return ok && known.Opaque()
 }
@@ -96,7 +95,7 @@ func mapRows(src *image.NRGBA, change func(y int, pixels []byte)) *image.NRGBA {
 // onWhite returns the picture as it looks on white paper.
 func onWhite(img image.Image) *image.NRGBA {
 	src := toNRGBA(img)
-	if isOpaque(img) {
+	if Opaque(img) {
 		return src
 	}
 	return mapRows(src, func(_ int, p []byte) {

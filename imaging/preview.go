@@ -1,6 +1,9 @@
 package imaging
 
-import "image"
+import (
+	"image"
+	"image/color"
+)
 
 // PreviewSide is the longest side of a preview, in pixels.
 const PreviewSide = 512
@@ -22,12 +25,10 @@ func Preview(imgs ...image.Image) ([]byte, error) {
 		thumbs[i] = onChequerboard(Shrink(img, side, side))
 		sizes[i] = thumbs[i].Bounds().Size()
 	}
-	sheet, places, err := Layout{Direction: Grid, Gap: gap}.Arrange(sizes)
-	if err != nil {
-		return nil, err
-	}
+	size, corners := Layout{Direction: Grid, Gap: gap}.Arrange(sizes)
+	sheet := BlankCanvas(size, color.NRGBA{})
 	for i, thumb := range thumbs {
-		paste(sheet.NRGBA, thumb, places[i].Min)
+		sheet.paste(thumb, corners[i])
 	}
 	data, _, err := EncodeWithin(sheet.NRGBA, JPEG, previewQuality, previewBytes)
 	return data, err

@@ -1,7 +1,6 @@
 package imaging
 
 import (
-	"fmt"
 	"image"
 	"image/color"
 	"math"
@@ -19,44 +18,47 @@ const (
 	FitFill    Fit = "fill"    // the exact size, stretched
 )
 
-// Resize scales a picture. With a width or height of 0, that side follows from
-// the other. Padding is the colour around [FitContain].
-func Resize(img image.Image, width, height int, fit Fit, padding color.NRGBA) (image.Image, error) {
-	if width < 0 || height < 0 || width+height == 0 {
-		return nil, fmt.Errorf("cannot resize to %d×%d; give a width, a height or both, of 1 or more", width, height)
+// Fits lists the fits.
+func Fits() []Fit { return []Fit{FitCover, FitContain, FitFill, FitInside, FitOutside} }
+
+// A Scaling is a change of size. With a width or height of 0, that side follows from the other.
+type Scaling struct {
+	Width, Height int
+	Fit           Fit
+	Padding       color.NRGBA // around [FitContain]
+}
+
+// Size returns the size that a picture of the source's will have, or why it cannot.
+func (s Scaling) Size(source image.Point) (image.Point, error) {
+	size := image.Pt(s.Width, s.Height)
+	if s.Fit == FitOutside {
+		size = scaledSize(source, s.Width, s.Height, math.Max)
+	} else if s.Fit == FitInside || s.Width == 0 || s.Height == 0 {
+		size = scaledSize(source, s.Width, s.Height, math.Min)
 	}
-	size := image.Pt(width, height)
-	if width == 0 || height == 0 {
-		fit = FitInside
+	return size, CheckSize(size.X, size.Y)
+}
+
+// Apply scales a picture whose size has passed [Scaling.Size].
+func (s Scaling) Apply(img image.Image) image.Image {
+	source := img.Bounds().Size()
+	size, _ := s.Size(source)
+	switch bothSides := s.Width > 0 && s.Height > 0; {
+	case bothSides && s.Fit == FitCover:
+		return Cover(img, size.X, size.Y)
+	case bothSides && s.Fit == FitContain:
+		canvas, inner := BlankCanvas(size, s.Padding), stretch(img, scaledSize(source, size.X, size.Y, math.Min))
+		canvas.paste(inner, size.Sub(inner.Bounds().Size()).Div(2))
+		return canvas.NRGBA
 	}
-	switch fit {
-	case FitInside:
-		size = scaledSize(img, width, height, math.Min)
-	case FitOutside:
-		size = scaledSize(img, width, height, math.Max)
-	case FitCover, FitContain, FitFill:
-	default:
-		return nil, fmt.Errorf("%q is not a fit; use cover, contain, fill, inside or outside", fit)
-	}
-	if err := CheckSize(size.X, size.Y); err != nil {
-		return nil, err
-	}
-	switch fit {
-	case FitCover:
-		return Cover(img, width, height), nil
-	case FitContain:
-		canvas, inner := filled(size, padding), stretch(img, scaledSize(img, width, height, math.Min))
-		paste(canvas, inner, size.Sub(inner.Bounds().Size()).Div(2))
-		return canvas, nil
-	}
-	return stretch(img, size), nil
+	return stretch(img, size)
 }
 
 // Cover scales a picture and crops its centre to exactly this size, which must pass [CheckSize].
 func Cover(img image.Image, width, height int) image.Image {
 	source, size := img.Bounds().Size(), image.Pt(width, height)
 	if spare := source.Sub(size); min(spare.X, spare.Y) == 0 {
-		return crop(img, image.Rectangle{Max: size}.Add(spare.Div(2)))
+		return Crop(img, image.Rectangle{Max: size}.Add(spare.Div(2)))
 	}
 	step := min(float64(source.X)/float64(width), float64(source.Y)/float64(height))
 	return resample(img, step*float64(width), step*float64(height), size, lanczos())
@@ -67,12 +69,11 @@ func Shrink(img image.Image, maxWidth, maxHeight int) image.Image {
 	if size := img.Bounds().Size(); (maxWidth <= 0 || size.X <= maxWidth) && (maxHeight <= 0 || size.Y <= maxHeight) {
 		return img
 	}
-	return stretch(img, scaledSize(img, maxWidth, maxHeight, math.Min))
+	return stretch(img, scaledSize(img.Bounds().Size(), maxWidth, maxHeight, math.Min))
 }
 
 // scaledSize keeps a picture's proportions, at the scale that pick chooses from those of the given sides.
-func scaledSize(img image.Image, width, height int, pick func(a, b float64) float64) image.Point {
-	source := img.Bounds().Size()
+func scaledSize(source image.Point, width, height int, pick func(a, b float64) float64) image.Point {
 	across, down := float64(width)/float64(source.X), float64(height)/float64(source.Y)
 	scale := pick(across, down)
 	if width <= 0 || height <= 0 {

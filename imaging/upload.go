@@ -42,7 +42,7 @@ func stripped(r *io.SectionReader, f Format) ([]byte, error) {
 }
 
 func encodeForUpload(img image.Image, source Format) ([]byte, Format, error) {
-	opaque := isOpaque(img)
+	opaque := Opaque(img)
 	if !opaque || source.Lossless() || source == GIF {
 		data, err := encoded(img, PNG, 0)
 		if err != nil || !opaque || len(data) <= maxLosslessUpload {

@@ -70,6 +70,8 @@ func modelTools() []tool {
 			integer("height", "").between(1, engine.MaxSide),
 			integer("max_width", "Shrink to fit"),
 			integer("max_height", ""),
+			flag("transparent", "Real alpha, on any model").or("make_transparent"),
+			path("mask", "White marks what to edit in the first input image"),
 			grounding(),
 		)...),
 		action: working((*engine.Engine).GenerateImage),
@@ -94,15 +96,6 @@ func modelTools() []tool {
 			grounding(),
 		),
 		action: working((*engine.Engine).GenerateText),
-	}}
-}
-
-func editTools() []tool {
-	return []tool{{
-		name: "validate_image", title: "Validate an image", set: setEdit, effect: readsRemotely,
-		about:  "Check that an image file exists and decodes whole; gives its size, format, transparency and background colour. Free.",
-		params: []param{path("path", "").required()},
-		action: working((*engine.Engine).ValidateImage),
 	}}
 }
 

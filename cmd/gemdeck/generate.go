@@ -21,11 +21,7 @@ func (a *app) generateCommand() *cobra.Command {
 					return err
 				}
 			}
-			result, err := callEngine(cmd.Context(), a, a.engine.GenerateImage, req)
-			if err != nil {
-				return err
-			}
-			return a.showImages(result)
+			return writeImages(cmd, a, a.engine.GenerateImage, req)
 		},
 	}
 	flags := cmd.Flags()
@@ -37,6 +33,8 @@ func (a *app) generateCommand() *cobra.Command {
 	flags.IntVar(&req.Height, "height", 0, "exact height in pixels")
 	flags.IntVar(&req.MaxWidth, "max-width", 0, "shrink to this width")
 	flags.IntVar(&req.MaxHeight, "max-height", 0, "shrink to this height")
+	flags.BoolVar(&req.Transparent, "transparent", false, "give the picture a transparent background")
+	flags.StringVar(&req.Mask, "mask", "", "`image` that is white where the first --ref may change")
 	flags.BoolVar(&req.Grounding, "grounding", false, "let the model search the web, at extra cost")
 	completeFlag(cmd, "size", "1K", "2K", "4K")
 	addOutputFlags(cmd, &req.OutputOptions)

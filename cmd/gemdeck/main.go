@@ -18,6 +18,7 @@ var version = "dev"
 func main() {
 	log.SetOutput(io.Discard) // the Gemini SDK logs notices meant for programmers, which would land on the dashboard
 	a := newApp(os.Stdin, os.Stdout, os.Stderr, os.Getenv)
+	os.Stdout = os.Stderr // the WebAssembly codecs print there, and only results and protocol may reach the real one
 	ctx, stop := context.WithCancel(context.Background())
 
 	// Asking for SIGPIPE turns it into a failed write, so a reader that has

@@ -55,6 +55,12 @@ func (a *app) printFile(file engine.File) {
 	if file.Width > 0 {
 		about = fmt.Sprintf("%d×%d %s", file.Width, file.Height, about)
 	}
+	if file.Quality > 0 {
+		about += fmt.Sprintf(" at quality %d", file.Quality)
+	}
+	if file.TransparentPercent != nil {
+		about += fmt.Sprintf(", %g%% transparent", *file.TransparentPercent)
+	}
 	if file.Replaced != "" {
 		about += "; the file it replaced is kept at " + file.Replaced
 	}

@@ -22,6 +22,7 @@ func (a *app) rootCommand() *cobra.Command {
 
 	addGroup(root, "Make and understand:",
 		a.generateCommand(),
+		a.imageCommand(),
 		a.analyzeCommand(),
 		a.textCommand(),
 		a.speakCommand(),

@@ -69,11 +69,7 @@ func perform[R result](ctx context.Context, e *Engine, by Caller, tool string, w
 		c.job = e.newJob(tool, by, cancel)
 		defer func() { c.job.finish(ctx, res, err) }()
 	}
-	defer func() {
-		if bug := recover(); bug != nil { // one bad call must not take the others' paid work with it
-			err = errorf(APIError, "gemdeck has a bug, please report it: %v", bug)
-		}
-	}()
+	defer survive(&err)
 	if c.settings, err = e.settings(); err != nil {
 		return res, err
 	}
@@ -88,6 +84,13 @@ func perform[R result](ctx context.Context, e *Engine, by Caller, tool string, w
 	}
 	*done.report() = Report{Bill: bill, Warnings: append([]string{}, c.warnings...)}
 	return done, nil
+}
+
+// survive, deferred, turns a panic into an error: one bad call must not take the others' paid work with it.
+func survive(err *error) {
+	if bug := recover(); bug != nil {
+		*err = errorf(APIError, "gemdeck has a bug, please report it: %v", bug)
+	}
 }
 
 // performOnce is perform for work that writes to outputPath. While an identical

@@ -47,30 +47,35 @@ func (c *call) deliverOne(ctx context.Context, order *imageOrder, to pictureDest
 		return File{}, c.rescue(ctx, original, asReturned, paidBy, fmt.Errorf("the model's picture is unreadable: %w", err))
 	}
 	got := image.Pt(info.Width, info.Height)
-	if surprise := order.shape.surprise(got); surprise != "" {
+	size := order.shape.sizeFor(got)
+	pixels := max(area(got), area(size))
+	if order.mask != nil {
+		pixels = max(pixels, order.mask.pixels())
+	} else if surprise := order.shape.surprise(got); surprise != "" {
 		c.warn("%s", surprise)
 	}
-	size := order.shape.sizeFor(got)
-	if size == got && (to.format == "" || to.format == info.Format) && (to.quality == 0 || info.Format.Lossless()) {
+	asReturned.Path = to.stem + info.Format.Ext()
+	if size == got && to.keeps(info.Format) && order.mask == nil && order.key == nil {
 		asReturned.Path = to.path(0, info.Format.Ext())
 		return c.save(ctx, original, asReturned, to.overwrite, paidBy)
 	}
 
-	leave, err := c.engine.pixels.enter(ctx, max(got.X*got.Y, size.X*size.Y))
+	leave, err := c.engine.pixels.enter(ctx, pixels)
 	if err != nil {
 		return File{}, err
 	}
 	defer leave()
-	encoded, file, err := c.convert(original, size, to)
+	encoded, file, err := c.finish(original, order, size, to)
 	if err != nil {
-		asReturned.Path = to.stem + info.Format.Ext()
 		return File{}, c.rescue(ctx, original, asReturned, paidBy, err)
 	}
 	defer encoded.Discard()
 	return c.save(ctx, encoded, file, to.overwrite, paidBy)
 }
 
-func (c *call) convert(original *files.Spool, size image.Point, to pictureDestination) (*files.Spool, File, error) {
+// finish masks, cuts out, scales and encodes the model's picture.
+func (c *call) finish(original *files.Spool, order *imageOrder, size image.Point, to pictureDestination) (_ *files.Spool, _ File, err error) {
+	defer survive(&err)
 	if err := imaging.CheckSize(size.X, size.Y); err != nil {
 		return nil, File{}, err
 	}
@@ -78,8 +83,17 @@ func (c *call) convert(original *files.Spool, size image.Point, to pictureDestin
 	if err != nil {
 		return nil, File{}, err
 	}
-	if img.Bounds().Size() != size {
-		img = imaging.Cover(img, size.X, size.Y)
+	if order.key != nil {
+		img = c.cutOut(img, *order.key)
 	}
-	return c.encode(img, info.Format, to, 0)
+	if order.mask == nil {
+		img = imaging.Cover(img, size.X, size.Y)
+	} else if img, err = order.mask.apply(img); err != nil {
+		return nil, File{}, err
+	}
+	encoded, file, err := c.encode(img, info.Format, to)
+	if order.key != nil {
+		file.TransparentPercent = new(imaging.TransparentPercent(img))
+	}
+	return encoded, file, err
 }

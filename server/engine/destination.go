@@ -95,6 +95,19 @@ type pictureDestination struct {
 	quality int
 }
 
+// keeps reports whether a file in this format can be saved as it is.
+func (d pictureDestination) keeps(own imaging.Format) bool {
+	return (d.format == "" || d.format == own) && (d.quality == 0 || own.Lossless())
+}
+
+// keepAlpha makes an unnamed picture a PNG, and refuses a format without transparency.
+func (d *pictureDestination) keepAlpha() error {
+	if d.format = cmp.Or(d.format, imaging.PNG); !d.format.KeepsAlpha() {
+		return invalid("%s files cannot be transparent; end output_path in .png or .webp", d.ext)
+	}
+	return nil
+}
+
 // planPictures is plan for pictures. A path without an extension gets that of usual.
 func (c *call) planPictures(opts OutputOptions, dir string, usual imaging.Format, count int) (pictureDestination, error) {
 	if opts.Quality < 0 || opts.Quality > 100 {

@@ -36,6 +36,10 @@ type GenerateImageRequest struct {
 	// Count is the number of variations, requested in parallel. 0 means 1.
 	Count     int  `json:"count"`
 	Grounding bool `json:"grounding"`
+	// Transparent gives real alpha, on any model.
+	Transparent bool `json:"transparent"`
+	// Mask is white where the first of InputImages may change.
+	Mask string `json:"mask"`
 	Shape
 	OutputOptions
 	ModelOptions
@@ -46,6 +50,17 @@ func (e *Engine) GenerateImage(ctx context.Context, by Caller, req GenerateImage
 	return performOnce(ctx, e, by, "generate_image", req.OutputPath, req, func(ctx context.Context, c *call) (*ImageResult, error) {
 		order, err := c.orderImage(ctx, req)
 		if err != nil {
+			return nil, err
+		}
+		if req.Mask != "" {
+			both, err := c.openImages(ctx, req.InputImages[0], req.Mask)
+			if err != nil {
+				return nil, err
+			}
+			defer both.Close()
+			order.mask, req.InputImages = &maskedEdit{both[0], both[1]}, req.InputImages[1:]
+		}
+		if err := c.completeOrder(ctx, order, req); err != nil {
 			return nil, err
 		}
 		holds, err := c.hold(ctx, order.expected, order.to.count)
@@ -66,59 +81,100 @@ type imageOrder struct {
 	expected providers.Usage
 	shape    Shape
 	to       pictureDestination
+	// key is set for a transparent picture, and mask for a masked edit.
+	key  *keyColor
+	mask *maskedEdit
 }
 
+// orderImage checks the arguments and the destination, and picks the model.
 func (c *call) orderImage(ctx context.Context, req GenerateImageRequest) (*imageOrder, error) {
-	prompt, needs := req.Prompt, []providers.Capability{providers.CanGenerateImage}
-	if strings.TrimSpace(prompt) == "" {
-		if len(req.InputImages) == 0 {
-			return nil, invalid("give a prompt, input_images, or both")
-		}
-		if prompt = restyleMany; len(req.InputImages) == 1 {
-			prompt = restyleOne
-		}
+	if strings.TrimSpace(req.Prompt) == "" && len(req.InputImages) == 0 {
+		return nil, invalid("give a prompt, input_images, or both")
 	}
 	if req.Count < 0 || req.Count > MaxVariations {
 		return nil, invalid("count must be from 1 to %d, not %d", MaxVariations, req.Count)
 	}
-	if err := req.Shape.check(); err != nil {
+	if err := cmp.Or(req.Shape.check(), req.checkMask()); err != nil {
 		return nil, err
 	}
 	to, err := c.planPictures(req.OutputOptions, req.OutputDir, imaging.PNG, max(1, req.Count))
 	if err != nil {
 		return nil, err
 	}
+	order := &imageOrder{to: to}
+	if err := to.format.CheckSize(max(req.Width, 1), max(req.Height, 1)); err != nil {
+		return nil, invalid("%v", err)
+	}
+	if req.Transparent {
+		if err := order.to.keepAlpha(); err != nil {
+			return nil, err
+		}
+		order.key = new(keyColorFor(req.Prompt))
+	}
+	if req.Mask != "" {
+		if order.to.format = cmp.Or(to.format, imaging.PNG); !order.to.format.Lossless() {
+			c.warn("%s alters every pixel a little; save as .png to keep those outside the mask identical", to.ext)
+		}
+	}
 
+	needs := []providers.Capability{providers.CanGenerateImage}
 	if req.Grounding {
 		needs = append(needs, providers.CanGround)
 	}
 	if err := c.pickModel(ctx, TaskImage, req.ModelOptions, needs...); err != nil {
 		return nil, err
 	}
-	facts := c.model.facts()
-	if most := cmp.Or(facts.MaxReferenceImages, 14); len(req.InputImages) > most {
-		return nil, invalid("%s takes at most %d input images, not %d", c.model.ID, most, len(req.InputImages))
+	if most := cmp.Or(c.model.facts().MaxReferenceImages, 14); len(req.InputImages)+min(len(req.Mask), 1) > most {
+		return nil, invalid("%s takes at most %d input images, a mask included; leave some out", c.model.ID, most)
 	}
-	order := &imageOrder{to: to}
-	if order.shape, err = req.Shape.forModel(c.model); err != nil {
-		return nil, err
-	}
+	order.shape, err = req.Shape.forModel(c.model)
+	return order, err
+}
 
+func (r GenerateImageRequest) prompt() string {
+	switch {
+	case strings.TrimSpace(r.Prompt) != "":
+		return r.Prompt
+	case len(r.InputImages) == 1:
+		return restyleOne
+	}
+	return restyleMany
+}
+
+// completeOrder loads the inputs, and writes the request and its estimate.
+func (c *call) completeOrder(ctx context.Context, order *imageOrder, req GenerateImageRequest) error {
+	facts, prompt := c.model.facts(), req.prompt()
 	parts, err := c.imageParts(ctx, req.InputImages, maxReferenceEdge)
 	if err != nil {
-		return nil, err
+		return err
+	}
+	if mask := order.mask; mask != nil {
+		first, err := c.maskParts(ctx, mask, facts.Can(providers.CanMask))
+		if err != nil {
+			return err
+		}
+		if parts = append(first, parts...); !facts.Can(providers.CanMask) {
+			prompt += maskInstruction
+		}
+		// The edit should be as sharp as the pixels around it.
+		_, sufficient := facts.FitImage(min(mask.base.Width, maxReferenceEdge), min(mask.base.Height, maxReferenceEdge))
+		order.shape.ImageSize = cmp.Or(order.shape.ImageSize, sufficient)
+	}
+	nativeAlpha := req.Transparent && facts.Can(providers.CanTransparent)
+	if req.Transparent && !nativeAlpha {
+		prompt += order.key.instruction()
 	}
 	imageTokens := cmp.Or(facts.ImageTokens[cmp.Or(order.shape.ImageSize, usualImageSize)], usualImageTokens)
 	// The cap leaves room to think, since a reply cut short is billed and has no picture.
 	limit := int(imageTokens) + defaultOutputTokens
 	order.request = providers.Request{
 		Parts: append(parts, providers.Part{Text: prompt}), Output: providers.Image, Grounding: req.Grounding,
-		AspectRatio: order.shape.AspectRatio, ImageSize: order.shape.ImageSize,
+		AspectRatio: order.shape.AspectRatio, ImageSize: order.shape.ImageSize, Transparent: nativeAlpha,
 		MaxOutputTokens: min(limit, cmp.Or(facts.MaxOutputTokens, limit)),
 	}
 	order.expected = c.model.expectedInput(order.request, len(parts))
 	order.expected.OutputImage, order.expected.Output = imageTokens, imageTextTokens
-	return order, nil
+	return nil
 }
 
 // variation is what one request gave. It can hold both files and an error.
@@ -180,7 +236,7 @@ func gather(variations []variation) (*ImageResult, error) {
 	// Each distinct cause is told: one may say where a paid picture was rescued.
 	var causes []string
 	for _, failure := range result.Failed {
-		if !slices.Contains(causes, failure.Error.Message) {
+		if len(causes) < MaxVariations && !slices.Contains(causes, failure.Error.Message) {
 			causes = append(causes, failure.Error.Message)
 		}
 	}

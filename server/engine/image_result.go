@@ -34,8 +34,10 @@ type ImageResult struct {
 
 // Failure is one failed item of a batch. Index counts from 1, as the files' names do.
 type Failure struct {
-	Index int    `json:"index"`
-	Error *Error `json:"error"`
+	Index int `json:"index"`
+	// Source is the input that failed, if it is a file.
+	Source string `json:"source,omitempty"`
+	Error  *Error `json:"error"`
 }
 
 // attach adds the picture that the options ask for. The files are saved by now,

@@ -10,7 +10,6 @@ import (
 
 	"github.com/gemdeck/gemdeck/imaging"
 	"github.com/gemdeck/gemdeck/providers"
-	"github.com/gemdeck/gemdeck/server/files"
 )
 
 const (
@@ -21,20 +20,20 @@ const (
 )
 
 // openImage opens a source whose header shows it to be a picture. The caller closes it.
-func (c *call) openImage(ctx context.Context, source string) (*files.Source, imaging.Info, error) {
+func (c *call) openImage(ctx context.Context, source string) (picture, error) {
 	src, err := c.scope.Open(ctx, source, maxImageBytes)
 	if err != nil {
-		return nil, imaging.Info{}, inputError(ctx, err)
+		return picture{}, inputError(ctx, err)
 	}
-	info, err := imaging.Probe(src.Data)
-	if err != nil {
+	in := picture{Source: src}
+	if in.Info, err = imaging.Probe(src.Data); err != nil {
 		src.Close()
-		return nil, info, invalid("%s: %v", src.Name, err)
+		return picture{}, in.blame(err)
 	}
-	if info.Animated {
+	if in.Animated {
 		c.warn("%s is animated; its first frame was used", src.Name)
 	}
-	return src, info, nil
+	return in, nil
 }
 
 // imageParts loads pictures for a model: upright, without metadata, at most maxEdge a side.
@@ -67,23 +66,27 @@ func (c *call) imagePart(ctx context.Context, source string, maxEdge int) (provi
 	if inCloudStorage(source) {
 		return c.storedImage(ctx, source)
 	}
-	src, info, err := c.openImage(ctx, source)
+	in, err := c.openImage(ctx, source)
 	if err != nil {
 		return providers.Part{}, err
 	}
-	defer src.Close()
-	leave, err := c.engine.pixels.enter(ctx, info.Width*info.Height)
+	defer in.Close()
+	return c.uploadPart(ctx, in, maxEdge)
+}
+
+func (c *call) uploadPart(ctx context.Context, in picture, maxEdge int) (providers.Part, error) {
+	leave, err := c.engine.pixels.enter(ctx, area(in.size()))
 	if err != nil {
 		return providers.Part{}, err
 	}
 	defer leave()
-	data, sent, err := imaging.ForUpload(src.Data, maxEdge)
+	data, sent, err := imaging.ForUpload(in.Data, maxEdge)
 	if err != nil {
-		return providers.Part{}, invalid("%s: %v", src.Name, err)
+		return providers.Part{}, in.blame(err)
 	}
 	if c.model.backend == providers.Vertex && len(data) > maxVertexImageBytes {
 		return providers.Part{}, invalid("%s comes to %s, and backend vertex takes images of up to %s; convert it to JPEG, give a gs:// address, or use backend gemini",
-			src.Name, humanize.Bytes(uint64(len(data))), humanize.Bytes(maxVertexImageBytes))
+			in.Name, humanize.Bytes(uint64(len(data))), humanize.Bytes(maxVertexImageBytes))
 	}
 	return providers.Part{MIME: sent.Format.MIME(), Data: io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"image"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gemdeck/gemdeck/imaging"
@@ -22,6 +23,13 @@ type File struct {
 	Bytes  int64  `json:"bytes"`
 	// Replaced is where the file that was at Path is kept.
 	Replaced string `json:"replaced,omitempty"`
+	// Source is the input of a batch that the file was made from.
+	Source string `json:"source,omitempty"`
+	// Quality is the one that was found to fit a size.
+	Quality int `json:"quality,omitempty"`
+	// TransparentPercent is measured where transparency was asked for, and BackgroundColor is what was removed.
+	TransparentPercent *float64 `json:"transparent_percent,omitempty"`
+	BackgroundColor    string   `json:"background_color,omitempty"`
 }
 
 // save puts the spool's content at file.Path and lists it among the outputs.
@@ -55,17 +63,29 @@ func (c *call) rescue(ctx context.Context, content *files.Spool, file File, paid
 	return errorf(FileWriteError, "cannot write %s (%v). The paid result is saved at %s; use that instead of repeating the call", wanted, cause, file.Path)
 }
 
-// encode writes img to a new spool as file i of the destination, in the format
-// that the destination asks for, or else in own. The caller discards the spool.
-func (c *call) encode(img image.Image, own imaging.Format, to pictureDestination, i int) (*files.Spool, File, error) {
+// encode writes img to a new spool, in the format that the destination
+// asks for, or else in own. The caller discards the spool.
+func (c *call) encode(img image.Image, own imaging.Format, to pictureDestination) (*files.Spool, File, error) {
 	format := cmp.Or(to.format, own)
 	encoded := c.engine.store.NewSpool()
 	if err := imaging.Encode(encoded, img, format, to.quality); err != nil {
 		encoded.Discard()
 		return nil, File{}, invalid("cannot write %s: %v", strings.ToUpper(string(format)), err)
 	}
+	return encoded, c.describe(img, format, to), nil
+}
+
+// describe returns the file that img becomes in a format, and warns of what it loses there.
+func (c *call) describe(img image.Image, format imaging.Format, to pictureDestination) File {
+	if !format.KeepsAlpha() && !imaging.Opaque(img) {
+		c.warn("%s has no transparency, so the picture was put on white", strings.ToUpper(string(format)))
+	}
 	size := img.Bounds().Size()
-	return encoded, File{Path: to.path(i, format.Ext()), Width: size.X, Height: size.Y, Format: string(format)}, nil
+	if format == imaging.ICO {
+		side := slices.Max(imaging.IconSizes(img))
+		size = image.Pt(side, side)
+	}
+	return File{Path: to.path(0, format.Ext()), Width: size.X, Height: size.Y, Format: string(format)}
 }
 
 func (c *call) recordOutput(ctx context.Context, file File, paidBy *hold) {

@@ -1,0 +1,127 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"image"
+	"image/color"
+
+	"github.com/gemdeck/gemdeck/imaging"
+)
+
+// TransformImageRequest changes a picture's geometry.
+type TransformImageRequest struct {
+	InputPath  string    `json:"input_path"`
+	Operations Transform `json:"operations"`
+	OutputOptions
+}
+
+// Transform is applied in the order of its fields.
+type Transform struct {
+	Crop   *Crop   `json:"crop"`
+	Resize *Resize `json:"resize"`
+	// Rotate is in degrees, clockwise.
+	Rotate float64 `json:"rotate"`
+	Flip   bool    `json:"flip"`
+	Flop   bool    `json:"flop"`
+	// Background fills what a rotation or the fit "contain" leaves empty.
+	Background string `json:"background"`
+}
+
+// Crop is a rectangle of the upright picture.
+type Crop struct {
+	Left   int `json:"left"`
+	Top    int `json:"top"`
+	Width  int `json:"width"`
+	Height int `json:"height"`
+}
+
+// Resize is a new size. With one side alone, the proportions are kept.
+type Resize struct {
+	Width  int    `json:"width"`
+	Height int    `json:"height"`
+	Fit    string `json:"fit"`
+}
+
+func (r Resize) scaling(usual imaging.Fit, padding color.NRGBA) (imaging.Scaling, error) {
+	fit, err := oneOf("fit", cmp.Or(r.Fit, string(usual)), imaging.Fits())
+	if err == nil && (min(r.Width, r.Height) < 0 || max(r.Width, r.Height) == 0) {
+		err = invalid("resize needs a width, a height or both, of 1 or more")
+	}
+	return imaging.Scaling{Width: r.Width, Height: r.Height, Fit: fit, Padding: padding}, err
+}
+
+// TransformImage crops, resizes, rotates and mirrors a picture.
+func (e *Engine) TransformImage(ctx context.Context, by Caller, req TransformImageRequest) (*ImageResult, error) {
+	return perform(ctx, e, by, "transform_image", func(ctx context.Context, c *call) (*ImageResult, error) {
+		if req.Operations == (Transform{}) {
+			return nil, invalid("give at least one operation: crop, resize, rotate, flip or flop")
+		}
+		in, err := c.openImage(ctx, req.InputPath)
+		if err != nil {
+			return nil, err
+		}
+		defer in.Close()
+		change, err := req.Operations.editOf(in, imaging.FitInside)
+		if err != nil {
+			return nil, err
+		}
+		return c.editOne(ctx, in, req.OutputOptions, change)
+	})
+}
+
+// editOf follows the picture's size through each step, so that one that cannot be done is refused before any is.
+func (t Transform) editOf(in picture, usualFit imaging.Fit) (edit, error) {
+	background, err := colorOf("background", t.Background)
+	if err != nil {
+		return edit{}, err
+	}
+	if _, err := numberOf("rotate", &t.Rotate, 0, -360, 360); err != nil {
+		return edit{}, err
+	}
+	var all steps
+	size, most := in.size(), 0
+	if crop := t.Crop; crop != nil {
+		if min(crop.Left, crop.Top) < 0 || min(crop.Width, crop.Height) < 1 || crop.Width > size.X-crop.Left || crop.Height > size.Y-crop.Top {
+			return edit{}, invalid("a crop of %d×%d at left %d, top %d does not lie within %s, which is %d×%d",
+				crop.Width, crop.Height, crop.Left, crop.Top, in.Name, size.X, size.Y)
+		}
+		size = image.Pt(crop.Width, crop.Height)
+		part := image.Rectangle{Max: size}.Add(image.Pt(crop.Left, crop.Top))
+		all.add(true, func(img image.Image) image.Image { return imaging.Crop(img, part) })
+	}
+	if t.Resize != nil {
+		scaling, err := t.Resize.scaling(usualFit, background)
+		if err != nil {
+			return edit{}, err
+		}
+		if size, err = scaling.Size(size); err != nil {
+			return edit{}, in.blame(err)
+		}
+		most = area(size)
+		all.add(true, scaling.Apply)
+	}
+	if size, err = imaging.RotatedSize(size, t.Rotate); err != nil {
+		return edit{}, in.blame(err)
+	}
+	all.add(t.Rotate != 0, func(img image.Image) image.Image { return imaging.Rotate(img, t.Rotate, background) })
+	all.add(t.Flip, imaging.Flip)
+	all.add(t.Flop, imaging.Flop)
+	return edit{pixels: max(most, area(size)), apply: all.apply}, nil
+}
+
+// steps are changes that cannot fail, in order.
+type steps []func(image.Image) image.Image
+
+func (s *steps) add(wanted bool, step func(image.Image) image.Image) {
+	if wanted {
+		*s = append(*s, step)
+	}
+}
+
+func (s steps) apply(img image.Image) (image.Image, error) {
+	for _, step := range s {
+		img = step(img)
+	}
+	return img, nil
+}

@@ -1,0 +1,113 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"image"
+	"image/color"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gemdeck/gemdeck/imaging"
+)
+
+const (
+	// UsualTolerance is enough for the noise of a JPEG.
+	UsualTolerance    = 10
+	transparentSuffix = "_transparent"
+)
+
+// MakeTransparentRequest removes a flat background.
+type MakeTransparentRequest struct {
+	// InputPath is one source, a folder or a glob. For several, OutputPath is a folder.
+	// Without an OutputPath, a file's result is name_transparent.png beside it.
+	InputPath string `json:"input_path"`
+	// BackgroundColor defaults to the commonest colour of the border.
+	BackgroundColor string `json:"background_color"`
+	// Tolerance is how far each channel may stray, in percent.
+	Tolerance *float64 `json:"tolerance"`
+	// Everywhere also removes the colour where the subject encloses it.
+	Everywhere bool `json:"everywhere"`
+	OutputOptions
+}
+
+// MakeTransparent cuts pictures out of their background.
+func (e *Engine) MakeTransparent(ctx context.Context, by Caller, req MakeTransparentRequest) (*ImageResult, error) {
+	return perform(ctx, e, by, "make_transparent", func(ctx context.Context, c *call) (*ImageResult, error) {
+		flat, badColor := colorOf("background_color", req.BackgroundColor)
+		tolerance, badTolerance := numberOf("tolerance", req.Tolerance, UsualTolerance, 0, 100)
+		sources, badInput := c.expand(req.InputPath)
+		if err := cmp.Or(badColor, badTolerance, badInput); err != nil {
+			return nil, err
+		}
+		background := imaging.Background{Color: flat, Tolerance: tolerance, Everywhere: req.Everywhere}
+		cut := func(in picture, to pictureDestination) (File, error) { return c.saveCutOut(ctx, in, background, to) }
+		opts := req.OutputOptions
+
+		if _, namesFile := imaging.FormatOf(filepath.Ext(opts.OutputPath)); len(sources) > 1 {
+			if namesFile {
+				return nil, invalid("%s holds %d pictures, so output_path must be a folder", req.InputPath, len(sources))
+			}
+			names := naming{dir: opts.OutputPath, suffix: transparentSuffix, format: imaging.PNG}
+			opts.OutputPath = ""
+			return c.runBatch(ctx, withoutEarlierResults(sources), names, opts, cut)
+		}
+		in, err := c.openImage(ctx, sources[0])
+		if err != nil {
+			return nil, err
+		}
+		defer in.Close()
+		if opts.OutputPath == "" && in.Path != "" {
+			opts.OutputPath = cutOutPath(in.Path)
+		}
+		to, err := c.planPictures(opts, "", imaging.PNG, 1)
+		if err == nil {
+			err = to.keepAlpha()
+		}
+		if err != nil {
+			return nil, err
+		}
+		file, err := cut(in, to)
+		if err != nil {
+			return nil, err
+		}
+		return c.listed(ctx, opts, file), nil
+	})
+}
+
+func cutOutPath(path string) string {
+	return strings.TrimSuffix(path, filepath.Ext(path)) + transparentSuffix + imaging.PNG.Ext()
+}
+
+// withoutEarlierResults lets a folder be done twice without cutting out its cut-outs.
+func withoutEarlierResults(sources []string) []string {
+	results := map[string]bool{}
+	for _, source := range sources {
+		results[cutOutPath(source)] = true
+	}
+	return slices.DeleteFunc(sources, func(source string) bool { return results[source] })
+}
+
+func (c *call) saveCutOut(ctx context.Context, in picture, background imaging.Background, to pictureDestination) (File, error) {
+	var before, after float64
+	var removed color.NRGBA
+	file, err := c.saveEdited(ctx, in, to, edit{apply: func(img image.Image) (image.Image, error) {
+		before = imaging.TransparentPercent(img)
+		img, removed = imaging.RemoveBackground(img, background)
+		if after = imaging.TransparentPercent(img); after == 100 {
+			return nil, invalid("nothing of %s would be left; lower the tolerance or give another background_color", in.Name)
+		}
+		return img, nil
+	}})
+	switch file.TransparentPercent = &after; {
+	case err != nil:
+	case removed.A == 0:
+		c.warn("%s has a transparent background already", in.Name)
+	case after-before < 1:
+		c.warn("little or none of %s is a background of %s; give background_color or a higher tolerance", in.Name, imaging.Hex(removed))
+	default:
+		file.BackgroundColor = imaging.Hex(removed)
+	}
+	return file, err
+}

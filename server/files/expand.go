@@ -1,0 +1,64 @@
+package files
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Expand returns the absolute paths of the wanted files in a folder or that
+// match a glob, in any letter case and without hidden ones. Anything else
+// stands for itself, so that opening it says what is wrong.
+func (s Scope) Expand(source string, wanted func(name string) bool) ([]string, error) {
+	if isRemote(source) {
+		return []string{source}, nil
+	}
+	dir, pattern := source, "*"
+	switch path, err := s.Find(source); {
+	case err != nil && strings.ContainsAny(source, "*?[{"):
+		dir, pattern = doublestar.SplitPattern(filepath.ToSlash(source))
+	case err != nil:
+		path, err := s.Resolve(source)
+		return []string{path}, err
+	case !isFolder(path):
+		return []string{path}, nil
+	}
+	dir, err := s.Find(dir)
+	if err != nil {
+		return nil, err
+	}
+	var paths []string
+	err = doublestar.GlobWalk(os.DirFS(dir), pattern, func(path string, entry fs.DirEntry) error {
+		if !strings.Contains("/"+path, "/.") && wanted(entry.Name()) {
+			paths = append(paths, filepath.Join(dir, path))
+		}
+		return nil
+	}, doublestar.WithFilesOnly(), doublestar.WithNoFollow(), doublestar.WithCaseInsensitive())
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", source, err)
+	}
+	slices.Sort(paths)
+	return paths, nil
+}
+
+// Identity is equal for two absolute paths that some file system would take for one file.
+func Identity(path string) string {
+	if !filepath.IsAbs(path) {
+		return ""
+	}
+	return strings.ToLower(foldName(realPath(path)))
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func isRemote(source string) bool {
+	return slices.ContainsFunc([]string{"data:", "http://", "https://"}, func(scheme string) bool { return hasScheme(source, scheme) })
+}
