@@ -38,12 +38,16 @@ func (a *app) exitCode(err error) int {
 	if code, ok := errors.AsType[reported](err); ok {
 		return int(code)
 	}
+	failure := engine.AsError(err)
+	if failure.Code == engine.Cancelled {
+		err = failure // in words for people
+	}
 	if a.json {
 		a.printJSON(engine.OutcomeOf(nil, err))
 	} else {
 		a.notef("gemdeck: %v", err)
 	}
-	return exitCodeOf(engine.AsError(err).Code)
+	return exitCodeOf(failure.Code)
 }
 
 func exitCodeOf(code engine.Code) int {
