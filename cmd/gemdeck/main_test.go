@@ -17,8 +17,9 @@ import (
 )
 
 // TestMain puts this test binary on PATH as gemdeck, so that tests run the real command.
+// It also hides the machine's own gcloud, which Vertex AI falls back on.
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"gemdeck": main})
+	testscript.Main(m, map[string]func(){"gemdeck": main, "gcloud": func() { os.Exit(1) }})
 }
 
 // patience is how long a test waits for what must happen. It is no measure of speed.

@@ -41,7 +41,7 @@ func scriptParams(dir string) testscript.Params {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": scriptExits, "simulate": scriptSimulate, "requests": scriptRequests, "sent": scriptSent,
-			"picture": scriptPicture, "isimage": scriptIsImage,
+			"picture": scriptPicture, "isimage": scriptIsImage, "serviceaccount": scriptServiceAccount,
 		},
 	}
 }
@@ -83,6 +83,11 @@ func scriptSent(ts *testscript.TestScript, negated bool, args []string) {
 	if body := calls[len(calls)-1].Body; regexp.MustCompile(args[0]).Match(body) == negated {
 		ts.Fatalf("the request was %.2000s", body)
 	}
+}
+
+// serviceaccount FILE writes a Google key file that signs in at the simulator.
+func scriptServiceAccount(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), simulator.ServiceAccount(ts.Getenv("SIMULATOR")), 0o600))
 }
 
 // picture FILE WIDTHxHEIGHT draws a red box on white, in the format of the extension.
