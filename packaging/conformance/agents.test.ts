@@ -1,9 +1,9 @@
 // Real coding agents, registered by `gemdeck setup` and driven by a scripted model.
 // They try to reach the internet, so run them through `make agents`, which cuts them off.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import type { ServerResponse } from "node:http";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { gemdeck, geminiReply, listen, picture, User } from "./harness.ts";
 
@@ -18,14 +18,14 @@ function stream(response: ServerResponse, ...events: object[]) {
 
 // Each model calls generate_image when it is offered, and then repeats the result.
 
-function geminiModel(_: string, body: any, response: ServerResponse) {
+function geminiModel(body: any, response: ServerResponse) {
   const tool = body.tools?.flatMap((group: any) => group.functionDeclarations ?? []).find(isOurTool);
   const result = body.contents?.flatMap((turn: any) => turn.parts).find((part: any) => part.functionResponse);
   const part = tool && !result ? { functionCall: { name: tool.name, args: toolArguments } } : { text: `Result: ${JSON.stringify(result)}` };
   stream(response, geminiReply(part));
 }
 
-function responsesModel(_: string, body: any, response: ServerResponse) {
+function responsesModel(body: any, response: ServerResponse) {
   const group = body.tools?.find((entry: any) => entry.tools?.some(isOurTool));
   const tool = (group ?? body).tools?.find(isOurTool);
   const result = body.input?.find((item: any) => item.type === "function_call_output");
@@ -39,15 +39,22 @@ function responsesModel(_: string, body: any, response: ServerResponse) {
 interface Agent {
   program: string;
   listed: RegExp;
+  /** What the agent's own first run leaves behind: a file under the home folder, and its JSON. */
+  firstRun?(user: User): [string, object];
   model?: typeof geminiModel;
   ask?(user: User, modelUrl: string): Promise<string>;
 }
 
 const agents: Record<string, Agent> = {
-  "claude-code": { program: "claude", listed: /gemdeck: .*Connected/ },
+  "claude-code": {
+    program: "claude",
+    listed: /gemdeck: .*Connected/,
+    firstRun: (user) => [".claude.json", { projects: { [user.project]: { hasTrustDialogAccepted: true } } }],
+  },
   "gemini-cli": {
     program: "gemini",
     listed: /gemdeck: .*Connected/,
+    firstRun: () => [".gemini/settings.json", { security: { auth: { selectedType: "gemini-api-key" } } }],
     model: geminiModel,
     ask: (user, url) => user.run("gemini", ["--yolo", "--model", "gemini-3.5-flash", "--prompt", request], { GOOGLE_GEMINI_BASE_URL: url }),
   },
@@ -77,11 +84,22 @@ for (const [id, agent] of Object.entries(agents)) {
   test(id, async (t) => {
     const user = await User.create(t);
     user.env.GEMINI_CLI_TRUST_WORKSPACE = "true";
+    if (agent.firstRun) {
+      const [name, settings] = agent.firstRun(user);
+      mkdirSync(dirname(join(user.home, name)), { recursive: true });
+      writeFileSync(join(user.home, name), JSON.stringify(settings, null, 2));
+    }
     await user.run(gemdeck, ["setup", "--client", id, "--yes"]);
     assert.match(await user.run(agent.program, ["mcp", "list"]), agent.listed);
 
-    if (agent.model && agent.ask) {
-      assert.match(await agent.ask(user, await listen(t, agent.model)), /Result: .*lamp\.png/);
+    const { model, ask } = agent;
+    if (model && ask) {
+      // Gemini CLI hands its own base URL on to gemdeck, so this address serves pictures too.
+      const modelUrl = await listen(t, (url, body, response) =>
+        body.generationConfig?.responseModalities ? user.answerAsApi(url, response) : model(body, response),
+      );
+      assert.match(await ask(user, modelUrl), /Result: .*success\W+true.*lamp\.png/);
+      assert.equal(user.requests, 1);
       assert.deepEqual(readFileSync(join(user.project, "lamp.png")), picture);
     }
 

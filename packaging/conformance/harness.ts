@@ -61,15 +61,17 @@ export class User {
     mkdirSync(user.project);
     user.env.GEMINI_API_KEY = "conformance-key-0123456789-abcdefghijkl";
     user.env.GEMDECK_KEYRING = "off";
-    user.env.GOOGLE_GEMINI_BASE_URL = await listen(t, async (url, _, response) => {
-      response.setHeader("content-type", "application/json");
-      if (!url.includes(":generateContent")) return response.end(JSON.stringify({ models: [] }));
-      user.requests++;
-      await user.gate;
-      response.end(JSON.stringify(geminiReply({ inlineData: { mimeType: "image/png", data: picture.toString("base64") } })));
-    });
+    user.env.GOOGLE_GEMINI_BASE_URL = await listen(t, (url, _, response) => user.answerAsApi(url, response));
     process.once("exit", () => rmSync(user.home, { recursive: true, force: true }));
     return user;
+  }
+
+  async answerAsApi(url: string, response: ServerResponse) {
+    response.setHeader("content-type", "application/json");
+    if (!url.includes(":generateContent")) return response.end(JSON.stringify({ models: [] }));
+    this.requests++;
+    await this.gate;
+    response.end(JSON.stringify(geminiReply({ inlineData: { mimeType: "image/png", data: picture.toString("base64") } })));
   }
 
   /** Runs a command in the project, and returns all that it printed. */
