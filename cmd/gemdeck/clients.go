@@ -98,15 +98,20 @@ func isThisProgram(path string) bool {
 
 // pickClients lets the user choose among the clients offered.
 func (a *app) pickClients(ctx context.Context, title string, offered []clients.Client, ticked func(clients.Client) bool) ([]clients.Client, error) {
+	var ids []string
+	if err := a.ask(ctx, clientPicker(title, offered, ticked).Value(&ids)); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(slices.Clone(offered), func(c clients.Client) bool { return !slices.Contains(ids, c.ID) }), nil
+}
+
+func clientPicker(title string, offered []clients.Client, ticked func(clients.Client) bool) *huh.MultiSelect[string] {
 	var options []huh.Option[string]
 	for _, c := range offered {
 		options = append(options, huh.NewOption(c.Name, c.ID).Selected(ticked(c)))
 	}
-	var ids []string
-	if err := a.ask(ctx, huh.NewMultiSelect[string]().Title(title).Options(options...).Value(&ids)); err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(slices.Clone(offered), func(c clients.Client) bool { return !slices.Contains(ids, c.ID) }), nil
+	// Left to itself, Huh takes the title's line from the list and hides the last client.
+	return huh.NewMultiSelect[string]().Title(title).Height(1 + len(options)).Filterable(false).Options(options...)
 }
 
 // editClients carries out each client's plan, going on past a failure, and

@@ -84,7 +84,7 @@ func (d *doctor) checkLaunch(ctx context.Context, host clients.Host, r clients.R
 		d.report(r.Client.ID, failed, "starts, but "+credential.Problem, fix)
 		return
 	}
-	d.report(r.Client.ID, passed, fmt.Sprintf("%s starts a server with the %s credential from %s", r.Path, there.Backend, credential.Source), "")
+	d.report(r.Client.ID, passed, fmt.Sprintf("%s entry starts; %s credential from %s", r.Scope, there.Backend, credential.Source), "")
 	d.checkStripped(r, cmd.Env)
 }
 

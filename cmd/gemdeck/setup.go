@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -94,7 +95,7 @@ func (a *app) setup(ctx context.Context, opts setupOptions) error {
 		return host.Register(c, scope, launch)
 	})
 	if changed && ready {
-		a.notef("\nRestart your client and ask it for a picture. `gemdeck` shows the spending, and `gemdeck doctor` tests it all.")
+		a.notef("\nRestart your client and ask it for a picture.\n`gemdeck` shows the spending, and `gemdeck doctor` tests it all.")
 	}
 	return cmp.Or(credentialErr, err)
 }
@@ -166,8 +167,10 @@ func (a *app) checkBudgetAnswer(answer string) error {
 	if isNoBudget(answer) {
 		return nil
 	}
-	_, err := a.config.Check(config.KeyBudget, answer)
-	return err
+	if _, err := a.config.Check(config.KeyBudget, answer); err != nil {
+		return errors.New("give US dollars with no comma, such as 5 or 0.50, or " + noBudget)
+	}
+	return nil
 }
 
 // configWith returns the settings as a process sees them that has no project and only some variables.

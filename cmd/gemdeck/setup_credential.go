@@ -20,19 +20,20 @@ const later = "later"
 func (a *app) setupCredential(ctx context.Context, opts setupOptions) (ready bool, err error) {
 	settings, _ := a.config.Load() // setup has reported its failure
 	backend := cmp.Or(opts.backend, settings.Backend)
+	name := credentialName(backend)
 
 	c, err := a.storedConfig().Credential(ctx, backend, a.vault.Get)
 	stored := err == nil
 	if !stored {
 		// A credential in a .env file is the repository's, so this looks away from the project.
-		c, err = a.configWith(func(name string) bool { return name != "CLAUDE_PROJECT_DIR" }).Credential(ctx, backend, a.vault.Get)
+		c, err = a.configWith(func(variable string) bool { return variable != "CLAUDE_PROJECT_DIR" }).Credential(ctx, backend, a.vault.Get)
 	}
 	switch {
 	case err != nil:
 	case opts.dryRun && stored:
-		a.printf("Credential: would test the stored %s one", backend)
+		a.printf("%s: would test the stored one", name)
 	case opts.dryRun:
-		a.printf("Credential: would test and store the %s one from %s", backend, c.Source)
+		a.printf("%s: would test and store the one from %s", name, c.Source)
 	default:
 		err = a.adoptCredential(ctx, c, stored)
 	}
@@ -43,11 +44,11 @@ func (a *app) setupCredential(ctx context.Context, opts setupOptions) (ready boo
 		return err == nil, err
 	case opts.asks():
 		if !missing {
-			a.notef("The %s credential from %s does not work: %v", backend, cmp.Or(c.Source, "the store"), err)
+			a.notef("%s (%s): %v", name, cmp.Or(c.Source, "stored"), err)
 		}
 		return a.askUntilAccepted(ctx, opts.backend)
 	case missing:
-		a.printf("Credential: none yet; `gemdeck login %s` stores one", backend)
+		a.printf("%s: none yet; `gemdeck login %s` stores one", name, backend)
 		return false, nil
 	}
 	return false, err
@@ -73,16 +74,16 @@ func (a *app) adoptCredential(ctx context.Context, c config.Credential, stored b
 		}
 	}
 
-	switch {
+	switch name := credentialName(c.Backend); {
 	case stored:
-		a.printf("Credential: the stored %s one works", c.Backend)
+		a.printf("%s: the stored one works", name)
 	case c.Source != "":
-		a.printf("Credential: the %s one from %s works, and is now stored (%s), since clients strip variables", c.Backend, c.Source, result.StoredIn)
+		a.printf("%s: works, and is stored (%[3]s)\n  It came from %[2]s, which some clients do not pass on.", name, c.Source, result.StoredIn)
 	default:
-		a.printf("Credential: the %s one works, and is stored (%s)", c.Backend, result.StoredIn)
+		a.printf("%s: works, and is stored (%s)", name, result.StoredIn)
 	}
 	if c.Backend == config.Gemini {
-		a.printf("  Image models have no free tier: turn on billing for the key's project at %s", engine.KeyPage)
+		a.printf("  Image models have no free tier. Turn on billing for the key's project at\n  %s", engine.KeyPage)
 	}
 	return nil
 }
@@ -119,6 +120,10 @@ func (a *app) askUntilAccepted(ctx context.Context, backend string) (ready bool,
 		}
 		a.notef("That did not work: %v", err)
 	}
+}
+
+func credentialName(backend string) string {
+	return map[string]string{config.Gemini: "Gemini API key", config.Vertex: "Vertex AI credential", config.OpenRouter: "OpenRouter key"}[backend]
 }
 
 func keyPage(backend string) string {
