@@ -51,7 +51,7 @@ func (a *app) confirm(ctx context.Context, question string, yes bool) (bool, err
 // ask puts questions on the terminal. Leaving them unanswered cancels the command.
 func (a *app) ask(ctx context.Context, fields ...huh.Field) error {
 	if huh.NewForm(huh.NewGroup(fields...)).WithInput(a.stdin).WithOutput(a.stderr).RunWithContext(ctx) != nil {
-		return context.Canceled
+		return &engine.Error{Code: engine.Cancelled, Message: "cancelled"}
 	}
 	return nil
 }

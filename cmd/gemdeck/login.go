@@ -125,25 +125,23 @@ func (a *app) askCredential(ctx context.Context, c config.Credential) (config.Cr
 			return err
 		})
 	}
-	var group *huh.Group
+	var fields []huh.Field
 	switch c.Backend {
 	case config.Vertex:
 		c = a.withVertexDefaults(c)
-		group = huh.NewGroup(
+		fields = append(fields,
 			setting(config.KeyVertexProject, &c.Project).Title("Google Cloud project id"),
 			setting(config.KeyVertexLocation, &c.Location).Title("Location"),
 			huh.NewInput().Value(&c.File).Title("Credentials file").
 				Description("Leave it empty after `gcloud auth application-default login`."),
 		)
 	case config.OpenRouter:
-		group = huh.NewGroup(key.Title("OpenRouter API key").Description("Get one at " + openRouterKeyPage))
+		fields = append(fields, key.Title("OpenRouter API key").Description("Get one at "+openRouterKeyPage))
 	default:
-		group = huh.NewGroup(key.Title("Gemini API key").Description("Get one at " + engine.KeyPage))
+		fields = append(fields, key.Title("Gemini API key").Description("Get one at "+engine.KeyPage))
 	}
-	if err := huh.NewForm(group).WithInput(a.stdin).WithOutput(a.stderr).RunWithContext(ctx); err != nil {
-		return c, context.Canceled
-	}
-	return c, nil
+	err := a.ask(ctx, fields...) // fills c, so it comes first
+	return c, err
 }
 
 func (a *app) printSignIn(result *signIn) {

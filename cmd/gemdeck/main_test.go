@@ -52,6 +52,7 @@ func isolatedEnv(userHome string, api *httptest.Server) []string {
 		"GEMINI_API_KEY=" + simulator.Key,
 		"GOOGLE_GEMINI_BASE_URL=" + api.URL, "GOOGLE_VERTEX_BASE_URL=" + api.URL, "OPENROUTER_BASE_URL=" + api.URL + "/api/v1",
 		"GCE_METADATA_HOST=" + api.Listener.Addr().String(),
+		"GCE_METADATA_ROOT=" + api.Listener.Addr().String(), "CLOUDSDK_CORE_CHECK_GCE_METADATA=false", // for a gcloud on PATH
 		"GORACE=atexit_sleep_ms=0", // the race detector otherwise adds a second to every command
 	}
 }
