@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -33,7 +34,7 @@ func parseOffset(name, typed string) (time.Duration, error) {
 	for i, field := range fields {
 		value, err := strconv.ParseFloat(field, 64)
 		seconds = seconds*60 + value
-		if err != nil || !(value >= 0 && seconds <= latest.Seconds()) || i > 2 || i > 0 && value >= 60 || i < len(fields)-1 && strings.Contains(field, ".") {
+		if err != nil || math.Signbit(value) || !(seconds <= latest.Seconds()) || i > 2 || i > 0 && value >= 60 || i < len(fields)-1 && strings.Contains(field, ".") {
 			return 0, invalid("%s must be seconds, MM:SS or H:MM:SS, not %.40q", name, typed)
 		}
 	}

@@ -88,8 +88,8 @@ func (e *Engine) awaitJob(ctx context.Context, id string, cancel bool, deadline 
 	if cancel {
 		err = ledger.CancelJob(ctx, id)
 	}
-	e.adoptOrphans(ctx, ledger, 0)
 	for err == nil {
+		e.adoptOrphans(ctx, ledger, 0)
 		if j, err = ledger.Job(ctx, id); err != nil {
 			break
 		}

@@ -136,7 +136,7 @@ func (j *job) follow(ctx context.Context) {
 func (j *job) finish(ctx context.Context, result any, err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	close(j.finished)
+	defer close(j.finished)
 	if j.ledger == nil {
 		return
 	}
