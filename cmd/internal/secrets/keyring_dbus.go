@@ -2,8 +2,9 @@
 
 package secrets
 
-// This file speaks to the Secret Service itself, since go-keyring would launch
-// a bus where there is none and raise an unlock dialog from a headless server.
+// This file speaks to the Secret Service itself, since go-keyring launches a
+// bus where there is none, always raises the unlock dialog, even from a headless
+// server, and takes no deadline with which to end either.
 
 import (
 	"cmp"
