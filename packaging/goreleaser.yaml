@@ -22,6 +22,7 @@ archives:
     files:
       - LICENSE
       - README.md
+      - CHANGELOG.md
       - docs
       - src: dist/THIRD_PARTY_NOTICES.txt
         strip_parent: true
