@@ -14,6 +14,7 @@ const (
 	BadCredential    ErrorKind = "bad_credential"
 	QuotaExceeded    ErrorKind = "quota_exceeded"
 	ModelUnavailable ErrorKind = "model_unavailable"
+	ContentBlocked   ErrorKind = "content_blocked" // with an error status; most blocks are a Reply
 	FileGone         ErrorKind = "file_gone"
 	Unsupported      ErrorKind = "unsupported"
 	Failed           ErrorKind = "failed"

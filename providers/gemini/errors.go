@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"google.golang.org/genai"
+
 	"github.com/gemdeck/gemdeck/providers"
 )
 
@@ -22,6 +24,7 @@ const (
 // refusal is a reply with an error status.
 type refusal struct {
 	status  int
+	code    string // the Interactions API's name for it
 	message string
 	clues   string // the message and every machine-readable name in the reply, in lower case
 	delay   time.Duration
@@ -42,6 +45,7 @@ func parseRefusal(response *http.Response, body []byte, redact func(string) stri
 	_ = json.Unmarshal([]byte(strings.Trim(string(body), "[] \t\r\n")), &envelope)
 	e := envelope.Error
 	r := refusal{status: response.StatusCode, message: redact(cmp.Or(e.Message, string(body), http.StatusText(response.StatusCode)))}
+	r.code, _ = e.Code.(string)
 	clues := []string{r.message, e.Status, fmt.Sprint(e.Code)}
 	r.delay, _ = time.ParseDuration(response.Header.Get("Retry-After") + "s")
 	for _, detail := range e.Details {
@@ -96,6 +100,8 @@ func (c *Client) diagnose(r refusal, model string) (providers.ErrorKind, string)
 		return providers.QuotaExceeded, "The project's prepaid credits are used up. Add credit on its billing page: " + billingAdvice
 	case r.status == http.StatusTooManyRequests:
 		return providers.QuotaExceeded, quotaAdvice(r, model)
+	case blocksContent(r.code), r.status == http.StatusBadRequest && r.mentions("usage guidelines", "responsible ai"):
+		return providers.ContentBlocked, "The request was blocked. Change the prompt or the inputs before trying again."
 	case r.status == http.StatusUnauthorized && c.onVertex():
 		return providers.BadCredential, "The Google Cloud credential was refused. " + signInAdvice
 	case r.status == http.StatusUnauthorized, r.mentions("api_key_invalid", "api key not valid", "api key expired"):
@@ -120,6 +126,11 @@ func (c *Client) diagnose(r refusal, model string) (providers.ErrorKind, string)
 	return providers.BadRequest, "The request was refused. Change what the message names and try again."
 }
 
+// blocksContent reports whether one of the Interactions API's error codes is a refusal of the content.
+func blocksContent(code string) bool {
+	return code == "content_blocked" || code == "jailbreak" || finishOf(genai.FinishReason(strings.ToUpper(code))) == providers.Blocked
+}
+
 // quotaAdvice tells the quotas apart in order of precedence: a zero limit
 // comes with a retry delay too, though no wait will lift it.
 func quotaAdvice(r refusal, model string) string {
@@ -128,7 +139,7 @@ func quotaAdvice(r refusal, model string) string {
 		return fmt.Sprintf("This key has no quota for %s, which usually means that it has no free tier. Enable billing at %s, or use another model.", model, billingAdvice)
 	case r.mentions("spending cap"):
 		return "The project has reached its spending cap. Raise it on the billing page: " + billingAdvice
-	case r.mentions("perday"):
+	case r.mentions("perday"), r.code == "quota_exceeded", r.delay > time.Hour:
 		return fmt.Sprintf("The daily quota for %s is used up until midnight Pacific time. Use another model, or enable billing for a larger quota.", model)
 	}
 	return rateLimited

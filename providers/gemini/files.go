@@ -96,7 +96,7 @@ func (x *exchange) download(ctx context.Context, sdk *genai.Client, uri string) 
 	if err != nil {
 		return 0, err
 	}
-	x.expectsMedium = true
+	x.downloading = "files/" + id
 	response, err := config.HTTPClient.Do(request)
 	if err != nil {
 		return 0, err

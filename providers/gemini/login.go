@@ -26,14 +26,16 @@ type login struct {
 
 	turn        chan struct{} // a mutex whose wait ends with the context
 	credentials *auth.Credentials
+	personal    bool // whether the tokens are a person's, which belong to no project
 }
 
 func newLogin(config Config, network http.RoundTripper) *login {
 	return &login{config: config, client: &http.Client{Transport: network}, turn: make(chan struct{}, 1)}
 }
 
-// token signs in, one caller at a time. quotaProject is set for a person's own login.
-func (l *login) token(ctx context.Context) (token, quotaProject string, err error) {
+// token signs in, one caller at a time. quotaProject is set for a person's own
+// login, which Google refuses without one at an address that names no project.
+func (l *login) token(ctx context.Context, namesProject bool) (token, quotaProject string, err error) {
 	select {
 	case l.turn <- struct{}{}:
 		defer func() { <-l.turn }()
@@ -56,6 +58,9 @@ func (l *login) token(ctx context.Context) (token, quotaProject string, err erro
 		l.credentials = nil
 		return "", "", providers.Errorf(providers.BadCredential, "Could not sign in to Google Cloud (%s). %s", providers.Excerpt(err.Error()), signInAdvice)
 	}
+	if quotaProject == "" && l.personal && !namesProject {
+		quotaProject = l.config.Project
+	}
 	return issued.Value, quotaProject, nil
 }
 
@@ -75,6 +80,7 @@ func (l *login) find(ctx context.Context) (*auth.Credentials, error) {
 	if _, err := tokens.Token(ctx); err != nil {
 		return nil, fmt.Errorf("there are no default credentials, and %w", err)
 	}
+	l.personal = true
 	return auth.NewCredentials(&auth.CredentialsOptions{TokenProvider: tokens}), nil
 }
 
@@ -89,9 +95,13 @@ func (l *login) detect() (*auth.Credentials, error) {
 	}
 	found, err := credentials.DetectDefault(&options)
 	var file struct {
+		Type     string
 		TokenURI string `json:"token_uri"`
 	}
-	if err == nil && json.Unmarshal(found.JSON(), &file) == nil && file.TokenURI != "" {
+	if err == nil {
+		_ = json.Unmarshal(found.JSON(), &file) // a machine's credentials have no file
+	}
+	if l.personal = file.Type == "authorized_user"; l.personal && file.TokenURI != "" {
 		options.TokenURL = file.TokenURI
 		return credentials.DetectDefault(&options)
 	}

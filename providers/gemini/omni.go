@@ -61,7 +61,8 @@ func (x *exchange) pollOmni(ctx context.Context, sdk *genai.Client, id string) (
 	switch interaction.Status {
 	case "":
 		return reply, false, errors.New("it gave no status")
-	case interactions.InteractionStatusQueued, interactions.InteractionStatusInProgress:
+	case interactions.InteractionStatusQueued, interactions.InteractionStatusInProgress,
+		interactions.InteractionStatusRequiresContinuation: // in the background, the service continues by itself
 		return reply, false, nil
 	}
 	var problems []string

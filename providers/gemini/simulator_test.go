@@ -100,7 +100,7 @@ func TestAVideoIsCollectedOnceItIsFinished(t *testing.T) {
 			}
 			close(finish)
 			reply, done, err := c.PollVideo(t.Context(), model, operation, media.open)
-			if !done || err != nil || len(reply.Media) != 1 || !bytes.Equal(media[0].Bytes(), sim.Videos()[0].Content) || len(sim.Calls()) != 1 {
+			if !done || err != nil || len(reply.Media) != 1 || !bytes.Equal(media[reply.Media[0].Slot].Bytes(), sim.Videos()[0].Content) || len(sim.Calls()) != 1 {
 				t.Errorf("%+v, %v, %v", reply, done, err)
 			}
 
@@ -116,5 +116,46 @@ func TestAVideoIsCollectedOnceItIsFinished(t *testing.T) {
 				t.Errorf("a forgotten video: %v, %v", done, err)
 			}
 		})
+	}
+}
+
+func TestGcloudsLoginCanListModels(t *testing.T) {
+	home := onMachine(t, http.NotFound)
+	installGcloud(t, home)
+	writeFile(t, filepath.Join(home, "gcloud"), "#!/bin/sh\necho "+simulator.UserToken+"\n")
+	server := httptest.NewServer(simulator.New(simulator.Options{}))
+	defer server.Close()
+	if _, err := vertex(t, Config{BaseURL: server.URL, Project: simulator.Project}).ListModels(t.Context()); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestAVideoIsNotGivenUpWhileItsFileIsProcessed(t *testing.T) {
+	const model = "gemini-omni-1.2-flash"
+	sim, c := simulated(t, providers.Gemini)
+	ready := make(chan struct{})
+	sim.Always(simulator.Behaviour{FileUntil: ready})
+	operation, _ := c.StartVideo(t.Context(), videoRequest(model))
+	if _, done, err := c.PollVideo(t.Context(), model, operation, nil); done || err != nil {
+		t.Fatal(done, err)
+	}
+	close(ready)
+	if reply, done, err := c.PollVideo(t.Context(), model, operation, nil); !done || len(reply.Media) != 1 {
+		t.Error(done, err)
+	}
+}
+
+func TestAVideoRefusedWithAnErrorStatusIsBlocked(t *testing.T) {
+	for backend, model := range map[providers.Backend]string{providers.Gemini: "gemini-omni-1.2-flash", providers.Vertex: "veo-3.1-fast-generate-001"} {
+		sim, c := simulated(t, backend)
+		sim.Always(simulator.Behaviour{Fault: simulator.Moderated})
+		if _, err := c.StartVideo(t.Context(), videoRequest(model)); failureOf(t, err).Kind != providers.ContentBlocked {
+			t.Errorf("starting %s: %v", model, err)
+		}
+		sim.Always(simulator.Behaviour{PollFaults: []simulator.Fault{simulator.Moderated}})
+		operation, _ := c.StartVideo(t.Context(), videoRequest(model))
+		if _, done, err := c.PollVideo(t.Context(), model, operation, nil); !done || failureOf(t, err).Kind != providers.ContentBlocked {
+			t.Errorf("polling %s: %v, %v", model, done, err)
+		}
 	}
 }

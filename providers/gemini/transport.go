@@ -18,9 +18,9 @@ import (
 // exchange is one operation's state. It travels through the SDK, in the
 // request's context, to the transport.
 type exchange struct {
-	model         string
-	paid          bool // whether the service may bill it
-	expectsMedium bool // whether the reply is a medium rather than JSON
+	model       string
+	paid        bool   // whether the service may bill it
+	downloading string // the file being fetched, whose reply is a medium rather than JSON
 
 	splicer  providers.Splicer
 	lifter   providers.Lifter
@@ -28,6 +28,7 @@ type exchange struct {
 
 	secret   string // the key or token that was sent
 	answered bool
+	refusal  refusal // the last one
 	// failure is why the last request failed. The SDK's own errors lose the
 	// headers and, on some paths, everything but a string.
 	failure *providers.Error
@@ -113,7 +114,7 @@ func (t *transport) send(x *exchange, request *http.Request) (*http.Response, er
 	}
 	x.answered = true
 	redirected := response.StatusCode/100 == 3
-	if x.expectsMedium && (redirected || response.StatusCode == http.StatusOK) {
+	if x.downloading != "" && (redirected || response.StatusCode == http.StatusOK) {
 		return response, nil
 	}
 	defer response.Body.Close()
@@ -125,7 +126,8 @@ func (t *transport) send(x *exchange, request *http.Request) (*http.Response, er
 		}
 	} else {
 		body, _ = io.ReadAll(io.LimitReader(response.Body, 1<<20)) // the status decides, even if the body is cut
-		x.failure = t.client.explain(parseRefusal(response, body, x.redact), x.model)
+		x.refusal = parseRefusal(response, body, x.redact)
+		x.failure = t.client.explain(x.refusal, x.model)
 		if redirected { // following it would take the prompt to a place that nobody chose
 			return nil, x.failure
 		}
@@ -142,7 +144,7 @@ func (t *transport) authorize(x *exchange, request *http.Request) error {
 	switch {
 	case request.URL.Scheme != t.base.Scheme || request.URL.Host != t.base.Host:
 	case t.client.onVertex():
-		token, quotaProject, err := t.client.login.token(request.Context())
+		token, quotaProject, err := t.client.login.token(request.Context(), strings.Contains(request.URL.Path, "/projects/"))
 		if err != nil {
 			return err
 		}

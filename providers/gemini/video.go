@@ -39,10 +39,23 @@ func (c *Client) PollVideo(ctx context.Context, model, operation string, sink pr
 		reply, done, err = poll(ctx, sdk, operation)
 		return err
 	})
-	if failure, ok := errors.AsType[*providers.Error](err); ok && (failure.Kind == providers.ModelUnavailable || failure.Kind == providers.FileGone) {
+	switch failure, _ := errors.AsType[*providers.Error](err); {
+	case failure == nil:
+	case x.downloading != "" && x.refusal.status/100 == 4 && c.isProcessing(ctx, x.downloading):
+		return reply, false, nil // an interaction completes before its file can be read
+	case failure.Kind == providers.ModelUnavailable, failure.Kind == providers.FileGone:
 		return reply, true, &providers.Error{Kind: providers.Failed, MaybeBilled: true, Message: "Google no longer has the video. Generate it again."}
+	case failure.Kind == providers.ContentBlocked, x.refusal.code == "invalid_request":
+		// An interaction that failed can answer every poll with its error.
+		failure.MaybeBilled = true
+		return reply, true, failure
 	}
 	return reply, done, err
+}
+
+func (c *Client) isProcessing(ctx context.Context, name string) bool {
+	file, _ := c.File(ctx, name)
+	return file.State == providers.FileProcessing
 }
 
 // CancelVideo asks the service to stop. Polling then tells what came of it.

@@ -33,6 +33,8 @@ type Behaviour struct {
 
 	// Until, when not nil, keeps a video unfinished until the channel is closed.
 	Until <-chan struct{}
+	// FileUntil does the same to the file of a finished Omni video.
+	FileUntil <-chan struct{}
 	// PollFaults and DownloadFaults spoil a video's first polls and downloads, one each.
 	PollFaults, DownloadFaults []Fault
 }
@@ -59,6 +61,7 @@ const (
 	RateLimited     Fault = "rate limited"      // 429 PerMinute with a retry delay
 	RateLimitedBare Fault = "rate limited bare" // 429 without details
 	Internal        Fault = "internal"          // 500
+	Moderated       Fault = "moderated"         // 400 "safety", as the video APIs can refuse a prompt
 	Overloaded      Fault = "overloaded"        // 503
 )
 

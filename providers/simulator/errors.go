@@ -131,6 +131,8 @@ func (b Behaviour) failure(call Call, key string) *apiError {
 		return overQuota(call.Model, "GenerateRequestsPerMinutePerProjectPerModel", 60, delay)
 	case RateLimitedBare:
 		return exhausted("Resource has been exhausted (e.g. check quota).")
+	case Moderated:
+		return &apiError{code: http.StatusBadRequest, status: "SAFETY", message: "The prompt could not be submitted. It contains words that violate the usage guidelines."}
 	case Internal:
 		return &apiError{code: http.StatusInternalServerError, status: "INTERNAL", message: "An internal error has occurred."}
 	case Overloaded:

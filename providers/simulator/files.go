@@ -105,9 +105,11 @@ func (s *Simulator) routeFiles(version string) {
 	s.routes.HandleFunc("GET "+version+"/files/{id}", s.keyed(func(w http.ResponseWriter, r *http.Request) {
 		if id, ok := strings.CutSuffix(r.PathValue("id"), ":download"); ok {
 			s.download(w, r, id)
-			return
+		} else if op, ok := s.visit(id, func(*operation) {}); ok {
+			writeJSON(w, http.StatusOK, op.describe())
+		} else {
+			s.withFile(w, r, (*storedFile).poll)
 		}
-		s.withFile(w, r, (*storedFile).poll)
 	}))
 	s.routes.HandleFunc("DELETE "+version+"/files/{id}", s.keyed(func(w http.ResponseWriter, r *http.Request) {
 		s.withFile(w, r, func(f *storedFile) object {

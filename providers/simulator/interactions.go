@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"bytes"
 	"cmp"
 	"net/http"
 	"strings"
@@ -37,7 +38,14 @@ func (s *Simulator) routeInteractions() {
 
 // interactionError words the code as a string, which only this API does.
 func interactionError(e *apiError) object {
-	return object{"error": object{"code": strings.ToLower(e.status), "message": e.message}}
+	code := cmp.Or(map[string]string{
+		"INVALID_ARGUMENT": "invalid_request", "UNAUTHENTICATED": "authentication", "RESOURCE_EXHAUSTED": "rate_limit_exceeded",
+		"INTERNAL": "api_error", "UNAVAILABLE": "service_unavailable",
+	}[e.status], strings.ToLower(e.status))
+	if bytes.Contains(encode(e.details), []byte("PerDay")) {
+		code = "quota_exceeded"
+	}
+	return object{"error": object{"code": code, "message": e.message}}
 }
 
 func (s *Simulator) checkInteractionKey(r *http.Request) *apiError {
@@ -114,7 +122,7 @@ func (op *operation) wordInteraction(o order, video object) int64 {
 	default:
 		u.Thoughts, u.OutputVideo = 120, o.model.sizes[o.resolution]*int64(o.seconds)
 		op.finished["status"] = "completed"
-		op.finished["steps"] = []object{{"type": "model_output", "content": []object{video}}}
+		op.finished["steps"] = []object{{"type": "user_input", "content": o.echo()}, {"type": "model_output", "content": []object{video}}}
 	}
 	u = *cmp.Or(b.Usage, &u)
 	if !b.NoUsage {
@@ -125,6 +133,15 @@ func (op *operation) wordInteraction(o order, video object) int64 {
 		}
 	}
 	return o.model.cost(u)
+}
+
+// echo is the input, which an interaction repeats before its output.
+func (o *order) echo() []object {
+	contents := []object{{"type": "text", "text": o.Prompt}}
+	for _, m := range o.Media {
+		contents = append(contents, object{"type": "image", "mime_type": m.MIME, "data": m.Data})
+	}
+	return contents
 }
 
 // cancelInteraction leaves the bill as it was: Google does not say that it refunds anything.

@@ -67,7 +67,7 @@ func routerFailure(fault Fault, upstream *apiError) *apiError {
 		return exhausted("Rate limit exceeded: free-models-per-day.")
 	case ModelRetired:
 		return notFound("No endpoints found for this model.")
-	case PromptBlocked:
+	case PromptBlocked, Moderated:
 		return &apiError{code: http.StatusForbidden, message: "This model requires moderation. Your input was flagged.", metadata: object{"reasons": []string{"violence"}}}
 	}
 	if upstream == nil {

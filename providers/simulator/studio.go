@@ -79,6 +79,9 @@ func listModels(w http.ResponseWriter, r *http.Request) {
 			all = append(all, describe(m))
 		}
 	}
+	for _, alias := range []string{"gemini-flash-latest", "gemini-flash-lite-latest", "gemini-pro-latest"} {
+		all = append(all, describe(model{id: alias}))
+	}
 	writePage(w, r, "models", all)
 }
 

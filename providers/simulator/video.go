@@ -125,7 +125,7 @@ func (s *Simulator) download(w http.ResponseWriter, r *http.Request, id string) 
 	op, ok := s.visit(id, func(op *operation) { op.Downloads++ })
 	fault := nth(op.behaviour.DownloadFaults, op.Downloads)
 	switch failure := (Behaviour{Fault: fault}).failure(Call{}, s.options.Key); {
-	case !ok, op.Content == nil, op.Cancelled, !passed(op.behaviour.Until):
+	case !ok, op.Content == nil, op.Cancelled, !passed(op.behaviour.Until), !passed(op.behaviour.FileUntil):
 		refuse(w, fileGone(id))
 	case r.FormValue("alt") != "media":
 		refuse(w, invalid("A download needs alt=media."))
@@ -135,6 +135,15 @@ func (s *Simulator) download(w http.ResponseWriter, r *http.Request, id string) 
 		w.Header().Set("Content-Type", "video/mp4")
 		deliver(w, r, http.StatusOK, op.Content, fault)
 	}
+}
+
+// describe is the video's entry in the Files API.
+func (op *operation) describe() object {
+	file := object{"name": "files/" + op.fileID, "mimeType": "video/mp4", "source": "GENERATED", "state": "PROCESSING"}
+	if passed(op.behaviour.FileUntil) {
+		file["state"] = "ACTIVE"
+	}
+	return file
 }
 
 // nth counts from 1.

@@ -67,6 +67,8 @@ func AsError(err error) *Error {
 		switch upstream.Kind {
 		case providers.BadRequest, providers.Unsupported:
 			failure.Code = InvalidInput
+		case providers.ContentBlocked:
+			failure.Code = ContentBlocked
 		case providers.BadCredential:
 			failure.Code = InvalidAPIKey
 		case providers.QuotaExceeded:
