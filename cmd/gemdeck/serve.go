@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"runtime/debug"
 	"strconv"
 	"strings"
 
@@ -49,6 +50,10 @@ func (a *app) serve(ctx context.Context, opts serveOptions) error {
 	if err != nil {
 		return usageErrorf("%v", err)
 	}
+	// Each agent keeps a server idling all day, so give back what only starting needed.
+	debug.FreeOSMemory()
+	unmapExecutable()
+
 	if !opts.http {
 		if opts.noAuth || opts.port != portFromSettings {
 			return usageErrorf("--port and --no-auth go with --http")
