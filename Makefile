@@ -3,7 +3,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 # nodynamic keeps the WebP, AVIF and HEIC codecs from linking libc.
 BUILD := CGO_ENABLED=0 go build -tags nodynamic -ldflags '-s -w -X main.version=$(VERSION)'
 
-.PHONY: build run demo test soak lint generate conformance agents
+.PHONY: build run demo test soak smoke lint generate conformance agents
 
 build:
 	$(BUILD) -o bin/gemdeck ./cmd/gemdeck
@@ -20,6 +20,11 @@ test:
 # The long form of the soak that `make test` runs. SEED picks other calls, faults and deaths.
 soak:
 	go test -tags nodynamic $(TESTFLAGS) ./cmd/gemdeck -run '^TestSoak$$' -count 1 -timeout 1h -v -soak.long -soak.seed $(or $(SEED),1)
+
+# Tries the live services with your credentials, after showing the price. BACKEND picks one; VIDEO=1 adds a video.
+smoke: build
+	go test -tags nodynamic -c -o bin/smoke ./cmd/gemdeck
+	bin/smoke -test.run '^TestSmokeLive$$' -smoke bin/gemdeck -smoke.backend '$(BACKEND)' $(if $(filter 1,$(VIDEO)),-smoke.video)
 
 lint:
 	go vet -tags nodynamic ./...
