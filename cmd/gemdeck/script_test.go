@@ -42,6 +42,7 @@ func scriptParams(dir string) testscript.Params {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": scriptExits, "simulate": scriptSimulate, "requests": scriptRequests, "sent": scriptSent,
 			"picture": scriptPicture, "isimage": scriptIsImage, "serviceaccount": scriptServiceAccount,
+			"ledger": scriptLedger,
 		},
 	}
 }
@@ -88,6 +89,11 @@ func scriptSent(ts *testscript.TestScript, negated bool, args []string) {
 // serviceaccount FILE writes a Google key file that signs in at the simulator.
 func scriptServiceAccount(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), simulator.ServiceAccount(ts.Getenv("SIMULATOR")), 0o600))
+}
+
+// ledger FILE runs the file's SQL on the ledger, which must exist.
+func scriptLedger(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(execSQL(filepath.Join(ts.Getenv("HOME"), ".gemdeck", "gemdeck.db"), ts.ReadFile(args[0])))
 }
 
 // picture FILE WIDTHxHEIGHT draws a red box on white, in the format of the extension.

@@ -77,8 +77,11 @@ func (s *soak) auditLimit(billed []simulator.Call, calls []usage.Call) {
 		s.fail("days", "the ledger has %d, not 2", len(stats.ByDay))
 	}
 	for _, day := range stats.ByDay {
+		if day.Cost > s.limit { // which the bill may hide, being under the estimates of unknown calls
+			s.fail("limit", "the ledger has %v for %s, under a daily limit of %v", day.Cost, day.Name, s.limit)
+		}
 		// A day that stops far short has either tested nothing or been refused its money.
-		if day.Cost > s.limit || day.Cost < s.limit*3/4 {
+		if day.Cost < s.limit*3/4 {
 			s.fail("days", "%s spent %v of %v", day.Name, day.Cost, s.limit)
 		}
 	}

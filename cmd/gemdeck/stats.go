@@ -192,9 +192,10 @@ func (a *app) resetStats(ctx context.Context, yes bool) error {
 	}
 	var forgotten int64
 	if yes {
-		if forgotten, err = a.engine.ResetUsage(ctx); err != nil {
+		if _, err = a.engine.ResetUsage(ctx); err != nil {
 			return err
 		}
+		forgotten = past.Total.Calls // as in the question: refusals go too, and are in no total
 	}
 	a.show(map[string]any{"forgotten": forgotten}, func() {
 		a.printf("Forgot %s. Today's spending is kept.", counted(forgotten, "call"))
