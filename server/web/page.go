@@ -59,7 +59,7 @@ func load(ctx context.Context, ledger *usage.Ledger, budget Budget, days int) (p
 		p.RunsOut, _ = p.Standing.RunsOut(*p.Limit, p.BurnRate, time.Now())
 	}
 	p.Chart = drawChart(p.Stats.ByDay, p.Limit)
-	p.Groups = []group{{"Model", p.Stats.ByModel}, {"Agent", p.Stats.ByClient}, {"Tool", p.Stats.ByTool}, {"Backend", p.Stats.ByBackend}}
+	p.Groups = []group{{"Model", p.Stats.ByModel}, {"Backend", p.Stats.ByBackend}, {"Agent", p.Stats.ByClient}, {"Tool", p.Stats.ByTool}}
 	return p, err
 }
 
