@@ -19,7 +19,7 @@ const (
 )
 
 const instructions = `gemdeck gives you Google's Gemini models for images, audio, video and text, and free local image editing.
-Results are files: you get paths, not pixels. Pass output_path to put one where the project needs it; its extension decides the format.
+Results are files: you get paths, and pixels only with preview. Pass output_path to put one where the project needs it; its extension decides the format.
 Inputs are paths, http(s) URLs or data URIs. Relative paths start from the project folder.
 Model calls spend the owner's money under a daily budget that you cannot raise. dry_run prices a call for free. Set confirm_paid only after the user agrees to the stated cost.
 A result with status "running" is not finished: call get_job with its job_id, and do not repeat the call.`
@@ -44,7 +44,7 @@ func withOutput(params ...param) []param {
 	return append(params,
 		path("output_path", "Extension sets the format"),
 		integer("quality", "").between(1, 100),
-		flag("overwrite", "Default true; old file is kept"),
+		flag("overwrite", "Default true, with a backup"),
 		flag("preview", "Also return a thumbnail"),
 		flag("inline", "Also return the file"),
 	)
@@ -57,8 +57,8 @@ func grounding() param            { return flag("grounding", "Use Google Search;
 func modelTools() []tool {
 	return []tool{{
 		name: "generate_image", title: "Generate an image", set: setImage, effect: writesFiles,
-		about: "Create a picture from a prompt with Gemini, or edit, restyle or combine input_images by describing the change. " +
-			"Saves it and returns its path. Paid. To crop, resize or convert, use the free tools.",
+		about: "Create a picture from a prompt with Gemini, or edit, restyle or merge input_images by describing the change. " +
+			"Saves it and returns its path. Paid. To only crop, resize, overlay or convert, use the free tools.",
 		params: withModel(withOutput(
 			question("What to draw or change"),
 			listOf(path("input_images", "To edit or draw from; without a prompt, the first takes the others' style")).or("images"),
@@ -86,7 +86,7 @@ func modelTools() []tool {
 		action: working((*engine.Engine).AnalyzeImage),
 	}, {
 		name: "generate_text", alias: "gemini.generateText", title: "Generate text", set: setText, effect: asksModel,
-		about: "Ask a Gemini model for text: a draft, a second opinion, or an answer from web search. Paid.",
+		about: "Ask a Gemini model for text: a draft, a second opinion, or an answer from web search. Reads no files. Paid.",
 		params: withModel(
 			question("").required(),
 			text("system", "System instruction"),
@@ -112,7 +112,7 @@ func manageTools() []tool {
 		action: answering((*engine.Engine).ListModels),
 	}, {
 		name: "set_model", title: "Set a default model", set: setManage, effect: changesState,
-		about:  "Change the default model for a task until this server stops.",
+		about:  "Change the default model for a task until this server stops. For one call, pass model.",
 		params: []param{choice("task", "", engine.Tasks()...).required(), text("model", "").required()},
 		action: answering((*engine.Engine).SetModel),
 	}, {

@@ -18,7 +18,7 @@ func resize(usual imaging.Fit) param {
 func editTools() []tool {
 	return []tool{{
 		name: "validate_image", title: "Validate an image", set: setEdit, effect: readsRemotely,
-		about:  "Check that an image file exists and decodes whole; gives its size, format, transparency and background colour. Free.",
+		about:  "Get an image's dimensions, format, transparency and background colour, and check that it decodes. Free. For what it shows, use analyze_image.",
 		params: []param{path("path", "").required()},
 		action: working((*engine.Engine).ValidateImage),
 	}, {
@@ -38,7 +38,7 @@ func editTools() []tool {
 		action: working((*engine.Engine).TransformImage),
 	}, {
 		name: "adjust_image", title: "Adjust an image", set: setEdit, effect: writesFiles,
-		about: "Blur, sharpen or recolour a whole image. Free.",
+		about: "Filter a whole image: blur, sharpen, grayscale, tint, brightness. Free. To change one object, use generate_image.",
 		params: withOutput(
 			inputPath("").required(),
 			object("adjustments", "",

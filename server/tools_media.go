@@ -41,7 +41,7 @@ func mediaTools() []tool {
 		action: working((*engine.Engine).GenerateSpeech),
 	}, {
 		name: "generate_video", title: "Generate a video", set: setVideo, effect: writesFiles,
-		about: "Create a short MP4 with sound from a prompt, or animate input_images. Takes minutes. Premium price: needs confirm_paid.",
+		about: "Create a short MP4 with sound from a prompt, or animate input_images. Takes minutes. Premium: get the user's consent, then set confirm_paid.",
 		params: withModel(
 			question("Scene, motion and sound").required(),
 			listOf(path("input_images", "")).or("images", "image"),

@@ -71,6 +71,7 @@ for (const [clientName, connect] of Object.entries(clients)) {
       await t.test("lists the tools", async () => {
         const { tools } = await client.listTools();
         assert.ok(tools.some((tool) => tool.name === "generate_image"));
+        assert.ok(Buffer.byteLength(JSON.stringify(tools)) <= 20_000);
       });
 
       await t.test("saves under the client's root, paying once", async () => {
