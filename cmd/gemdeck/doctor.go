@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -127,8 +128,13 @@ func (d *doctor) checkCredentials(ctx context.Context, status *engine.Status) (w
 	return working
 }
 
+// checkModels looks the defaults up in the catalogue and, when online, in the backend's own list.
 func (d *doctor) checkModels(ctx context.Context, status *engine.Status, online bool) {
-	list, err := d.engine.ListModels(ctx, engine.ListModelsRequest{})
+	list, err := d.engine.ListModels(ctx, engine.ListModelsRequest{Live: online})
+	if err != nil && online {
+		d.report("models", warned, "the backend's list cannot be read: "+err.Error(), "")
+		list, err = d.engine.ListModels(ctx, engine.ListModelsRequest{})
+	}
 	if err != nil {
 		d.report("prices", failed, err.Error(), "")
 		return
@@ -148,6 +154,8 @@ func (d *doctor) checkModels(ctx context.Context, status *engine.Status, online 
 			d.report(check, warned, err.Error(), "")
 		case err != nil:
 			d.report(check, failed, fmt.Sprintf("from %s: %v", usual.Source, err), fix)
+		case slices.ContainsFunc(list.Models, func(m engine.ModelInfo) bool { return m.ID == choice.Model && m.Listing == engine.NotServed }):
+			d.report(check, failed, fmt.Sprintf("%s does not list %s", status.Backend, choice.Model), fix)
 		case len(choice.Warnings) > 0:
 			d.report(check, warned, choice.Warnings[0], fix)
 		default:

@@ -69,6 +69,9 @@ func (d *doctor) checkLaunch(ctx context.Context, host clients.Host, r clients.R
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, r.Command, r.Args...)
+	if slices.ContainsFunc(r.Args, func(arg string) bool { return strings.HasPrefix(arg, "--toolsets") }) {
+		cmd.Args = append(cmd.Args, "--toolsets", "manage") // which has get_status
+	}
 	cmd.Env = host.Environment(r)
 	there, err := server.Probe(ctx, cmd)
 	if err != nil {

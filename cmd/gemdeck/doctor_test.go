@@ -1,7 +1,10 @@
 package main
 
 import (
+	"io"
+	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -21,5 +24,19 @@ func TestDoctorTellsADeadProxyFromABadKey(t *testing.T) {
 	out, err := w.command("doctor").CombinedOutput()
 	if err == nil || !strings.Contains(string(out), "fix: start the proxy") || strings.Contains(string(out), "secret") {
 		t.Errorf("doctor ended with %v, want the proxy blamed and its password unsaid:\n%s", err, out)
+	}
+}
+
+func TestDoctorFindsADefaultThatTheBackendDropped(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	api := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(reply, `{"models": [{"name": "models/gemini-3.5-flash-lite", "supportedGenerationMethods": ["generateContent"]}]}`)
+	}))
+	defer api.Close()
+	w.env = append(w.env, "GOOGLE_GEMINI_BASE_URL="+api.URL, "GEMINI_MODEL=gemini-3.5-flash-lite")
+	out, err := w.command("doctor").Output()
+	if err == nil || !regexp.MustCompile(`(?s)ok +text model.*fail +image model +gemini does not list`).Match(out) {
+		t.Errorf("doctor ended with %v, want the text model to pass and the image model to fail:\n%s", err, out)
 	}
 }
