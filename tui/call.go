@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
-	"charm.land/huh/v2"
 
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/usage"
@@ -212,7 +211,7 @@ func (s *services) corrections(c usage.Call) []action {
 	counts := fmt.Sprintf("Call %d counts as %s.", c.ID, c.Amount())
 	return []action{
 		on("c", "correct", func() effect {
-			return effect{open: ask("Correct the charge", counts+" What did it really cost, in US dollars?", huh.NewInput(),
+			return effect{open: ask("Correct the charge", counts+" What did it really cost, in US dollars?", newInput(),
 				func(f *form, answer string) effect {
 					return f.attempt(s.background, func(ctx context.Context) (string, error) {
 						cost, err := usage.ParseMoney(answer)

@@ -116,9 +116,9 @@ func (c *calls) jump(last bool) tea.Cmd {
 	return c.window.replace(c.background, c.edge(last))
 }
 
-func (c *calls) search(filter string) tea.Cmd {
+func (c *calls) search(filter string) effect {
 	c.selection.Filter, c.total.loaded = filter, false
-	return tea.Batch(c.jump(false), c.total.replace(c.background, c.count()))
+	return effect{cmd: tea.Batch(c.jump(false), c.total.replace(c.background, c.count()))}
 }
 
 func (c *calls) move(msg tea.KeyPressMsg) (tea.Cmd, bool) {
@@ -187,18 +187,22 @@ func (c *calls) view(f *frame) []string {
 		}
 		return title + " ▼"
 	}
+	tookLeaves := 2
+	if c.selection.Sort == usage.ByDuration {
+		tookLeaves = 0 // what the list is sorted by must show
+	}
 	g := newGrid(room.w,
 		column{width: 1},
 		column{title: sorted("When", usage.ByTime), width: 12, most: 15},
-		column{title: "Agent", width: 11, most: 24},
-		column{title: "Tool", width: 14, most: 24},
-		column{title: "Model", width: 11, most: 40, optional: 1},
+		column{title: "Agent", width: 11, most: 12},
+		column{title: "Tool", width: 14, most: 16},
+		column{title: "Model", width: 15, most: 22, optional: 1},
 		column{title: "Backend", width: 10, optional: 5},
-		column{title: "Status", width: 11, most: 18, optional: 3},
-		column{title: "In", width: 7, most: 9, right: true, optional: 4},
-		column{title: "Out", width: 6, most: 9, right: true, optional: 4},
-		column{title: sorted("Took", usage.ByDuration), width: 7, most: 9, right: true, optional: 2},
-		column{title: sorted("Cost", usage.ByCost), width: 8, most: 12, right: true})
+		column{title: "Status", width: 11, most: 11, optional: 3},
+		column{title: "In", width: 7, right: true, optional: 4},
+		column{title: "Out", width: 6, right: true, optional: 4},
+		column{title: sorted("Took", usage.ByDuration), width: 7, right: true, optional: tookLeaves},
+		column{title: sorted("Cost", usage.ByCost), width: 9, right: true})
 	when := "Jan _2 15:04:05"
 	if g[1].width < len(when) {
 		when = "Jan _2 15:04"
@@ -215,8 +219,12 @@ func (c *calls) view(f *frame) []string {
 		if f.now.Sub(call.At).Hours() > 300*24 {
 			layout = "Jan _2 2006"
 		}
+		model := shortModel(call.Model)
+		if call.ErrorCode != "" && !g.shows("Status") {
+			model = f.status(call)
+		}
 		return g.row(f.mark(call), f.muted.paint(call.At.In(f.now.Location()).Format(layout)), named(call.Client), named(call.Tool),
-			shortModel(call.Model), f.muted.paint(plain(call.Backend)), f.status(call),
+			model, f.muted.paint(plain(call.Backend)), f.status(call),
 			tokens(call.Tokens.In()), tokens(call.Tokens.Out()), f.took(call), f.cost(call))
 	})...)
 	p.note, p.footnote = f.muted.paint("estimates at paid-tier rates"), f.muted.paint(c.position())

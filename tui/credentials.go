@@ -3,6 +3,7 @@ package tui
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -70,7 +71,7 @@ func (s *settings) credentialItems() []item {
 func whereToGet(backend providers.Backend) string {
 	switch backend {
 	case providers.Vertex:
-		return "Vertex AI takes a Google Cloud project, and the login that `gcloud auth application-default login` makes."
+		return "Vertex AI takes a Google Cloud project, and a service account's file or `gcloud auth application-default login`."
 	case providers.OpenRouter:
 		return "OpenRouter keys come from https://openrouter.ai/keys."
 	}
@@ -84,24 +85,26 @@ func (s *services) signIn(backend providers.Backend) dialog {
 			if err != nil {
 				return "", err
 			}
-			words := "The " + string(backend) + " credential works, and is stored (" + where + ")."
-			for _, warning := range warnings {
-				words += " Note: " + warning + "."
-			}
-			return words, nil
+			words := "The " + string(backend) + " credential works, and is stored (" + where + ")"
+			return strings.Join(append([]string{words}, warnings...), "; ") + ".", nil
 		})
 	}
 	if backend != providers.Vertex {
-		return ask("Add a key", whereToGet(backend)+" Paste yours. It is tested at no cost before it is stored.",
-			huh.NewInput().EchoMode(huh.EchoModePassword),
+		return ask("Add a key for "+string(backend), whereToGet(backend)+" Paste yours. It is tested at no cost before it is stored.",
+			newInput().EchoMode(huh.EchoModePassword),
 			func(f *form, key string) effect { return save(f, engine.Credential{Backend: backend, Key: key}) })
 	}
-	return ask("Vertex AI project", whereToGet(backend)+" What is the project's id?", huh.NewInput(), func(f *form, project string) effect {
-		return f.then(ask("Vertex AI location", "Every location but global costs a tenth more.", huh.NewInput().Placeholder("global"),
-			func(f *form, location string) effect {
-				return save(f, engine.Credential{Backend: backend, Project: project, Location: cmp.Or(location, "global")})
-			}))
-	})
+	project, location := newInput().Title("Project id"), newInput().Title("Location").Placeholder("global")
+	file := newInput().Title("Credentials file").Placeholder("gcloud's own")
+	f := newForm("Add Vertex AI", whereToGet(backend), "save", project, location, file)
+	f.submit = func() effect {
+		if typed(project) == "" {
+			f.err = errors.New("the project id is missing")
+			return effect{}
+		}
+		return save(f, engine.Credential{Backend: backend, Project: typed(project), Location: typed(location), File: typed(file)})
+	}
+	return f
 }
 
 func (s *services) test(backend providers.Backend) effect {

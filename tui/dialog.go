@@ -27,12 +27,13 @@ type closer struct{ done bool }
 func (c *closer) close()       { c.done = true }
 func (c *closer) closed() bool { return c.done }
 
-// form asks one question. It drives its Huh field directly: a whole huh.Form ends
+// form asks a question. It drives its Huh fields directly: a whole huh.Form ends
 // two messages after enter, and would swallow the keys typed in between.
 type form struct {
 	closer
 	title, text string
-	field       huh.Field
+	fields      []huh.Field
+	focus       int
 	// verb is what enter does.
 	verb   string
 	submit func() effect
@@ -44,22 +45,38 @@ type form struct {
 
 const formWidth = 64
 
-func newForm(title, text, verb string, field huh.Field) *form {
-	field = field.WithKeyMap(huh.NewDefaultKeyMap())
-	field.Focus() // its command only starts the cursor blinking
-	return &form{title: title, text: text, verb: verb, field: field}
+func newForm(title, text, verb string, fields ...huh.Field) *form {
+	keys := huh.NewDefaultKeyMap()
+	keys.Select.Filter.Unbind() // the lists are short
+	for _, field := range fields {
+		field.WithKeyMap(keys)
+	}
+	fields[0].Focus() // its command only starts the cursor blinking
+	return &form{title: title, text: text, verb: verb, fields: fields}
 }
+
+// step moves the focus among the fields.
+func (f *form) step(by int) effect {
+	f.fields[f.focus].Blur()
+	f.focus = (f.focus + by + len(f.fields)) % len(f.fields)
+	f.fields[f.focus].Focus()
+	return effect{}
+}
+
+func newInput() *huh.Input { return huh.NewInput().Prompt("› ") }
+
+func typed(input *huh.Input) string { return strings.TrimSpace(input.GetValue().(string)) }
 
 // ask is a form for a line of text.
 func ask(title, text string, input *huh.Input, submit func(f *form, answer string) effect) *form {
-	f := newForm(title, text, "save", input.Prompt("› "))
-	f.submit = func() effect { return submit(f, strings.TrimSpace(input.GetValue().(string))) }
+	f := newForm(title, text, "save", input)
+	f.submit = func() effect { return submit(f, typed(input)) }
 	return f
 }
 
 // choose is a form for one of a few options.
 func choose[T comparable](title, text string, options []huh.Option[T], submit func(f *form, choice T) effect) *form {
-	list := huh.NewSelect[T]().Options(options...).Height(len(options))
+	list := huh.NewSelect[T]().Options(options...)
 	f := newForm(title, text, "choose", list)
 	f.submit = func() effect {
 		choice, ok := list.Hovered()
@@ -105,24 +122,24 @@ func (f *form) attempt(b *background, w work) effect {
 	})}
 }
 
-// then closes the form in favour of the next step.
-func (f *form) then(next dialog) effect {
-	f.close()
-	return effect{open: next}
-}
-
 func (f *form) actions(keys *keyMap) []action {
 	if f.busy {
 		return nil
 	}
-	return append([]action{{meaning(keys.enter, f.verb), f.submit}}, f.extra...)
+	list := []action{{meaning(keys.enter, f.verb), f.submit}}
+	if len(f.fields) > 1 {
+		list = append(list,
+			action{bind("tab", "next field", "tab", "down"), func() effect { return f.step(1) }},
+			action{bind("", "", "shift+tab", "up"), func() effect { return f.step(-1) }})
+	}
+	return append(list, f.extra...)
 }
 
 func (f *form) update(msg tea.Msg) tea.Cmd {
 	if f.busy {
 		return nil
 	}
-	_, cmd := f.field.Update(msg)
+	_, cmd := f.fields[f.focus].Update(msg)
 	return cmd
 }
 
@@ -131,7 +148,9 @@ func (f *form) view(fr *frame) []string {
 	width := box.inner().w - 2
 	lines := append([]string{""}, wrap(f.text, width)...)
 	lines = append(lines, "")
-	lines = append(lines, strings.Split(f.field.WithTheme(fr.theme).WithWidth(width).View(), "\n")...)
+	for _, field := range f.fields {
+		lines = append(lines, strings.Split(field.WithTheme(fr.theme).WithWidth(width).View(), "\n")...)
+	}
 	lines = append(lines, "")
 	switch {
 	case f.busy:

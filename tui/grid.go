@@ -15,7 +15,8 @@ import (
 // column describes one column of a list.
 type column struct {
 	title string
-	// width is the least that the column takes. Spare room widens it up to most.
+	// width is the least that the column takes. Spare room widens it up to most,
+	// and what is then left is shared among the columns that have a most.
 	width, most int
 	right       bool
 	// optional columns leave when room is short, the highest number first.
@@ -41,16 +42,21 @@ func newGrid(width int, columns ...column) grid {
 		}
 		g[leaving] = column{}
 	}
-	for spare, grew := width-g.width(), true; grew; {
-		grew = false
+	g.widen(width, func(c column) bool { return c.width < c.most })
+	g.widen(width, func(c column) bool { return c.most > 0 })
+	return g
+}
+
+// widen gives a cell at a time to each column that wants one, until the grid is width wide.
+func (g grid) widen(width int, wants func(column) bool) {
+	for spare := width - g.width(); spare > 0 && slices.ContainsFunc(g, wants); {
 		for i := range g {
-			if spare > 0 && g[i].width < g[i].most {
+			if spare > 0 && wants(g[i]) {
 				g[i].width++
-				spare, grew = spare-1, true
+				spare--
 			}
 		}
 	}
-	return g
 }
 
 func (g grid) width() int {
@@ -61,6 +67,10 @@ func (g grid) width() int {
 		}
 	}
 	return total
+}
+
+func (g grid) shows(title string) bool {
+	return slices.ContainsFunc(g, func(c column) bool { return c.title == title })
 }
 
 func (g grid) row(cells ...string) string {

@@ -3,7 +3,6 @@ package tui
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
@@ -15,6 +14,7 @@ import (
 type jobs struct {
 	*services
 	list   feed[[]usage.Job]
+	result feed[jobResult] // of the job under the cursor
 	filter string
 	rows   []usage.Job
 	cursor cursor
@@ -22,7 +22,7 @@ type jobs struct {
 
 func newJobs(s *services) *jobs {
 	j := &jobs{services: s}
-	j.list.arrived = func([]usage.Job) effect { return effect{cmd: j.search(j.filter)} }
+	j.list.arrived = func([]usage.Job) effect { return j.search(j.filter) }
 	return j
 }
 
@@ -32,17 +32,27 @@ func (j *jobs) refresh(today, bool) tea.Cmd {
 	}))
 }
 
-func (j *jobs) search(filter string) tea.Cmd {
+func (j *jobs) search(filter string) effect {
 	rows := slices.DeleteFunc(slices.Clone(j.list.value), func(job usage.Job) bool {
 		return !matches(filter, job.ID, job.Tool, job.Client, string(job.State))
 	})
 	follow(&j.cursor, j.rows, rows, func(job usage.Job) string { return job.ID })
 	j.filter, j.rows = filter, rows
-	return nil
+	return effect{cmd: j.readSelected()}
 }
 
 func (j *jobs) move(msg tea.KeyPressMsg) (tea.Cmd, bool) {
-	return nil, j.cursor.move(msg, j.keys, len(j.rows))
+	if !j.cursor.move(msg, j.keys, len(j.rows)) {
+		return nil, false
+	}
+	return j.readSelected(), true
+}
+
+func (j *jobs) readSelected() tea.Cmd {
+	if len(j.rows) == 0 {
+		return nil
+	}
+	return j.result.refresh(j.background, j.readResult(j.rows[j.cursor.at].ID))
 }
 
 func (j *jobs) actions(today) []action {
@@ -51,6 +61,9 @@ func (j *jobs) actions(today) []action {
 	}
 	job := j.rows[j.cursor.at]
 	list := []action{{meaning(j.keys.enter, "result"), func() effect { return j.openResult(job) }}}
+	if j.result.value.JobID == job.ID {
+		list = append(list, j.resultActions(j.result.value)...)
+	}
 	if job.State == usage.JobRunning && !job.CancelRequested {
 		list = append(list, on("x", "cancel", func() effect { return effect{open: j.cancelJob(job)} }))
 	}
@@ -67,83 +80,6 @@ func (j *jobs) cancelJob(job usage.Job) dialog {
 	})
 }
 
-// jobResult is the part of any tool's result that a person wants.
-type jobResult struct {
-	Status, Progress, Model, Text string
-	Error                         *engine.Error
-	Cost                          *usage.Money `json:"cost_usd"`
-	Warnings                      []string
-	Failed                        []engine.Failure
-
-	Path   string
-	Images []engine.File
-}
-
-func (r jobResult) paths() (paths []string) {
-	if r.Path != "" {
-		paths = append(paths, r.Path)
-	}
-	for _, file := range r.Images {
-		paths = append(paths, file.Path)
-	}
-	return paths
-}
-
-func (j *jobs) openResult(job usage.Job) effect {
-	var result feed[jobResult]
-	details := newSheet("Job "+plain(job.ID), func(f *frame, width int) []string {
-		if !result.loaded {
-			return f.nothing(size{width, 3}, result.progress, "", "")
-		}
-		return f.jobFacts(job, result.value, width)
-	})
-	details.reload = func() tea.Cmd {
-		return result.refresh(j.background, func(ctx context.Context) (r jobResult, err error) {
-			outcome, err := j.Engine.GetJob(ctx, engine.GetJobRequest{JobID: job.ID, WaitSeconds: new(0.0)})
-			if err == nil {
-				err = json.Unmarshal(outcome.JSON, &r)
-			}
-			return r, err
-		})
-	}
-	details.offers = func() []action {
-		if paths := result.value.paths(); len(paths) > 0 {
-			return j.fileActions(paths[0])
-		}
-		if text := result.value.Text; text != "" {
-			return []action{on("y", "copy text", func() effect { return copyText(text, "the text") })}
-		}
-		return nil
-	}
-	return effect{open: details, cmd: details.reload()}
-}
-
-func (f *frame) jobFacts(job usage.Job, r jobResult, width int) []string {
-	facts := []fact{
-		{"State", joined(plain(r.Status), plain(r.Progress))}, {"Agent", plain(job.Client)}, {"Tool", plain(job.Tool)},
-		{"Model", plain(r.Model)}, {"Began", f.moment(job.Started)},
-	}
-	if r.Cost != nil {
-		facts = append(facts, fact{"Cost", f.money.paint(r.Cost.String())})
-	}
-	for _, failure := range append(r.Failed, engine.Failure{Error: r.Error}) {
-		if failure.Error != nil {
-			facts = append(facts, fact{"Error", f.bad.paint(plain(failure.Error.Message))})
-		}
-	}
-	for _, warning := range r.Warnings {
-		facts = append(facts, fact{"Warning", f.warn.paint(plain(warning))})
-	}
-	for _, path := range r.paths() {
-		facts = append(facts, fact{"Output", plain(path)})
-	}
-	lines := f.facts(width, facts...)
-	if r.Text != "" {
-		lines = append(append(lines, ""), paragraphs(r.Text, width)...)
-	}
-	return lines
-}
-
 func (j *jobs) view(f *frame) []string {
 	room := f.room.inner()
 	p := panel{title: f.titled("Jobs"), note: f.muted.paint("kept for 24 hours"), focused: true, footnote: j.cursor.position(f.theme, len(j.rows))}
@@ -152,10 +88,12 @@ func (j *jobs) view(f *frame) []string {
 			", as a video does, carries on as a job. Watch or cancel it here.")
 		return f.panel(p, f.room)
 	}
+	above := size{f.room.w, f.room.h / 2}
+	room = above.inner()
 	g := newGrid(room.w, column{width: 1}, column{title: "Began", width: 8},
-		column{title: "Agent", width: 11, most: 18}, column{title: "Tool", width: 14, most: 20},
-		column{title: "Took", width: 7, right: true}, column{title: "Progress", width: 20, most: room.w},
-		column{title: "Job", width: 18, optional: 1})
+		column{title: "Agent", width: 11}, column{title: "Tool", width: 16},
+		column{title: "Took", width: 7, right: true}, column{title: "Progress", width: 20, most: 60},
+		column{title: "Job", width: 12, optional: 1})
 	room.h--
 	p.body = append([]string{g.header(f.theme)}, j.cursor.rows(f.theme, room, len(j.rows), func(i int) string {
 		job := j.rows[i]
@@ -173,5 +111,5 @@ func (j *jobs) view(f *frame) []string {
 		return g.row(mark, f.muted.paint(f.brief(job.Started)), named(job.Client), named(job.Tool),
 			span(cmp.Or(job.Ended, f.now).Sub(job.Started)), state, f.muted.paint(plain(job.ID)))
 	})...)
-	return f.panel(p, f.room)
+	return append(f.panel(p, above), f.resultPanel(j.rows[j.cursor.at], j.result.value, size{f.room.w, f.room.h - above.h})...)
 }

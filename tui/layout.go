@@ -112,13 +112,13 @@ func (t *theme) panel(p panel, s size) []string {
 		edge, title = t.accent, t.title
 	}
 	rule := func(start, left, right, end string) string {
-		left, right = padded(ansi.Truncate(left, max(0, s.w-6), "…")), padded(right)
-		room := s.w - 2 - ansi.StringWidth(left)
+		left, right = padded(ansi.Truncate(left, max(0, s.w-7), "…")), padded(right)
+		room := s.w - 4 - ansi.StringWidth(left)
 		if ansi.StringWidth(right) > room {
 			right = ""
 		}
 		line := strings.Repeat(border.Top, max(0, room-ansi.StringWidth(right)))
-		return edge.paint(start) + left + edge.paint(line) + right + edge.paint(end)
+		return edge.paint(start+border.Top) + left + edge.paint(line) + right + edge.paint(border.Top+end)
 	}
 	out := make([]string, 0, s.h)
 	out = append(out, rule(border.TopLeft, title.paint(p.title), p.note, border.TopRight))

@@ -27,7 +27,7 @@ type tab interface {
 
 // searcher is a tab that can narrow its list to the rows that hold some words.
 type searcher interface {
-	search(filter string) tea.Cmd
+	search(filter string) effect
 }
 
 type page struct {
@@ -69,7 +69,10 @@ type model struct {
 }
 
 // terminal is what the terminal has told of itself.
-type terminal struct{ light, colorless, kitty bool }
+type terminal struct {
+	light, kitty bool
+	colors       colorprofile.Profile
+}
 
 type (
 	spin         struct{}
@@ -86,6 +89,7 @@ func newModel(ctx context.Context, opts Options) *model {
 		{name: "Jobs", tab: newJobs(s)},
 		{name: "Settings", tab: &settings{services: s}},
 	}}
+	m.terminal.colors = colorprofile.TrueColor
 	m.today.value.settings.Zone = time.UTC
 	m.today.arrived = m.todayArrived
 	m.restyle()
@@ -140,7 +144,7 @@ func (m *model) handle(msg tea.Msg) effect {
 		m.terminal.light = !msg.IsDark()
 		m.restyle()
 	case tea.ColorProfileMsg:
-		m.terminal.colorless = msg.Profile <= colorprofile.ASCII
+		m.terminal.colors = msg.Profile
 		m.restyle()
 	case tea.TerminalVersionMsg:
 		m.terminal.kitty = preview.HasKittyGraphics(msg.Name)
@@ -152,11 +156,11 @@ func (m *model) handle(msg tea.Msg) effect {
 }
 
 func (m *model) restyle() {
-	m.theme = newTheme(!m.terminal.light, !m.terminal.colorless)
+	m.theme = newTheme(!m.terminal.light, m.terminal.colors)
 	m.filter.Prompt = "/"
 	m.filter.SetStyles(m.theme.input)
 	m.gallery.Terminal = preview.Terminal{Dark: !m.terminal.light}
-	if m.terminal.colorless {
+	if m.terminal.colors < colorprofile.ANSI256 {
 		m.gallery.Terminal.Mode = preview.Shades
 	} else if m.terminal.kitty {
 		m.gallery.Terminal.Mode = preview.Kitty
@@ -227,7 +231,7 @@ func (m *model) typeIn(msg tea.Msg) effect {
 	}
 	var cmd tea.Cmd
 	m.filter, cmd = m.filter.Update(msg)
-	return effect{cmd: tea.Batch(cmd, m.search(m.filter.Value()))}
+	return effect{cmd: tea.Batch(cmd, m.search(m.filter.Value()).cmd)}
 }
 
 // actions are the keys that work right now, apart from those that move or type.
@@ -238,7 +242,7 @@ func (m *model) actions() []action {
 	}
 	clearFilter := action{meaning(m.keys.back, "clear filter"), func() effect {
 		m.filter.Blur()
-		return effect{cmd: m.search("")}
+		return m.search("")
 	}}
 	if m.filter.Focused() {
 		return []action{{meaning(m.keys.enter, "keep"), func() effect { m.filter.Blur(); return effect{} }}, clearFilter}
@@ -279,10 +283,10 @@ func (m *model) startFilter() (result effect) {
 	return effect{cmd: tea.Batch(result.cmd, m.filter.Focus())}
 }
 
-func (m *model) search(filter string) tea.Cmd {
+func (m *model) search(filter string) effect {
 	list, ok := m.page().tab.(searcher)
 	if !ok || filter == m.page().filter {
-		return nil
+		return effect{}
 	}
 	m.page().filter = filter
 	return list.search(filter)
@@ -294,7 +298,7 @@ func (m *model) quit() effect {
 	leave := func() effect { return effect{cmd: tea.Quit} }
 	running := m.Engine.InFlight()
 	asked := slices.ContainsFunc(m.dialogs, func(d dialog) bool { f, ok := d.(*form); return ok && f.title == title })
-	if running == 0 || asked {
+	if running == 0 || asked || m.Demo {
 		return leave()
 	}
 	return effect{open: confirm(title, plural(running, "paid call")+" still running. What was sent is finished and saved "+

@@ -23,18 +23,20 @@ type models struct {
 }
 
 func (m *models) refresh(today, bool) tea.Cmd {
-	return m.list.refresh(m.background, func(ctx context.Context) (engine.ModelList, error) {
-		list, err := m.Engine.ListModels(ctx, engine.ListModelsRequest{})
-		if err != nil {
-			return engine.ModelList{}, err
-		}
-		return *list, nil
-	})
+	return m.list.refresh(m.background, m.readModels)
 }
 
-func (m *models) search(filter string) tea.Cmd {
+func (s *services) readModels(ctx context.Context) (engine.ModelList, error) {
+	list, err := s.Engine.ListModels(ctx, engine.ListModelsRequest{})
+	if err != nil {
+		return engine.ModelList{}, err
+	}
+	return *list, nil
+}
+
+func (m *models) search(filter string) effect {
 	m.filter, m.cursor = filter, cursor{}
-	return nil
+	return effect{}
 }
 
 func (m *models) rows() []engine.ModelInfo {
@@ -139,18 +141,19 @@ func (m *models) view(f *frame) []string {
 		p.body = f.nothing(f.room.inner(), m.list.progress, "No models", "")
 		return f.panel(p, f.room)
 	}
-	below := size{f.room.w, min(8, f.room.h/2)}
+	below := size{f.room.w, min(7, f.room.h/2)}
 	above := size{f.room.w, f.room.h - below.h}
+	const priceWidth = 9
 	room, output := above.inner(), "Output"
 	if m.byPrice {
 		output += " ▲"
 	}
 	g := newGrid(room.w,
-		column{width: 1}, column{title: "Model", width: 26, most: 44},
-		column{title: "Tasks", width: 13, most: 26, optional: 2},
-		column{title: "Input/1M", width: 8, most: 10, right: true},
-		column{title: output, width: 8, most: 10, right: true}, column{width: 9},
-		column{title: "Status", width: 16, most: 22, optional: 1},
+		column{width: 1}, column{title: "Model", width: 25, most: 28},
+		column{title: "Tasks", width: 13, most: 13, optional: 2},
+		column{title: "Input/1M", width: 8, right: true},
+		column{title: fitRight(output, priceWidth), width: priceWidth + 9, most: priceWidth + 9},
+		column{title: "Status", width: 15, most: 15, optional: 1},
 		column{title: "Backends", width: 26, optional: 3})
 	room.h--
 	p.body = append([]string{g.header(f.theme)}, m.cursor.rows(f.theme, room, len(rows), func(i int) string {
@@ -170,7 +173,7 @@ func (m *models) view(f *frame) []string {
 		if info.Premium {
 			color = f.warn
 		}
-		return g.row(mark, name, f.muted.paint(list(tasksOf(info))), f.money.paint(input), color.paint(price), f.muted.paint(unit),
+		return g.row(mark, name, f.muted.paint(list(tasksOf(info))), f.money.paint(input), fitRight(color.paint(price), priceWidth)+f.muted.paint(unit),
 			f.lifeOf(info), f.muted.paint(list(info.Backends)))
 	})...)
 	p.note = f.good.paint("●") + f.muted.paint(" default · prices of "+m.list.value.PricesAsOf)

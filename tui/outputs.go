@@ -30,7 +30,7 @@ func lookAt(saved []usage.Output) []output {
 	list := make([]output, len(saved))
 	for i, o := range saved {
 		info, err := os.Stat(o.Path)
-		list[i] = output{Output: o, moved: errors.Is(err, fs.ErrNotExist)}
+		list[i] = output{Output: o, moved: errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular()}
 		if err == nil {
 			list[i].modified, list[i].changed = info.ModTime(), info.Size() != o.Bytes
 		}
@@ -57,6 +57,9 @@ func (o output) cost() string {
 	return "unpriced"
 }
 
+// maxPreviewPixels admits any 4K picture. Decoding a larger one unasked would take hundreds of megabytes.
+const maxPreviewPixels = 25_000_000
+
 // picture fills the room with an output, or with why it cannot be seen.
 func (f *frame) picture(o output, room size) []string {
 	kind := strings.ToUpper(plain(o.Format))
@@ -65,6 +68,8 @@ func (f *frame) picture(o output, room size) []string {
 		return f.empty(room, f.warn.paint("Moved or deleted"), "The file is no longer where gemdeck saved it.")
 	case o.Width == 0 || kind == "MP4" || kind == "SVG":
 		return f.empty(room, kind+" file", "Press o to open it.")
+	case o.Width*o.Height > maxPreviewPixels:
+		return f.empty(room, "Too large to preview", "Press o to open it.")
 	}
 	picture, err := f.gallery.Get(preview.Request{Path: o.Path, Modified: o.modified, Cols: room.w, Rows: room.h})
 	if err != nil {
@@ -144,9 +149,9 @@ func (o *outputs) around() query[shelf] {
 
 func (o *outputs) refresh(today, bool) tea.Cmd { return o.shelf.refresh(o.background, o.around()) }
 
-func (o *outputs) search(filter string) tea.Cmd {
+func (o *outputs) search(filter string) effect {
 	o.filter, o.cursor, o.zoomed = filter, cursor{}, false
-	return o.shelf.replace(o.background, o.around())
+	return effect{cmd: o.shelf.replace(o.background, o.around())}
 }
 
 func (o *outputs) move(msg tea.KeyPressMsg) (tea.Cmd, bool) {

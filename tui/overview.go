@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -31,8 +32,10 @@ func (o *overview) refresh(now today, callsChanged bool) tea.Cmd {
 	follow(&o.cursor, o.calls, now.recent, func(c usage.Call) usage.CallID { return c.ID })
 	o.calls = now.recent
 	latest := o.latest.refresh(o.background, fromLedger(o.Engine, func(ctx context.Context, l *usage.Ledger) ([]output, error) {
-		newest, err := l.Outputs(ctx, 0, 1)
-		return lookAt(newest), err
+		newest, err := l.Outputs(ctx, 0, recentCalls)
+		// A picture says more than the name of a newer recording.
+		i := max(0, slices.IndexFunc(newest, func(o usage.Output) bool { return o.Width > 0 }))
+		return lookAt(newest[i:min(i+1, len(newest))]), err
 	}))
 	if !callsChanged {
 		return latest
@@ -54,7 +57,7 @@ func (o *overview) actions(today) (list []action) {
 		list = append(list, action{meaning(o.keys.enter, "details"), func() effect { return o.openCall(o.calls[o.cursor.at].ID) }})
 	}
 	if len(o.latest.value) > 0 {
-		list = append(list, on("o", "open output", func() effect { return o.openFile(o.latest.value[0].Path) }))
+		list = append(list, on("o", "open picture", func() effect { return o.openFile(o.latest.value[0].Path) }))
 	}
 	other := "today"
 	if o.todayOnly {
@@ -75,7 +78,7 @@ func (o *overview) view(f *frame) []string {
 		bottom = 0
 	}
 	middle := h - top - bottom
-	right := w * 2 / 5
+	right := max(2, w/35)*chartDays + 3 // whole cells for each day
 	picture := min(right, max(24, w-56), 4*middle)
 	if w < 100 {
 		picture = w * 3 / 10
@@ -120,6 +123,9 @@ func budgetPanel(f *frame, s size) []string {
 			runsOut = f.warn.paint(at.Format("at 15:04"))
 		}
 	}
+	if f.settings.Paused {
+		runsOut = f.warn.paint("paused")
+	}
 	untilReset := standing.ResetsAt.Sub(f.now)
 	labels, values := f.tiles(room.w,
 		fact{"Held", standing.Held.String()}, fact{"Left", left}, fact{"Burn", f.perHour.String() + "/h"},
@@ -159,15 +165,15 @@ func (o *overview) daysPanel(f *frame, s size) []string {
 	}
 	pitch := (room.w + 1) / chartDays
 	costs := make([]usage.Money, len(stats.ByDay))
-	var axis string
+	var axis strings.Builder
 	for i, day := range stats.ByDay {
 		costs[i] = day.Cost
 		date, _ := time.Parse(time.DateOnly, day.Name)
 		label := date.Format("Mon")[:max(1, min(pitch-1, 3))]
-		axis += fit(label, pitch)
+		axis.WriteString(fit(label, pitch))
 	}
 	margin := spaces((room.w + 1 - pitch*chartDays) / 2)
-	for _, line := range append(f.columns(costs, pitch, room.h-1), f.muted.paint(ansi.Truncate(axis, room.w-len(margin), ""))) {
+	for _, line := range append(f.columns(costs, pitch, room.h-1), f.muted.paint(ansi.Truncate(axis.String(), room.w-len(margin), ""))) {
 		p.body = append(p.body, margin+line)
 	}
 	p.note, p.footnote = f.money.paint(stats.Total.Amount()), f.muted.paint("peak "+slices.Max(costs).String())
@@ -185,8 +191,8 @@ func (o *overview) livePanel(f *frame, s size) []string {
 		p.note = f.accent.paint(count(running) + " running")
 	}
 	g := newGrid(room.w,
-		column{width: 1}, column{width: 8, optional: 1}, column{width: 11, most: 16}, column{width: 14, most: 20},
-		column{width: 15, most: 60, optional: 2}, column{width: 7, right: true, optional: 3}, column{width: 9, right: true})
+		column{width: 1}, column{width: 8, optional: 1}, column{width: 11, most: 11}, column{width: 15, most: 16},
+		column{width: 15, most: 20, optional: 2}, column{width: 7, right: true, optional: 3}, column{width: 8, right: true})
 	p.body = o.cursor.rows(f.theme, room, len(o.calls), func(i int) string {
 		c := o.calls[i]
 		model := f.muted.paint(shortModel(c.Model))
@@ -199,14 +205,14 @@ func (o *overview) livePanel(f *frame, s size) []string {
 }
 
 func (o *overview) latestPanel(f *frame, s size) []string {
-	room, p := s.inner(), panel{title: "Latest output"}
+	room, p := s.inner(), panel{title: "Latest picture"}
 	if len(o.latest.value) == 0 {
 		p.body = f.nothing(room, o.latest.progress, "No pictures yet", "Ask an agent for one.")
 		return f.panel(p, s)
 	}
 	latest := o.latest.value[0]
 	p.body = f.picture(latest, room)
-	p.footnote = f.muted.paint(widest(room.w-1, joined(latest.name(), latest.dimensions()), fitEnd(latest.name(), room.w-1)))
+	p.footnote = f.muted.paint(widest(room.w-2, joined(latest.name(), latest.dimensions()), fitEnd(latest.name(), room.w-2)))
 	return f.panel(p, s)
 }
 
@@ -230,7 +236,7 @@ func spendPanel(f *frame, title, period string, totals []usage.Totals, s size) [
 		nameWidth, costWidth = max(nameWidth, ansi.StringWidth(shortModel(t.Name))), max(costWidth, len(amount(t)))
 	}
 	nameWidth = max(1, min(nameWidth, room.w-costWidth-columnGap))
-	g := newGrid(room.w, column{width: nameWidth, most: nameWidth}, column{width: 4, most: room.w, optional: 1}, column{width: costWidth, right: true})
+	g := newGrid(room.w, column{width: nameWidth}, column{width: 4, most: room.w, optional: 1}, column{width: costWidth, right: true})
 	if g[1].width == 0 {
 		g[0].width = max(1, room.w-costWidth-columnGap)
 	}

@@ -12,6 +12,7 @@ import (
 	"charm.land/bubbles/v2/spinner"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/tui/preview"
 )
@@ -66,7 +67,8 @@ func (m *model) draw() (animated bool) {
 	}
 	if m.size.w < minWidth || m.size.h < minHeight {
 		advice := fmt.Sprintf("gemdeck needs %d×%d. The server is still running.", minWidth, minHeight)
-		m.screen = strings.Join(m.theme.empty(m.size, "Terminal too small", advice), "\n")
+		lines := m.theme.empty(m.size, "Terminal too small", advice)
+		m.screen = strings.Join(lines[:min(len(lines), m.size.h)], "\n")
 		return false
 	}
 	f := &frame{theme: m.theme, today: m.today.value, filter: m.page().filter, gallery: &m.gallery}
@@ -90,18 +92,19 @@ func (m *model) draw() (animated bool) {
 
 func (m *model) header(f *frame) string {
 	roomy := m.size.w >= 110
-	left := " " + f.title.paint("gemdeck") + " "
+	tabs := make([]string, len(m.pages))
 	for i, p := range m.pages {
 		number := ""
 		if roomy {
 			number = strconv.Itoa(i+1) + " "
 		}
 		if i == m.current {
-			left += f.activeTab.paint(" " + number + p.name + " ")
+			tabs[i] = f.activeTab.paint(" " + number + p.name + " ")
 		} else {
-			left += " " + f.muted.paint(number) + p.name + " "
+			tabs[i] = " " + f.muted.paint(number) + p.name + " "
 		}
 	}
+	left := " " + f.title.paint("gemdeck") + " " + strings.Join(tabs, "")
 	var badge string
 	if m.Demo {
 		badge = f.badge.paint(" DEMO ") + " "
@@ -136,8 +139,10 @@ func (m *model) banners(f *frame) []string {
 	if f.ledgerErr != nil {
 		add(f.bad, f.ledgerErr.Error())
 	}
-	if !f.signedIn {
-		add(f.warn, "No key yet. Get one at "+engine.KeyPage+" and add it in Settings.")
+	if backend := f.settings.Backend; !f.signedIn && backend == providers.Gemini {
+		add(f.warn, "No key yet. Add one in Settings, from "+engine.KeyPage)
+	} else if !f.signedIn {
+		add(f.warn, "The default backend, "+string(backend)+", has no credential. Add one in Settings.")
 	}
 	if m.Server.Problem != "" {
 		add(f.warn, m.Server.Problem)

@@ -16,6 +16,7 @@ import (
 type settings struct {
 	*services
 	credentials feed[[]credential]
+	models      feed[engine.ModelList]
 	entries     []Setting
 	filter      string
 	cursor      cursor
@@ -31,12 +32,12 @@ type item struct {
 
 func (s *settings) refresh(now today, _ bool) tea.Cmd {
 	s.entries = now.entries
-	return s.credentials.refresh(s.background, s.readCredentials)
+	return tea.Batch(s.credentials.refresh(s.background, s.readCredentials), s.models.refresh(s.background, s.readModels))
 }
 
-func (s *settings) search(filter string) tea.Cmd {
+func (s *settings) search(filter string) effect {
 	s.filter, s.cursor = filter, cursor{}
-	return nil
+	return effect{}
 }
 
 func (s *settings) items() []item {
@@ -84,7 +85,8 @@ func (s *settings) settingItem(entry Setting) item {
 	case "port":
 		it.section, it.help = "MCP server", it.help+" A change applies from the next start."
 	}
-	if strings.HasPrefix(entry.Key, modelPrefix) {
+	if task, ok := strings.CutPrefix(entry.Key, modelPrefix); ok {
+		it.value = cmp.Or(entry.Value, s.models.value.Defaults[engine.Task(task)].Model)
 		it.section, it.help = "Models", it.help+" The Models tab compares them."
 	}
 	it.actions = []action{{meaning(s.keys.enter, "change"), func() effect { return effect{open: s.edit(entry)} }}}
@@ -126,7 +128,7 @@ func (s *services) edit(entry Setting) dialog {
 	case entry.Value == "false":
 		return choose(title, text, huh.NewOptions("true", "false"), save)
 	}
-	input := huh.NewInput().Placeholder(plain(entry.Value))
+	input := newInput().Placeholder(plain(entry.Value))
 	if entry.Origin == storedOrigin {
 		input.Value(&entry.Value)
 	}
@@ -135,7 +137,7 @@ func (s *services) edit(entry Setting) dialog {
 
 func (s *services) editBudget(entry Setting) dialog {
 	text := "The most that all agents together may spend in a day, in US dollars. 0 blocks every paid call, and off removes the limit."
-	return ask("Daily budget", text, huh.NewInput().Placeholder(cmp.Or(entry.Value, "off")), func(f *form, answer string) effect {
+	return ask("Daily budget", text, newInput().Placeholder(cmp.Or(entry.Value, "off")), func(f *form, answer string) effect {
 		switch strings.ToLower(answer) {
 		case "": // a stray enter must not remove the limit
 			f.close()
@@ -198,8 +200,8 @@ func (s *settings) view(f *frame) []string {
 	below := size{f.room.w, 4}
 	above := size{f.room.w, f.room.h - below.h}
 	room := above.inner()
-	g := newGrid(room.w, column{width: 11, most: 13, optional: 1}, column{title: "Setting", width: 18, most: 28},
-		column{title: "Value", width: 20, most: 70}, column{title: "From", width: 14, most: 40})
+	g := newGrid(room.w, column{width: 11, optional: 1}, column{title: "Setting", width: 18, most: 23},
+		column{title: "Value", width: 26, most: 60}, column{title: "From", width: 14, most: 30})
 	room.h--
 	p.body = append([]string{g.header(f.theme)}, s.cursor.rows(f.theme, room, len(items), func(i int) string {
 		it, section := items[i], ""

@@ -7,6 +7,7 @@ import (
 	"charm.land/bubbles/v2/textinput"
 	"charm.land/huh/v2"
 	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/colorprofile"
 	"github.com/charmbracelet/x/ansi"
 )
 
@@ -33,7 +34,8 @@ type theme struct {
 	form  *huh.Styles
 }
 
-func newTheme(dark, hasColor bool) *theme {
+func newTheme(dark bool, colors colorprofile.Profile) *theme {
+	hasTints := colors >= colorprofile.ANSI256 // among 16 colours, a tint becomes the background itself
 	pick := func(onLight, onDark string) color.Color {
 		return lipgloss.LightDark(dark)(lipgloss.Color(onLight), lipgloss.Color(onDark))
 	}
@@ -51,7 +53,7 @@ func newTheme(dark, hasColor bool) *theme {
 	plain := ansi.Style{}
 	text := func(c color.Color) ink { return ink(plain.ForegroundColor(c).String()) }
 	fill := func(c color.Color) ink {
-		if !hasColor {
+		if !hasTints {
 			return ink(plain.Bold().Reverse(true).String())
 		}
 		return ink(plain.Bold().ForegroundColor(onFill).BackgroundColor(c).String())
@@ -62,8 +64,8 @@ func newTheme(dark, hasColor bool) *theme {
 		good: text(good), warn: text(warn), bad: text(bad), money: text(money),
 		selected: ink(plain.BackgroundColor(ground).String()), activeTab: fill(accent), badge: fill(warn),
 	}
-	if !hasColor {
-		t.selected = ink(plain.Reverse(true).String())
+	if !hasTints {
+		t.selected, t.muted, t.faint = ink(plain.Reverse(true).String()), "", ink(plain.Faint().String())
 	}
 
 	style := lipgloss.NewStyle()
@@ -83,7 +85,9 @@ func newTheme(dark, hasColor bool) *theme {
 	field.TextInput = huh.TextInputStyles{Cursor: keyStyle, Prompt: keyStyle, Placeholder: quiet}
 	field.BlurredButton = style.Padding(0, 2).MarginRight(1).Background(ground)
 	field.FocusedButton = field.BlurredButton.Bold(true).Foreground(accent).Background(onFill).Reverse(true)
+	field.Title = style.Bold(true)
 	t.form.Blurred = *field
+	t.form.Blurred.Title, t.form.Blurred.TextInput.Prompt = quiet, rule
 	return t
 }
 

@@ -11,12 +11,13 @@ import (
 )
 
 // plain makes text from a model, a client or a file name safe to put on one line of a terminal.
+// Invisible formatting goes too: it can reverse text, and terminals disagree about its width.
 func plain(text string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
 		case unicode.IsSpace(r):
 			return ' '
-		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
+		case unicode.IsControl(r) || unicode.In(r, unicode.Cf, unicode.Variation_Selector):
 			return -1
 		}
 		return r

@@ -16,8 +16,8 @@ import (
 const (
 	// Kitty ids travel as palette colours. Below 16 they would be written as basic ones.
 	firstID = 16
-	// Capacity is the most pictures that one frame may ask for.
-	Capacity = 64
+	// capacity is the most pictures that one frame may ask for.
+	capacity = 16
 	// A decoded picture above this many pixels is worth handing back to the system at once.
 	manyPixels = 2 << 20
 )
@@ -79,7 +79,7 @@ func (g *Gallery) Fetch() tea.Cmd {
 	}
 	g.busy = true
 	next := Drawn{key: missing[0], id: uint8(firstID + len(g.drawn))}
-	if len(g.drawn) == Capacity {
+	if len(g.drawn) == capacity {
 		next.id = g.drawn[0].id
 		g.drawn = slices.Delete(g.drawn, 0, 1)
 	}

@@ -34,7 +34,11 @@ const (
 // protocol's query, and would then print the placeholders as text.
 func HasKittyGraphics(terminal string) bool {
 	name := strings.ToLower(terminal)
-	return strings.HasPrefix(name, "kitty") || strings.HasPrefix(name, "ghostty")
+	var major, minor int
+	if _, err := fmt.Sscanf(name, "kitty(%d.%d", &major, &minor); err == nil {
+		return major > 0 || minor >= 28 // the release that brought placeholders
+	}
+	return strings.HasPrefix(name, "ghostty")
 }
 
 // Terminal is what a picture's look depends on.

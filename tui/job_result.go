@@ -1,0 +1,112 @@
+package tui
+
+import (
+	"context"
+	"encoding/json"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/usage"
+)
+
+// jobResult is the part of any tool's result that a person wants.
+type jobResult struct {
+	JobID                         string `json:"job_id"`
+	Status, Progress, Model, Text string
+	Error                         *engine.Error
+	Cost                          *usage.Money `json:"cost_usd"`
+	Warnings                      []string
+	Failed                        []engine.Failure
+
+	Images   []engine.File
+	File     engine.File
+	TextPath string `json:"text_path"`
+	// outputs are the files of the three fields above.
+	outputs []output
+}
+
+func (s *services) readResult(id string) query[jobResult] {
+	return func(ctx context.Context) (r jobResult, err error) {
+		outcome, err := s.Engine.GetJob(ctx, engine.GetJobRequest{JobID: id, WaitSeconds: new(0.0)})
+		if err == nil {
+			err = json.Unmarshal(outcome.JSON, &r)
+		}
+		var saved []usage.Output
+		for _, file := range append(r.Images, r.File, engine.File{Path: r.TextPath, Format: "text"}) {
+			if file.Path != "" {
+				saved = append(saved, usage.Output{Path: file.Path, Format: file.Format, Width: file.Width, Height: file.Height})
+			}
+		}
+		r.outputs = lookAt(saved)
+		return r, err
+	}
+}
+
+func (s *services) resultActions(r jobResult) []action {
+	switch {
+	case len(r.outputs) > 0:
+		return s.fileActions(r.outputs[0].Path)
+	case r.Text != "":
+		return []action{on("y", "copy text", func() effect { return copyText(r.Text, "the text") })}
+	}
+	return nil
+}
+
+// openResult shows all of a job's result, and follows the job while it runs.
+func (s *services) openResult(job usage.Job) effect {
+	var result feed[jobResult]
+	details := newSheet("Job "+plain(job.ID), func(f *frame, width int) []string {
+		if !result.loaded {
+			return f.nothing(size{width, 3}, result.progress, "", "")
+		}
+		return f.jobFacts(job, result.value, width)
+	})
+	details.reload = func() tea.Cmd { return result.refresh(s.background, s.readResult(job.ID)) }
+	details.offers = func() []action { return s.resultActions(result.value) }
+	return effect{open: details, cmd: details.reload()}
+}
+
+// resultPanel shows as much of a result as fits, beside its first picture.
+func (f *frame) resultPanel(job usage.Job, r jobResult, s size) []string {
+	p := panel{title: "Job " + plain(job.ID)}
+	if r.JobID != job.ID {
+		return f.panel(p, s)
+	}
+	var picture []string
+	if len(r.outputs) > 0 && r.outputs[0].Width > 0 {
+		right := size{min(s.w*2/5, 4*s.h), s.h}
+		picture = f.panel(panel{title: r.outputs[0].name(), body: f.picture(r.outputs[0], right.inner())}, right)
+		s.w -= right.w
+	}
+	if p.body = f.jobFacts(job, r, s.inner().w); len(p.body) > s.inner().h {
+		p.footnote = f.muted.paint("enter shows the rest")
+	}
+	return beside(f.panel(p, s), picture)
+}
+
+func (f *frame) jobFacts(job usage.Job, r jobResult, width int) []string {
+	facts := []fact{
+		{"State", joined(plain(r.Status), plain(r.Progress))}, {"Agent", plain(job.Client)}, {"Tool", plain(job.Tool)},
+		{"Model", plain(r.Model)}, {"Began", f.moment(job.Started)},
+	}
+	if r.Cost != nil {
+		facts = append(facts, fact{"Cost", f.money.paint(r.Cost.String())})
+	}
+	for _, failure := range append(r.Failed, engine.Failure{Error: r.Error}) {
+		if failure.Error != nil {
+			facts = append(facts, fact{"Error", f.bad.paint(plain(failure.Error.Message))})
+		}
+	}
+	for _, warning := range r.Warnings {
+		facts = append(facts, fact{"Warning", f.warn.paint(plain(warning))})
+	}
+	for _, o := range r.outputs {
+		facts = append(facts, fact{"Output", plain(o.Path)})
+	}
+	lines := f.facts(width, facts...)
+	if r.Text != "" {
+		lines = append(append(lines, ""), paragraphs(r.Text, width)...)
+	}
+	return lines
+}
