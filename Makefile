@@ -3,7 +3,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 # nodynamic keeps the WebP, AVIF and HEIC codecs from linking libc.
 BUILD := CGO_ENABLED=0 go build -tags nodynamic -ldflags '-s -w -X main.version=$(VERSION)'
 
-.PHONY: build run demo test soak smoke lint generate conformance agents
+.PHONY: build run demo test soak smoke lint generate conformance agents screenshot
 
 build:
 	$(BUILD) -o bin/gemdeck ./cmd/gemdeck
@@ -30,9 +30,13 @@ lint:
 	go vet -tags nodynamic ./...
 	golangci-lint run ./...
 
-# Rewrites the tool schema snapshots and the reference in docs/tools.md.
+# Rewrites the tool schema snapshots, the reference in docs/tools.md and the dashboard's golden files.
 generate:
 	go test -tags nodynamic ./server -run 'Snapshots|Reference' -update
+	go test -tags nodynamic ./tui -run 'Screens|Colours' -update
+
+screenshot: build
+	docs/screenshot.sh
 
 include packaging/packaging.mk
 

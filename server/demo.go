@@ -47,7 +47,7 @@ func demoAgents() []demoAgent {
 	}}, {"cursor", []demoCall{
 		{"generate_image", args{"prompt": "Pines under the moon", "model": "gemini-3-pro-image"}}, // refused: a premium model, unconfirmed
 		{"generate_image", args{"prompt": "Pines under the moon", "aspect_ratio": "16:9", "image_size": "2K", "output_path": "app/wallpaper.jpg"}},
-		{"generate_text", args{"prompt": "Name five colour themes"}},
+		{"generate_speech", args{"text": "Welcome back. Three tasks are waiting.", "output_path": "app/welcome.wav"}},
 		{"generate_image", args{"prompt": "Hills in spring", "aspect_ratio": "4:3", "output_path": "app/welcome.jpg"}},
 	}}}
 }

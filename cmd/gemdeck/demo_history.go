@@ -55,7 +55,7 @@ func demoHistory(now time.Time) ([]usage.Call, error) {
 		return nil, err
 	}
 	var calls []usage.Call
-	for daysAgo, busy := range []float64{0.6, 1.2, 0.8, 1.5, 1.1, 0.2, 0.3, 1, 1.7, 1.3, 0.7, 0.9, 0.1, 0.4} {
+	for daysAgo, busy := range []float64{0.6, 0.3, 0.4, 1.5, 1.1, 1.2, 0.8, 1, 0.2, 0.4, 1.7, 0.9, 1.3, 0.7} {
 		start := now.Truncate(24*time.Hour).AddDate(0, 0, -daysAgo)
 		length := min(24*time.Hour, now.Sub(start)+1)
 		for _, h := range demoHabits() {
