@@ -30,6 +30,14 @@ type searcher interface {
 	search(filter string) effect
 }
 
+var (
+	_ searcher = (*calls)(nil)
+	_ searcher = (*outputs)(nil)
+	_ searcher = (*models)(nil)
+	_ searcher = (*jobs)(nil)
+	_ searcher = (*settings)(nil)
+)
+
 type page struct {
 	tab
 	name, filter string

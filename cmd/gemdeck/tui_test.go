@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -98,7 +99,7 @@ func TestDashboardServesAndFinishesPaidCalls(t *testing.T) {
 			`"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"over-http","version":"1"}}`)
 		w.check(err)
 		w.check(reply.Body.Close())
-		if session += reply.Header.Get("Mcp-Session-Id"); reply.StatusCode != want {
+		if session = cmp.Or(session, reply.Header.Get("Mcp-Session-Id")); reply.StatusCode != want {
 			t.Fatalf("got status %d, want %d", reply.StatusCode, want)
 		}
 	}
