@@ -3,7 +3,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 # nodynamic keeps the WebP, AVIF and HEIC codecs from linking libc.
 BUILD := CGO_ENABLED=0 go build -tags nodynamic -ldflags '-s -w -X main.version=$(VERSION)'
 
-.PHONY: build run demo test soak smoke lint generate conformance agents screenshot
+.PHONY: build run demo test soak smoke bench lint generate conformance agents screenshot
 
 build:
 	$(BUILD) -o bin/gemdeck ./cmd/gemdeck
@@ -25,6 +25,11 @@ soak:
 smoke: build
 	go test -tags nodynamic -c -o bin/smoke ./cmd/gemdeck
 	bin/smoke -test.run '^TestSmokeLive$$' -smoke bin/gemdeck -smoke.backend '$(BACKEND)' $(if $(filter 1,$(VIDEO)),-smoke.video)
+
+# Times every tool through stdio, HTTP and the shell, then the parts. BENCH picks some by name.
+bench: build
+	go test -tags nodynamic -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 10x -timeout 1h ./cmd/gemdeck -program '$(CURDIR)/bin/gemdeck'
+	go test -tags nodynamic -run '^$$' -bench '$(or $(BENCH),.)' -timeout 1h -p 1 $$(go list ./... | grep -v cmd/gemdeck)
 
 lint:
 	go vet -tags nodynamic ./...

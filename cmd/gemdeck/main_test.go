@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"flag"
 	"net/http/httptest"
 	"os"
 	"os/exec"
@@ -22,25 +23,28 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"gemdeck": main, "gcloud": func() { os.Exit(1) }})
 }
 
+var program = flag.String("program", "gemdeck", "the program to run in place of this test binary")
+
 // patience is how long a test waits for what must happen. It is no measure of speed.
 const patience = 2 * time.Minute
 
 // A world is a user with a throwaway home, a project folder and a key for the simulator.
 type world struct {
-	t        *testing.T
+	t        testing.TB
 	api      *simulator.Simulator
+	url      string // the simulator's address
 	userHome string
 	project  string
 	// env is the whole environment of the commands that run. Later entries win.
 	env []string
 }
 
-func newWorld(t *testing.T) *world {
+func newWorld(t testing.TB) *world {
 	t.Helper()
 	w := &world{t: t, api: simulator.New(simulator.Options{SmallPictures: true}), userHome: t.TempDir(), project: t.TempDir()}
 	api := httptest.NewServer(w.api)
 	t.Cleanup(api.Close)
-	w.env = append(isolatedEnv(w.userHome, api), "PATH="+os.Getenv("PATH"))
+	w.url, w.env = api.URL, append(isolatedEnv(w.userHome, api), "PATH="+os.Getenv("PATH"))
 	return w
 }
 
@@ -68,7 +72,7 @@ func (w *world) check(err error) {
 func (w *world) home() string { return filepath.Join(w.userHome, ".gemdeck") }
 
 func (w *world) command(args ...string) *exec.Cmd {
-	cmd := exec.Command("gemdeck", args...)
+	cmd := exec.Command(*program, args...)
 	cmd.Dir, cmd.Env = w.project, w.env
 	return cmd
 }
