@@ -23,7 +23,7 @@ func RemoveBackground(img image.Image, b Background) (image.Image, color.NRGBA) 
 			return src, b.Color
 		}
 	}
-	m := matte{src: src, background: b.Color, tolerance: b.Tolerance * 2.55}
+	m := matte{src: src, background: b.Color, tolerance: b.Tolerance * 255 / 100}
 	m.markBackground(b.Everywhere)
 	m.markEdges()
 	return mapRows(src, func(y int, p []byte) {
@@ -32,6 +32,7 @@ func RemoveBackground(img image.Image, b Background) (image.Image, color.NRGBA) 
 				clear(pixel)
 			} else if depth <= edgeWidth {
 				m.unmix(pixel, image.Pt(x, y))
+				m.despill(pixel, image.Pt(x, y))
 			}
 		}
 	}), b.Color
@@ -49,14 +50,19 @@ func CutOut(img image.Image, key color.NRGBA) (cut image.Image, flat bool) {
 		b, least = Background{Tolerance: 18, Everywhere: true}, 0.2
 	}
 	cut, _ = RemoveBackground(src, b)
+	return cut, ClearBorder(cut) >= least
+}
+
+// ClearBorder returns the share, from 0 to 1, of the outermost pixels that are clear.
+func ClearBorder(img image.Image) float64 {
 	var cleared, all float64
-	pixels := toNRGBA(cut)
+	src := toNRGBA(img)
 	eachBorderPixel(src.Rect.Size(), func(x, y int) {
-		if all++; pixels.NRGBAAt(x, y).A == 0 {
+		if all++; src.NRGBAAt(x, y).A == 0 {
 			cleared++
 		}
 	})
-	return cut, cleared >= least*all
+	return cleared / all
 }
 
 // A pixel's depth is its distance from the background, as far as edgeWidth.
@@ -195,4 +201,56 @@ func (m *matte) purest(at image.Point) image.Point {
 		at = best
 	}
 	return at
+}
+
+// despill takes a vivid background's hue out of an edge pixel, down to what the
+// subject has beside it. JPEG smears colour further than brightness, so unmixing leaves some.
+func (m *matte) despill(pixel []byte, at image.Point) {
+	full := m.cast(m.background)
+	if b := m.background; full < 128 || max(b.R, b.G, b.B)-min(b.R, b.G, b.B) < 128 {
+		return
+	}
+	own := 0
+	if inner, found := m.interior(at); found {
+		own = max(own, m.cast(m.src.NRGBAAt(inner.X, inner.Y)))
+	}
+	excess := m.cast(color.NRGBA{R: pixel[0], G: pixel[1], B: pixel[2]}) - own
+	if excess <= 0 {
+		return
+	}
+	for i, v := range [3]byte{m.background.R, m.background.G, m.background.B} {
+		if v >= 128 {
+			pixel[i] -= byte(excess)
+		}
+	}
+	pixel[3] = level(unit(pixel[3]) * (1 - float64(excess)/float64(full)))
+}
+
+// cast is how far the channels that are high in the background exceed the others in a colour.
+func (m *matte) cast(c color.NRGBA) int {
+	high, low := 255, 0
+	for _, channel := range [3][2]byte{{m.background.R, c.R}, {m.background.G, c.G}, {m.background.B, c.B}} {
+		if channel[0] >= 128 {
+			high = min(high, int(channel[1]))
+		} else {
+			low = max(low, int(channel[1]))
+		}
+	}
+	return high - low
+}
+
+// interior walks from an edge pixel into the subject, unless that is too thin to have an inside.
+func (m *matte) interior(at image.Point) (inner image.Point, found bool) {
+	for m.depth(at) <= edgeWidth {
+		from := at
+		for i := range 9 {
+			if next := from.Add(image.Pt(i%3-1, i/3-1)); next.In(m.src.Rect) && m.depth(next) > m.depth(at) {
+				at = next
+			}
+		}
+		if at == from {
+			return at, false
+		}
+	}
+	return at, true
 }

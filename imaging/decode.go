@@ -51,7 +51,10 @@ func (h *header) decodeStored(r *io.SectionReader) (image.Image, error) {
 	case ICO, SVG:
 		return decodePNG(h.wrapped)
 	case WebP:
-		return decodeWebP(buffered, h.Animated)
+		if h.Animated {
+			return h.decodeFirstFrame(r)
+		}
+		return decodeWebP(buffered)
 	case GIF:
 		return decodeGIF(buffered, image.Pt(h.Width, h.Height))
 	case TIFF:

@@ -27,7 +27,16 @@ type header struct {
 	coding      *colorCoding      // ITU-T H.273 code points
 	heif        heifLayout        // AVIF and HEIC
 	wrapped     *io.SectionReader // the PNG within an ICO or SVG
+	firstFrame  span              // of an animated WebP
 	recolored   bool              // decoding had to convert the colours
+}
+
+// storedSize is the picture's size before it is turned upright.
+func (h *header) storedSize() image.Point {
+	if h.orientation.swapsSides() {
+		return image.Pt(h.Height, h.Width)
+	}
+	return image.Pt(h.Width, h.Height)
 }
 
 // maxMetadata bounds any one piece of metadata that is read into memory.

@@ -7,14 +7,12 @@ import (
 	"image"
 	"io"
 	"slices"
-
-	"github.com/gen2brain/avif"
-	"github.com/gen2brain/heic"
 )
 
 // heifLayout is what the AVIF and HEIC decoders leave to their caller.
 type heifLayout struct {
 	visible image.Rectangle // the part to show, before orientation
+	tile    image.Point     // the size of each coded piece
 	turn    orientation
 	configs []span // of each HEVC picture and tile
 	primary span   // where the file names its main item
@@ -120,8 +118,13 @@ func (h *header) readHEIF(r *io.SectionReader) error {
 		h.coding = hevcCoding(named(properties, "hvcC").read(r))
 	}
 	h.heif.configs = slices.DeleteFunc(children(r, named(children(r, named(meta, "iprp"), 0), "ipco"), 0), func(box span) bool { return box.kind != "hvcC" })
-	if alpha := alphaItem(r, meta, item); alpha != 0 {
-		h.heif.alpha = bigEndian(uint32(alpha))[4-idSize:]
+	for _, link := range itemLinks(r, meta) {
+		switch {
+		case link.kind == "dimg" && link.from == item:
+			h.heif.tile = sizeOf(named(itemProperties(r, meta, link.to), "ispe").read(r))
+		case link.kind == "auxl" && link.to == item && isAlpha(named(itemProperties(r, meta, link.from), "auxC").read(r)):
+			h.heif.alpha = bigEndian(uint32(link.from))[4-idSize:]
+		}
 	}
 	return nil
 }
@@ -129,8 +132,8 @@ func (h *header) readHEIF(r *io.SectionReader) error {
 func (h *header) readProperty(kind string, data fields) {
 	switch kind {
 	case "ispe":
-		data.next(4)
-		h.heif.visible = image.Rect(0, 0, data.next(4), data.next(4))
+		h.heif.tile = sizeOf(data)
+		h.heif.visible = image.Rectangle{Max: h.heif.tile}
 	case "clap": // a size, and how far its centre is from the picture's
 		fraction := func() float64 { return float64(int32(data.next(4))) / float64(max(data.next(4), 1)) }
 		width, height, whole := fraction(), fraction(), h.heif.visible
@@ -150,78 +153,31 @@ func (h *header) readProperty(kind string, data fields) {
 	}
 }
 
-// alphaItem returns the item that holds another's transparency, or 0.
-func alphaItem(r *io.SectionReader, meta []span, item int) int {
-	const maxAuxiliaries = 16 // phones add a few: depth, gain map, portrait mattes
+func sizeOf(ispe fields) image.Point {
+	ispe.next(4)
+	return image.Pt(ispe.next(4), ispe.next(4))
+}
+
+func isAlpha(auxC []byte) bool {
+	return bytes.Contains(auxC, []byte("hevc:2015:auxid:1")) || bytes.Contains(auxC, []byte("auxiliary:alpha"))
+}
+
+// An itemLink ties an item to the first of those that it refers to.
+type itemLink struct {
+	kind     string
+	from, to int
+}
+
+func itemLinks(r *io.SectionReader, meta []span) (links []itemLink) {
+	const maxLinks = 64 // phones add a few: thumbnail, depth, gain map, portrait mattes
 	iref := named(meta, "iref")
 	start := fields(iref.read(r))
 	idSize, _ := start.idSize()
-	links := slices.DeleteFunc(children(r, iref, 4), func(link span) bool { return link.kind != "auxl" })
-	for _, link := range links[:min(len(links), maxAuxiliaries)] {
-		data := fields(link.read(r))
+	all := children(r, iref, 4)
+	for _, box := range all[:min(len(all), maxLinks)] {
+		data := fields(box.read(r))
 		from, _, to := data.next(idSize), data.next(2), data.next(idSize)
-		role := named(itemProperties(r, meta, from), "auxC").read(r)
-		if to == item && (bytes.Contains(role, []byte("hevc:2015:auxid:1")) || bytes.Contains(role, []byte("auxiliary:alpha"))) {
-			return from
-		}
+		links = append(links, itemLink{box.kind, from, to})
 	}
-	return 0
-}
-
-func (h *header) decodeAVIF(r io.Reader) (image.Image, error) {
-	if h.Animated {
-		img, err := avif.Decode(r)
-		if err != nil {
-			return nil, err
-		}
-		return Crop(img, h.heif.visible), nil
-	}
-	frames, err := avif.DecodeAll(r)
-	if err != nil {
-		return nil, err
-	}
-	// The decoder reports no damage to the pixels, but gives a frame its duration only once it is whole.
-	if len(frames.Delay) == 0 || frames.Delay[0] != 1 {
-		return nil, avif.ErrDecode
-	}
-	return Crop(frames.Image[0], h.heif.visible), nil
-}
-
-func (h *header) decodeHEIC(r *io.SectionReader) (image.Image, error) {
-	data, err := readAt(r, 0, r.Size())
-	if err != nil {
-		return nil, err
-	}
-	// The decoder scrambles a plane of 48 pixels across or fewer, and refuses grey.
-	// It gives whatever chroma format the file claims, so those claim 4:4:4.
-	const narrowPlane, chromaFormat = 48, 16
-	if h.Width <= narrowPlane {
-		return nil, errors.New("it is under 49 pixels wide")
-	}
-	for _, config := range h.heif.configs {
-		if at := config.offset + chromaFormat; config.size > chromaFormat && (h.Width <= 2*narrowPlane || data[at]&3 == 0) {
-			data[at] |= 3
-		}
-	}
-	img, err := heic.Decode(bytes.NewReader(data))
-	planes, ok := img.(*image.YCbCr)
-	if !ok {
-		return img, err
-	}
-	coding := jpegCoding()
-	if h.coding != nil {
-		coding = *h.coding
-	}
-	if h.heif.alpha == nil {
-		return coding.toRGB(planes, nil), nil
-	}
-	// The decoder drops transparency, but decodes it as a picture once the file names it as the main one.
-	copy(data[h.heif.primary.offset+4:], h.heif.alpha)
-	switch img, err = heic.Decode(bytes.NewReader(data)); alpha := img.(type) {
-	case *image.Gray:
-		return coding.toRGB(planes, alpha), nil
-	case *image.YCbCr:
-		return coding.toRGB(planes, &image.Gray{Pix: alpha.Y, Stride: alpha.YStride}), nil
-	}
-	return nil, errors.Join(errors.New("its transparency is unreadable"), err)
+	return links
 }

@@ -1,10 +1,16 @@
 package imaging
 
 import (
+	"bytes"
 	"image"
 	"image/color"
+	"image/draw"
 	"math"
+	"math/rand/v2"
 	"testing"
+
+	ops "github.com/disintegration/imaging"
+	"pgregory.net/rapid"
 )
 
 // scene is a smooth, opaque picture with no symmetry, so that any flip or turn shows.
@@ -60,13 +66,39 @@ func wantAlike(t testing.TB, got, want image.Image, floor float64) {
 	}
 }
 
-func TestRoundTrip(t *testing.T) {
-	src := scene(201, 133)
-	for _, f := range []Format{JPEG, PNG, TIFF, BMP} {
-		data, _, err := ForUpload(section(mustEncode(t, src, f)), 0)
-		if err != nil {
-			t.Fatal(f, err)
-		}
-		wantAlike(t, mustDecode(t, data), src, 35)
+// anyPicture draws noise, opaque or not, that may be a view into a larger picture.
+func anyPicture(t *rapid.T, label string) *image.NRGBA {
+	size := image.Pt(rapid.IntRange(1, 70).Draw(t, label+" width"), rapid.IntRange(1, 70).Draw(t, label+" height"))
+	margin := rapid.IntRange(0, 2).Draw(t, label+" margin")
+	img := newNRGBA(size.Add(image.Pt(2*margin, 2*margin)))
+	_, _ = rand.NewChaCha8([32]byte{rapid.Byte().Draw(t, label+" seed")}).Read(img.Pix)
+	if rapid.Bool().Draw(t, label+" opaque") {
+		img = onWhite(img)
 	}
+	return img.SubImage(img.Rect.Inset(margin)).(*image.NRGBA)
+}
+
+func samePixels(a, b image.Image) bool {
+	p, q := ops.Clone(toNRGBA(a)), ops.Clone(toNRGBA(b))
+	return p.Rect == q.Rect && bytes.Equal(p.Pix, q.Pix)
+}
+
+func near(a, b color.NRGBA, within float64) bool {
+	return difference(a, b).largest() <= within && math.Abs(float64(a.A)-float64(b.A)) <= within
+}
+
+func wantColor(t testing.TB, img image.Image, x, y int, want color.NRGBA, within float64) {
+	t.Helper()
+	if got := toNRGBA(img).NRGBAAt(x, y); !near(got, want, within) {
+		t.Errorf("pixel %d,%d is %v, want %v", x, y, got, want)
+	}
+}
+
+func rgb(r, g, b byte) color.NRGBA { return color.NRGBA{R: r, G: g, B: b, A: 255} }
+
+// withWindow is scene with a clear top left quarter.
+func withWindow(width, height int) *image.NRGBA {
+	img := scene(width, height)
+	draw.Draw(img, image.Rect(0, 0, width/2, height/2), image.Transparent, image.Point{}, draw.Src)
+	return img
 }

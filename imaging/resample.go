@@ -148,7 +148,7 @@ func (r *resampler) opaque(src *image.NRGBA, size image.Point) *image.NRGBA {
 	}, func(pixels []triple, y int) {
 		p := row(dst, y)
 		for x, t := range pixels {
-			binary.LittleEndian.PutUint32(p[4*x:], uint32(t&0xff|t>>(laneBits-8)&0xff00|t>>(2*laneBits-16))|0xff<<24)
+			binary.LittleEndian.PutUint32(p[4*x:], uint32(t&0xff|t>>(laneBits-8)&0xff00|t>>(2*laneBits-16)&0xff0000)|0xff<<24)
 		}
 	})
 	return dst

@@ -1,16 +1,18 @@
 package imaging
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/binary"
+	"errors"
 	"image"
 	"io"
+	"slices"
 
-	wasmwebp "github.com/gen2brain/webp"
 	"golang.org/x/image/webp"
 )
 
 func (h *header) readWebP(r *io.SectionReader) error {
-	frames := 0
 	for offset := int64(12); offset+8 <= r.Size(); {
 		start, err := readAt(r, offset, 8)
 		if err != nil {
@@ -20,23 +22,44 @@ func (h *header) readWebP(r *io.SectionReader) error {
 		offset = chunk.offset + chunk.size + chunk.size%2
 		switch chunk.kind {
 		case "ANMF":
-			frames++
+			h.Animated, h.firstFrame = true, cmp.Or(h.firstFrame, chunk)
 		case "EXIF":
 			h.orientation = exifOrientation(chunk.read(r))
 		case "ICCP":
 			h.profile = chunk.read(r)
 		}
 	}
-	h.Animated = frames > 0
 	return h.readConfig(r, webp.DecodeConfig)
 }
 
-// decodeWebP keeps still pictures away from the WebAssembly decoder, which is
-// slow to start and degrades lossless files.
-func decodeWebP(r io.Reader, animated bool) (image.Image, error) {
-	if animated {
-		return wasmwebp.Decode(r)
+// decodeFirstFrame presents an animation's first frame to the decoder as a
+// still picture, so that the other frames cost nothing.
+func (h *header) decodeFirstFrame(r *io.SectionReader) (image.Image, error) {
+	const frameHeader, hasAlpha = 16, 0x10
+	frame, err := readAt(r, h.firstFrame.offset, h.firstFrame.size)
+	if err != nil || len(frame) < frameHeader {
+		return nil, errCut
 	}
+	number := func(at int) int { return int(binary.LittleEndian.Uint32(frame[at:]) & 0xffffff) }
+	chunks := frame[frameHeader:]
+	if bytes.HasPrefix(chunks, []byte("ALPH")) {
+		chunks = slices.Concat([]byte("VP8X\x0a\x00\x00\x00"), []byte{hasAlpha, 0, 0, 0}, frame[6:12], chunks)
+	}
+	still := slices.Concat(binary.LittleEndian.AppendUint32([]byte("RIFF"), uint32(4+len(chunks))), []byte("WEBP"), chunks)
+	if config, err := webp.DecodeConfig(bytes.NewReader(still)); err != nil || config.Width*config.Height > h.Width*h.Height {
+		return nil, cmp.Or(err, errors.New("a frame is larger than the picture"))
+	}
+	img, err := decodeWebP(bytes.NewReader(still))
+	if err != nil {
+		return nil, err
+	}
+	canvas := Canvas{newNRGBA(h.storedSize())}
+	canvas.paste(img, image.Pt(2*number(0), 2*number(3)))
+	return canvas.NRGBA, nil
+}
+
+// decodeWebP does without the WebAssembly decoder, which is slow to start and degrades lossless files.
+func decodeWebP(r io.Reader) (image.Image, error) {
 	img, err := webp.Decode(r)
 	// Lossy WebP is limited-range video, which the standard types would show washed out.
 	video := colorCoding{matrix: matrixBT601}

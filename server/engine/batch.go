@@ -112,7 +112,11 @@ type naming struct {
 func (n naming) paths(sources []string) []string {
 	owners := map[string]int{}
 	for i, source := range sources {
-		owners[files.Identity(source)] = i
+		name := files.Identity(source)
+		if _, shared := owners[name]; shared {
+			i = -1 // neither may replace it
+		}
+		owners[name] = i
 	}
 	paths := make([]string, len(sources))
 	numbered := map[string]int{}

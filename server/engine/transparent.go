@@ -90,12 +90,12 @@ func withoutEarlierResults(sources []string) []string {
 }
 
 func (c *call) saveCutOut(ctx context.Context, in picture, background imaging.Background, to pictureDestination) (File, error) {
-	var before, after float64
+	var before, after, border float64
 	var removed color.NRGBA
 	file, err := c.saveEdited(ctx, in, to, edit{apply: func(img image.Image) (image.Image, error) {
 		before = imaging.TransparentPercent(img)
 		img, removed = imaging.RemoveBackground(img, background)
-		if after = imaging.TransparentPercent(img); after == 100 {
+		if after, border = imaging.TransparentPercent(img), imaging.ClearBorder(img); after == 100 {
 			return nil, invalid("nothing of %s would be left; lower the tolerance or give another background_color", in.Name)
 		}
 		return img, nil
@@ -106,7 +106,10 @@ func (c *call) saveCutOut(ctx context.Context, in picture, background imaging.Ba
 		c.warn("%s has a transparent background already", in.Name)
 	case after-before < 1:
 		c.warn("little or none of %s is a background of %s; give background_color or a higher tolerance", in.Name, imaging.Hex(removed))
-	default:
+	case border < 0.5:
+		c.warn("most of the border of %s is not %s, so look at the result; for a busy background, use generate_image with transparent", in.Name, imaging.Hex(removed))
+	}
+	if removed.A > 0 {
 		file.BackgroundColor = imaging.Hex(removed)
 	}
 	return file, err

@@ -1,0 +1,227 @@
+package imaging
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/xml"
+	"image"
+	"image/color"
+	"image/gif"
+	"image/jpeg"
+	"image/png"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func needHEIC(t *testing.T) {
+	t.Helper()
+	if err := HEIC.Writable(); err != nil && os.Getenv("CI") == "" {
+		t.Skip(err)
+	}
+}
+
+func TestEachFormatRoundTrips(t *testing.T) {
+	for _, f := range []Format{JPEG, PNG, WebP, GIF, AVIF, HEIC, TIFF, BMP, ICO, SVG} {
+		t.Run(string(f), func(t *testing.T) {
+			if t.Parallel(); f == HEIC {
+				needHEIC(t)
+			}
+			src := withWindow(150, 150).SubImage(image.Rect(9, 9, 140, 140)) // a view, of odd size
+			data := mustEncode(t, src, f)
+			got := mustDecode(t, data)
+			floor := 30.0
+			if f.Lossless() {
+				floor = 99
+			}
+			wantAlike(t, got, src, floor)
+			if corner := got.NRGBAAt(5, 5); f.KeepsAlpha() != (corner.A == 0) || !f.KeepsAlpha() && corner != rgb(255, 255, 255) {
+				t.Errorf("a clear pixel came back as %v", corner)
+			}
+
+			upload, info, err := ForUpload(section(data), 64)
+			if err != nil || info.Format != PNG && info.Format != JPEG {
+				t.Fatalf("uploaded as %v: %v", info, err)
+			}
+			wantAlike(t, mustDecode(t, upload), Shrink(src, 64, 64), 29)
+
+			for _, keep := range []int{len(data) / 3, len(data) * 9 / 10} {
+				if _, _, err := Decode(section(data[:keep])); err == nil || !strings.Contains(err.Error(), "cut short") {
+					t.Errorf("%d of %d bytes gave %v", keep, len(data), err)
+				}
+			}
+		})
+	}
+}
+
+func TestHEICOfEveryCoding(t *testing.T) {
+	needHEIC(t)
+	t.Parallel()
+	for name, c := range map[string]struct {
+		src  image.Image
+		args []string
+	}{
+		"limited range": {scene(160, 120), []string{"--full_range_flag", "0", "--matrix_coefficients", "1"}},
+		"narrow":        {scene(80, 120), nil},
+		"grey":          {Grayscale(scene(160, 120)), nil},
+	} {
+		in, out := filepath.Join(t.TempDir(), "in.png"), filepath.Join(t.TempDir(), "out.heic")
+		if err := os.WriteFile(in, mustEncode(t, c.src, PNG), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if said, err := exec.Command("heif-enc", append(c.args, "-q", "90", "-o", out, in)...).CombinedOutput(); err != nil {
+			t.Fatalf("%s: %v: %s", name, err, said)
+		}
+		data, _ := os.ReadFile(out)
+		if dB := likeness(mustDecode(t, data), c.src); dB < 36 {
+			t.Errorf("%s: %.1f dB", name, dB)
+		}
+	}
+}
+
+func TestDamagedAVIFPixelsAreNoticed(t *testing.T) {
+	t.Parallel()
+	data := mustEncode(t, scene(64, 64), AVIF)
+	clear(data[bytes.Index(data, []byte("mdat"))+4:])
+	if _, _, err := Decode(section(data)); err == nil {
+		t.Error("a file of zeros decoded")
+	}
+}
+
+func TestHEICNeedsItsProgram(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	if err := HEIC.Writable(); err == nil || !strings.Contains(err.Error(), "heif-enc") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestPNGAgreesWithTheStandardLibrary(t *testing.T) {
+	agree := func(t rapid.TB, src *image.NRGBA) {
+		ours, _ := encoded(src, PNG, 0)
+		if got, err := png.Decode(bytes.NewReader(ours)); err != nil || !samePixels(got, src) {
+			t.Fatalf("the standard decoder read other pixels: %v", err)
+		}
+		var theirs bytes.Buffer
+		_ = png.Encode(&theirs, src)
+		if got, _, err := Decode(section(theirs.Bytes())); err != nil || !samePixels(got, src) {
+			t.Fatalf("the standard encoder's pixels were misread: %v", err)
+		}
+	}
+	rapid.Check(t, func(t *rapid.T) { agree(t, anyPicture(t, "picture")) })
+	agree(t, scene(601, 500)) // several strips
+	agree(t, toNRGBA(Grayscale(scene(33, 20))))
+}
+
+func TestJPEGStripsJoinIntoTheStandardPicture(t *testing.T) {
+	for _, size := range []image.Point{{1, 1}, {1030, 1200}, {8200, 40}} {
+		src := scene(size.X, size.Y)
+		var whole bytes.Buffer
+		_ = jpeg.Encode(&whole, src, &jpeg.Options{Quality: 90})
+		want, _ := jpeg.Decode(&whole)
+		if got, err := jpeg.Decode(bytes.NewReader(mustEncode(t, src, JPEG))); err != nil || !samePixels(got, want) {
+			t.Errorf("%v differs: %v", size, err)
+		}
+	}
+}
+
+func TestGIF(t *testing.T) {
+	few := filled(image.Pt(9, 9), rgb(1, 2, 3))
+	few.SetNRGBA(4, 4, rgb(1, 2, 4))
+	if !samePixels(mustDecode(t, mustEncode(t, few, GIF)), few) {
+		t.Error("a picture of few colours changed")
+	}
+
+	palette := color.Palette{color.Black, color.White}
+	second := image.NewPaletted(image.Rect(0, 0, 9, 9), palette)
+	second.Pix[0] = 1
+	var animation bytes.Buffer
+	_ = gif.EncodeAll(&animation, &gif.GIF{Image: []*image.Paletted{image.NewPaletted(second.Rect, palette), second}, Delay: []int{1, 1}})
+	img, info, err := Decode(section(animation.Bytes()))
+	if err != nil || !info.Animated {
+		t.Fatalf("got %v, %v", info, err)
+	}
+	wantColor(t, img, 0, 0, rgb(0, 0, 0), 0)
+}
+
+func TestAnimatedWebPGivesItsFirstFrame(t *testing.T) {
+	t.Parallel()
+	chunk := func(kind, body string) string {
+		return kind + string(binary.LittleEndian.AppendUint32(nil, uint32(len(body)))) + body
+	}
+	const afterExtendedHeader = 30
+	first := withWindow(40, 40)
+	// A 40×40 frame at 10,6 on a 60×50 canvas, and then one that could not be decoded.
+	file := chunk("RIFF", "WEBP"+chunk("VP8X", "\x12\x00\x00\x00\x3b\x00\x00\x31\x00\x00")+
+		chunk("ANMF", "\x05\x00\x00\x03\x00\x00\x27\x00\x00\x27\x00\x00\x00\x00\x00\x00"+string(mustEncode(t, first, WebP)[afterExtendedHeader:]))+
+		chunk("ANMF", "unread"))
+	want := BlankCanvas(image.Pt(60, 50), color.NRGBA{})
+	want.paste(first, image.Pt(10, 6))
+	wantAlike(t, mustDecode(t, []byte(file)), want.NRGBA, 33)
+}
+
+func TestICOHoldsEachSize(t *testing.T) {
+	var ico bytes.Buffer
+	if err := EncodeICO(&ico, scene(300, 200), []int{16, 256, 48}); err != nil {
+		t.Fatal(err)
+	}
+	for i, side := range []int{16, 256, 48} {
+		entry := ico.Bytes()[6+16*i:]
+		icon, err := png.Decode(bytes.NewReader(ico.Bytes()[binary.LittleEndian.Uint32(entry[12:]):][:binary.LittleEndian.Uint32(entry[8:])]))
+		if err != nil || icon.Bounds().Size() != image.Pt(side, side) || entry[0] != byte(side) {
+			t.Errorf("entry %d is wrong: %v", i, err)
+		}
+	}
+	if got := mustDecode(t, ico.Bytes()).Rect.Dx(); got != 256 {
+		t.Errorf("read the icon of %d pixels, not the largest", got)
+	}
+}
+
+func TestSVGIsWellFormed(t *testing.T) {
+	var svg struct {
+		XMLName xml.Name `xml:"http://www.w3.org/2000/svg svg"`
+		ViewBox string   `xml:"viewBox,attr"`
+	}
+	if err := xml.Unmarshal(mustEncode(t, scene(30, 20), SVG), &svg); err != nil || svg.ViewBox != "0 0 30 20" {
+		t.Errorf("got %v, %v", svg, err)
+	}
+}
+
+func TestEncodeWithinFindsTheBestQuality(t *testing.T) {
+	src := scene(200, 150)
+	data, quality, err := EncodeWithin(src, JPEG, 0, 4000)
+	better, _ := encoded(src, JPEG, quality+1)
+	if err != nil || len(data) > 4000 || len(better) <= 4000 {
+		t.Errorf("quality %d takes %d bytes and the next %d: %v", quality, len(data), len(better), err)
+	}
+	if _, quality, _ := EncodeWithin(src, JPEG, 0, 10); quality != 1 {
+		t.Errorf("the smallest has quality %d", quality)
+	}
+}
+
+func TestWhatIsNoPictureIsRefusedByName(t *testing.T) {
+	huge := func(width, height uint32) []byte {
+		var out bytes.Buffer
+		out.WriteString(pngSignature)
+		w := chunkWriter{w: &out}
+		w.chunk("IHDR", bigEndian(width), bigEndian(height), []byte{8, 2, 0, 0, 0})
+		w.chunk("IDAT")
+		return out.Bytes()
+	}
+	for cause, data := range map[string][]byte{
+		"empty":          nil,
+		"text/plain":     []byte("KEY=secret\n"),
+		"image/svg+xml":  []byte(`<svg xmlns="http://www.w3.org/2000/svg"><circle r="1"/></svg>`),
+		"200 megapixels": huge(20_000, 20_000),
+		"65500 a side":   huge(70_000, 1),
+		"cut short":      slices.Clone(huge(1, 1)[:20]),
+	} {
+		if _, err := Probe(section(data)); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("got %v, want %q", err, cause)
+		}
+	}
+}
