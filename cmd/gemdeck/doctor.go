@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -154,7 +155,7 @@ func (d *doctor) checkModels(ctx context.Context, status *engine.Status, online 
 			d.report(check, warned, err.Error(), "")
 		case err != nil:
 			d.report(check, failed, fmt.Sprintf("from %s: %v", usual.Source, err), fix)
-		case slices.ContainsFunc(list.Models, func(m engine.ModelInfo) bool { return m.ID == choice.Model && m.Listing == engine.NotServed }):
+		case notServed(list, choice.Model):
 			d.report(check, failed, fmt.Sprintf("%s does not list %s", status.Backend, choice.Model), fix)
 		case len(choice.Warnings) > 0:
 			d.report(check, warned, choice.Warnings[0], fix)
@@ -162,6 +163,13 @@ func (d *doctor) checkModels(ctx context.Context, status *engine.Status, online 
 			d.report(check, passed, choice.Model, "")
 		}
 	}
+}
+
+func notServed(list *engine.ModelList, id string) bool {
+	id = strings.TrimPrefix(id, "google/") // as OpenRouter spells it
+	return slices.ContainsFunc(list.Models, func(m engine.ModelInfo) bool {
+		return strings.TrimPrefix(m.ID, "google/") == id && m.Listing == engine.NotServed
+	})
 }
 
 func (d *doctor) checkBudget(budget *engine.Budget) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gemdeck/gemdeck/cmd/internal/clients"
 	"github.com/gemdeck/gemdeck/cmd/internal/config"
+	"github.com/gemdeck/gemdeck/usage"
 )
 
 const (
@@ -123,7 +124,7 @@ func (a *app) setupBudget(ctx context.Context, opts setupOptions) error {
 	answer := opts.budget
 	if answer == "" {
 		if stored := a.storedSetting(config.KeyBudget); stored != "" {
-			a.printf("Daily budget: already $%s", stored)
+			a.printf("Daily budget: already %s", dollars(stored))
 			return nil
 		}
 		// A limit in a variable does not reach every client.
@@ -148,7 +149,7 @@ func (a *app) setupBudget(ctx context.Context, opts setupOptions) error {
 	if isNoBudget(answer) {
 		limit = nil
 	} else if usd, err := a.config.Check(config.KeyBudget, answer); err == nil {
-		shown = "$" + usd
+		shown = dollars(usd)
 	}
 	if opts.dryRun {
 		a.printf("Daily budget: would set %s", shown)
@@ -159,6 +160,15 @@ func (a *app) setupBudget(ctx context.Context, opts setupOptions) error {
 	}
 	a.printf("Daily budget: %s (`gemdeck budget` changes it)", shown)
 	return nil
+}
+
+// dollars spells a valid budget setting as every other view does.
+func dollars(setting string) string {
+	amount, err := usage.ParseMoney(setting)
+	if err != nil {
+		return setting
+	}
+	return amount.String()
 }
 
 func isNoBudget(answer string) bool { return strings.EqualFold(strings.TrimSpace(answer), noBudget) }
