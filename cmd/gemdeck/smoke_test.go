@@ -110,7 +110,7 @@ func (s smoke) run(folder string) (cost usage.Money, err error) {
 		most += result.Estimate
 		fmt.Fprintf(s.out, "%-11s %-9s at most %s\n", step.backend, step.name, result.Estimate)
 	}
-	fmt.Fprintf(s.out, "\nThese calls are estimated at %s at most, and count against your daily budget. Send them? [y/N] ", most)
+	fmt.Fprintf(s.out, "\nThese calls are estimated at %s at most. Without a film, they usually cost about four cents a backend.\nSend them? [y/N] ", most)
 	if answer, _ := bufio.NewReader(s.in).ReadString('\n'); !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
 		return 0, errors.New("nothing was sent")
 	}

@@ -47,6 +47,8 @@ func (c *call) holdAt(ctx context.Context, count int, cost func(providers.Price)
 	if price, ok := c.model.priceOf(c.model.Model); ok {
 		estimate = new(usage.Money(cost(price)))
 		c.spending.estimate = new(*estimate * usage.Money(count))
+	} else if c.model.backend == providers.OpenRouter {
+		c.warn("%s has no known price, so its cost is known only once OpenRouter reports it", c.model.ID)
 	} else {
 		c.warn("%s has no known price, so its cost is reported as unpriced", c.model.ID)
 	}
