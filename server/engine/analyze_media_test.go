@@ -61,7 +61,7 @@ func TestEveryMediaFormatIsKnownByItsContent(t *testing.T) {
 	for i, c := range []struct{ file, mime string }{
 		{"tone.mp3", "audio/mpeg"}, {"tone.ogg", "audio/ogg"}, {"tone.opus", "audio/ogg"}, {"tone.wav", "audio/wav"},
 		{"tone.flac", "audio/flac"}, {"tone.aiff", "audio/aiff"}, {"tone.aac", "audio/aac"}, {"tone.m4a", "audio/mp4"},
-		{"tone.mp4", "audio/mp4"}, {"tone.webm", "audio/webm"},
+		{"tagged.aac", "audio/aac"}, {"tone.mp4", "audio/mp4"}, {"tone.webm", "audio/webm"},
 		{"card.mp4", "video/mp4"}, {"fragmented.mp4", "video/mp4"}, {"card.mov", "video/quicktime"}, {"card.webm", "video/webm"},
 		{"card.mpeg", "video/mpeg"}, {"card.avi", "video/avi"}, {"card.wmv", "video/wmv"}, {"card.flv", "video/x-flv"}, {"card.3gp", "video/3gpp"},
 	} {
@@ -194,6 +194,8 @@ func TestVertexTakesCloudStorageAndNoUploads(t *testing.T) {
 	r.wantError(err, InvalidInput, "use backend gemini", "gs://")
 	_, err = r.analyzeFile(AnalyzeMediaRequest{File: "gs://bucket/nameless"})
 	r.wantError(err, InvalidInput, "extension")
+	_, err = r.ValidateImage(t.Context(), Caller{}, ValidateImageRequest{Path: "gs://bucket/photo.jpg"})
+	r.wantError(err, InvalidInput, "local copy")
 	if r.wantRequests(5); r.api.SignIns() != 1 {
 		t.Errorf("signed in %d times", r.api.SignIns())
 	}

@@ -12,11 +12,13 @@ import (
 	"github.com/gemdeck/gemdeck/providers"
 )
 
+// The defaults are on offer from every video model.
 const (
-	// DefaultVideoSeconds and DefaultResolution are on offer from every video model.
 	DefaultVideoSeconds = 8
 	DefaultResolution   = "720p"
+)
 
+const (
 	maxFrameEdge = 3840
 	// videoTextTokens is held for the words and thinking that come with a video.
 	videoTextTokens = 2000

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/dustin/go-humanize"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/files"
@@ -131,9 +132,25 @@ func (c *call) account() string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// digest tells contents apart. It runs over whole videos, and SHA-256 is slower than a fast network.
+// digest tells contents apart. It delays every upload, so it reads stretches in
+// parallel, with a hash several times as fast as SHA-256.
 func digest(data *io.SectionReader) (string, error) {
-	sum := xxhash.New()
-	size, err := io.CopyBuffer(sum, io.NewSectionReader(data, 0, data.Size()), make([]byte, 256<<10))
-	return fmt.Sprintf("%x-%x", size, sum.Sum(nil)), err
+	const stretch, readers = 8 << 20, 4
+	sums := make([]uint64, data.Size()/stretch+1)
+	var reading errgroup.Group
+	for first := range readers {
+		reading.Go(func() error {
+			buffer := make([]byte, 256<<10)
+			for i := first; i < len(sums); i += readers {
+				sum := xxhash.New()
+				if _, err := io.CopyBuffer(sum, io.NewSectionReader(data, int64(i)*stretch, stretch), buffer); err != nil {
+					return err
+				}
+				sums[i] = sum.Sum64()
+			}
+			return nil
+		})
+	}
+	err := reading.Wait()
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, data.Size(), sums))), err
 }

@@ -25,6 +25,13 @@ func Examine(data *io.SectionReader) Recording {
 		if wav, ok := ParseWAV(data); ok {
 			r.Length = wav.Length()
 		}
+	case "audio/mpeg": // or any sound behind an ID3 tag, whose size has seven bits in each byte
+		if tag := bytesAt(data, 0, 10); string(tag[:3]) == "ID3" {
+			end := 10 + int64(tag[6])<<21 + int64(tag[7])<<14 + int64(tag[8])<<7 + int64(tag[9])
+			if inner := sniff(io.NewSectionReader(data, end, data.Size())); inner.Is("audio/aac") || inner.Is("audio/flac") {
+				r.MIME = inner.String()
+			}
+		}
 	case "audio/flac":
 		// STREAMINFO packs 20 bits of sample rate, 8 of layout and 36 of sample count.
 		packed := binary.BigEndian.Uint64(bytesAt(data, 18, 8))

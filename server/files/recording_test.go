@@ -42,7 +42,7 @@ func TestAWAVIsAsLongAsItsSamplesWhenItsHeaderIsNotTrue(t *testing.T) {
 }
 
 func FuzzExamine(f *testing.F) {
-	for _, name := range []string{"tone.wav", "tone.flac", "tone.webm", "card.mp4", "fragmented.mp4"} {
+	for _, name := range []string{"tone.wav", "tone.flac", "tone.mp3", "tone.webm", "card.mp4", "fragmented.mp4"} {
 		content, err := os.ReadFile(filepath.Join(sampleRecordings, name))
 		if err != nil {
 			f.Fatal(err)

@@ -65,6 +65,8 @@ func (s Scope) open(ctx context.Context, source string, limit int64) (*Source, e
 		return openDataURI(source)
 	case hasScheme(source, "http://"), hasScheme(source, "https://"):
 		return s.fetch(ctx, source, limit)
+	case hasScheme(source, "gs://"):
+		return nil, fmt.Errorf("%s is in Cloud Storage, which only a model on backend vertex can read; this needs a local copy", source)
 	}
 	path, err := s.Find(source)
 	if err != nil {

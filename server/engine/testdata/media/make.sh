@@ -3,6 +3,7 @@
 set -e
 encode() { ffmpeg -v error -y -f lavfi -i sine=d=2:r=8000 "$@"; }
 for format in mp3 ogg flac aac m4a; do encode "tone.$format"; done
+encode -b:a 8k -write_id3v2 1 -metadata title=Tone tagged.aac
 encode -c:a pcm_u8 tone.wav
 encode -ar 4000 -c:a pcm_s8 tone.aiff
 encode -b:a 8k tone.opus
