@@ -37,9 +37,9 @@ func ParseColor(text string) (color.NRGBA, error) {
 // Hex spells a colour as #rrggbb.
 func Hex(c color.NRGBA) string { return fmt.Sprintf("#%02x%02x%02x", c.R, c.G, c.B) }
 
-// mapColors returns a copy in which convert has changed each colour, with
-// channels from 0 to 1. Photos repeat their colours, so recent answers are reused.
-func mapColors(src *image.NRGBA, convert func(r, g, b float64) (float64, float64, float64)) *image.NRGBA {
+// mapColors returns a copy in which convert has changed each colour.
+// Photos repeat their colours, so recent answers are reused.
+func mapColors(src *image.NRGBA, convert colorMap) *image.NRGBA {
 	dst := newNRGBA(src.Rect.Size())
 	cacheBits := min(bits.Len(uint(len(dst.Pix)>>7)), 17)
 	inBands(dst.Rect.Dy(), func(top, bottom int) {

@@ -136,6 +136,14 @@ func TestProfilesBecomeSRGB(t *testing.T) {
 	wantColor(t, mustDecode(t, jpegWithProfile(mustEncode(t, red, JPEG), displayP3()[:200])), 8, 8, rgb(234, 51, 35), 2)
 }
 
+func TestGamutTablesMatchTheProfile(t *testing.T) {
+	pipeline, _ := profilePipeline(displayP3())
+	src := scene(256, 256)
+	for _, convert := range []colorMap{pipeline.Transform, func(r, g, b float64) (float64, float64, float64) { return r * g, g, b }} {
+		wantAlike(t, convertGamut(src, convert), mapColors(src, convert), 55)
+	}
+}
+
 // FuzzMetadata runs every parser of ours on the way to a decoder. None may panic, hang or pass an impossible size.
 func FuzzMetadata(f *testing.F) {
 	small := scene(8, 8)

@@ -27,7 +27,7 @@ func (h *header) toSRGB(img image.Image) (image.Image, error) {
 		case inputs == 4 && isCMYK:
 			return convertInks(inks, pipeline), nil
 		case inputs == 3:
-			return mapColors(toNRGBA(img), pipeline.Transform), nil
+			return convertGamut(toNRGBA(img), pipeline.Transform), nil
 		case inputs == 1:
 			return mapColors(toNRGBA(img), func(grey, _, _ float64) (r, g, b float64) {
 				out := make([]float64, 4)
@@ -46,7 +46,7 @@ func (h *header) toSRGB(img image.Image) (image.Image, error) {
 	space := meta.CodingIndependentCodePoints{ColorPrimaries: h.coding.primaries, TransferCharacteristics: transferSRGB, VideoFullRange: 1, IsSet: true}
 	if pipeline := space.PipelineToSRGB(); pipeline != nil {
 		h.recolored = true
-		return mapColors(toNRGBA(img), pipeline.Transform), nil
+		return convertGamut(toNRGBA(img), pipeline.Transform), nil
 	}
 	return img, nil
 }
@@ -67,28 +67,14 @@ func profilePipeline(data []byte) (pipeline *icc.Pipeline, inputs int) {
 		return nil, 0
 	}
 	inputs = map[icc.ColorSpace]int{icc.ColorSpaceGray: 1, icc.ColorSpaceRGB: 3, icc.ColorSpaceCMYK: 4}[profile.Header.DataColorSpace]
-	const blackPoint, clamp, mapGamut, optimise = true, true, false, true
+	const blackPoint, clamp, mapGamut, optimise = true, false, false, true
 	pipeline, err = profile.CreateTransformerToSRGB(icc.RelativeColorimetricRenderingIntent, blackPoint, inputs, clamp, mapGamut, optimise)
-	if err != nil || inputs == 3 && changesNothing(pipeline) {
+	// The many spellings of sRGB are known by their effect.
+	unchanged := colorMap(func(r, g, b float64) (float64, float64, float64) { return r, g, b })
+	if err != nil || inputs == 3 && unchanged.agreesWith(pipeline.Transform) {
 		return nil, 0
 	}
 	return pipeline, inputs
-}
-
-// changesNothing recognises the many spellings of sRGB by their effect.
-func changesNothing(pipeline *icc.Pipeline) bool {
-	const steps = 6
-	for i := range steps * steps * steps {
-		in := [3]float64{float64(i % steps), float64(i / steps % steps), float64(i / steps / steps)}
-		for c := range in {
-			in[c] = 0.1 + 0.17*in[c]
-		}
-		r, g, b := pipeline.Transform(in[0], in[1], in[2])
-		if max(r-in[0], in[0]-r, g-in[1], in[1]-g, b-in[2], in[2]-b) > 1.0/255 {
-			return false
-		}
-	}
-	return true
 }
 
 // tagsWithin checks a profile's table of contents, from which the library allocates unchecked.
