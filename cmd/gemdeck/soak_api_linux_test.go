@@ -28,6 +28,7 @@ type soakAPI struct {
 	mu       sync.Mutex
 	attempts map[string]uint64 // by prompt
 	arrived  map[int]time.Time // by request number
+	spoiled  sync.Map          // keys: the numbers of the requests given a fault
 }
 
 const overnight = "overnight" // in a prompt, delays the reply until the second day
@@ -81,6 +82,7 @@ func (api *soakAPI) behave(call simulator.Call) simulator.Behaviour {
 		b.Wait = api.morning
 	} else if roll := dice.IntN(80); roll < len(faults) {
 		b.Fault = faults[roll]
+		api.spoiled.Store(call.Number, nil)
 	}
 	if strings.HasPrefix(call.Prompt, "generate_image") && b.Fault != simulator.AnswerBlocked {
 		b.Usage.OutputImage, b.Images = 1120, [][]byte{soakPNG(soakPictureSize(call.Number))}

@@ -119,6 +119,9 @@ func (s *soak) auditRequests(billed []simulator.Call, calls []usage.Call) {
 	}
 	for _, request := range unmatched {
 		client := s.orders[request.Prompt].server.client
+		if _, spoiled := s.faults.spoiled.Load(request.Number); !spoiled && !s.wasKilled(client) {
+			s.fail("abandoned", "%s paid for %q and did not wait for the answer", client, request.Prompt)
+		}
 		unanswered[client] = tally{unanswered[client].calls + 1, unanswered[client].cost + usage.Money(request.Billed)}
 	}
 	for _, server := range s.servers {

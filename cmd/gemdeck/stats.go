@@ -192,7 +192,7 @@ func (a *app) resetStats(ctx context.Context, yes bool) error {
 	}
 	var forgotten int64
 	if yes {
-		if _, err = a.engine.ResetUsage(ctx); err != nil {
+		if err := a.engine.ResetUsage(ctx); err != nil {
 			return err
 		}
 		forgotten = past.Total.Calls // as in the question: refusals go too, and are in no total

@@ -88,19 +88,18 @@ func (e *Engine) UsageStats(ctx context.Context, req UsageStatsRequest) (*usage.
 	return &stats, nil
 }
 
-// ResetUsage forgets the calls made before today, and returns how many.
-func (e *Engine) ResetUsage(ctx context.Context) (int64, error) {
+// ResetUsage forgets the calls made before today.
+func (e *Engine) ResetUsage(ctx context.Context) error {
 	settings, err := e.settings()
 	if err != nil {
-		return 0, err
+		return err
 	}
 	ledger, err := e.Ledger(ctx)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	forgotten, err := ledger.Reset(ctx, settings.Zone)
-	if err != nil {
-		return forgotten, ledgerError(err)
+	if _, err := ledger.Reset(ctx, settings.Zone); err != nil {
+		return ledgerError(err)
 	}
-	return forgotten, nil
+	return nil
 }
