@@ -9,8 +9,10 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/gemdeck/gemdeck/imaging"
@@ -33,6 +35,23 @@ func (s *soak) files() (saved, temporary []string) {
 		}))
 	}
 	return saved, temporary
+}
+
+// watchWrites returns a check that no picture in the project was written under its own name, where
+// it is partial for a moment too short for any reader or kill to hit.
+func (s *soak) watchWrites() (audit func()) {
+	watch, err := syscall.InotifyInit1(syscall.IN_NONBLOCK | syscall.IN_CLOEXEC)
+	s.check(err)
+	_, err = syscall.InotifyAddWatch(watch, s.project, syscall.IN_MODIFY)
+	s.check(err)
+	return func() {
+		defer syscall.Close(watch)
+		events := make([]byte, 1<<20)
+		n, _ := syscall.Read(watch, events) // fails when there are none
+		if name := regexp.MustCompile(`shared[\d-]+\.\w+`).Find(events[:max(n, 0)]); name != nil {
+			s.fail("files", "%s was written in place", name)
+		}
+	}
 }
 
 func (s *soak) auditFiles(calls []usage.Call) {

@@ -53,6 +53,7 @@ func TestSoak(t *testing.T) {
 		"GEMDECK_WAIT_SECONDS=0.4") // so that slow calls become jobs
 	s.run("budget", "set", s.limit.Decimal())
 	s.moveMidnight(12 * time.Hour)
+	defer s.watchWrites()()
 
 	for i := range seats {
 		// The first two servers last the whole run, so that a leak has time to show.
