@@ -20,7 +20,7 @@ import (
 // TestMain puts this test binary on PATH as gemdeck, so that tests run the real command.
 // It also hides the machine's own gcloud, which Vertex AI falls back on.
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"gemdeck": main, "gcloud": func() { os.Exit(1) }})
+	testscript.Main(m, map[string]func(){"gemdeck": mainWithVitals, "gcloud": func() { os.Exit(1) }})
 }
 
 var program = flag.String("program", "gemdeck", "the program to run in place of this test binary")

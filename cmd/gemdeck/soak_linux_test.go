@@ -69,12 +69,11 @@ func TestSoak(t *testing.T) {
 	wholeDay := func(seat *soakSeat) { seat.work(s.callsADay) }
 
 	// Until a server is killed, there is no excuse for a temporary file.
-	everyone(func(seat *soakSeat) { seat.work(s.lifeOf/2 - 1); seat.drain() })
+	everyone((*soakSeat).warmUp)
 	s.wantNoTemporaryFiles("a living server")
 
 	seats[0].callAcrossMidnight()
 	everyone(wholeDay)
-	everyone((*soakSeat).noteMemory)
 	s.moveMidnight(2 * time.Second)
 	everyone(func(seat *soakSeat) {
 		for time.Now().Before(s.midnight) {

@@ -135,11 +135,11 @@ func (s *soak) noteResult(tool string, answer []byte) {
 	s.reported = append(s.reported, result.Images...)
 }
 
-func (seat *soakSeat) noteMemory() {
-	if seat.steady {
-		seat.pending.Wait()
-		seat.server.firstDayMemory = seat.server.memory()
-	}
+// warmUp makes fewer calls than any server's life, and notes the server's size after them.
+func (seat *soakSeat) warmUp() {
+	seat.work(seat.lifeOf/2 - 1)
+	seat.drain()
+	seat.server.early = seat.server.footprint()
 }
 
 // drain waits for the seat's calls, those that became jobs included.
@@ -153,10 +153,10 @@ func (seat *soakSeat) drain() {
 }
 
 func (seat *soakSeat) retire() {
-	switch {
-	case seat.steady:
-		seat.server.endAndCheckGrowth()
-	case seat.server != nil:
+	if seat.steady {
+		seat.server.auditGrowth()
+	}
+	if seat.server != nil {
 		seat.server.end(terminated)
 	}
 }

@@ -11,8 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
-	"strconv"
-	"strings"
+	"slices"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -28,7 +27,6 @@ const (
 	killed     soakEnding = "kill -9"
 	terminated soakEnding = "SIGTERM"
 	hungUp     soakEnding = "hang-up"
-	dumped     soakEnding = "SIGQUIT"
 )
 
 func soakEndings() []soakEnding { return []soakEnding{killed, terminated, killed, hungUp} }
@@ -47,7 +45,7 @@ type soakServer struct {
 	exited chan struct{}
 	ending atomic.Value // its soakEnding
 
-	firstDayMemory int
+	early footprint
 }
 
 func (s *soak) startServer(client string, overHTTP bool) *soakServer {
@@ -64,6 +62,7 @@ func (s *soak) startServer(client string, overHTTP bool) *soakServer {
 	if overHTTP {
 		server.cmd = s.command("serve", "--http", "--port", "0", "--no-auth")
 	}
+	server.cmd.Env = append(slices.Clip(s.env), vitalsVariable+"="+server.vitalsSocket())
 	server.cmd.Stdin, server.cmd.Stdout, server.cmd.Stderr = stdin, stdout, stderr
 	s.check(server.cmd.Start())
 	s.t.Cleanup(func() { _ = server.cmd.Process.Kill() }) // for a soak that stops early
@@ -147,7 +146,7 @@ func (server *soakServer) end(how soakEnding) {
 	if _, overHTTP := server.mcp.(*transport.StreamableHTTP); how == hungUp && !overHTTP {
 		hangUp()
 	} else {
-		signals := map[soakEnding]syscall.Signal{killed: syscall.SIGKILL, terminated: syscall.SIGTERM, hungUp: syscall.SIGHUP, dumped: syscall.SIGQUIT}
+		signals := map[soakEnding]syscall.Signal{killed: syscall.SIGKILL, terminated: syscall.SIGTERM, hungUp: syscall.SIGHUP}
 		_ = server.cmd.Process.Signal(signals[how]) // one that died by itself is reported below
 	}
 	select {
@@ -160,7 +159,7 @@ func (server *soakServer) end(how soakEnding) {
 	hangUp()
 	_ = server.mcp.Close()
 
-	clean := server.cmd.ProcessState.Success() || how == killed || how == dumped
+	clean := server.cmd.ProcessState.Success() || how == killed
 	if !clean || mentionsAny(server.log.Bytes(), "DATA RACE", "panic:") {
 		server.fail("exits", "after %s, %s ended with %v:\n%s", how, server.client, server.cmd.ProcessState, &server.log)
 	}
@@ -174,50 +173,4 @@ func (server *soakServer) lapseLeases() {
 	server.check(execSQL(server.ledgerPath(), fmt.Sprintf(`
 		UPDATE holds SET lease_until = 0 WHERE call_id IN (SELECT c.id FROM calls c JOIN kinds k ON k.id = c.kind WHERE client = '%[1]s');
 		UPDATE jobs SET lease_until = 0 WHERE client = '%[1]s'`, server.client)))
-}
-
-func (server *soakServer) proc(name string) string {
-	return fmt.Sprintf("/proc/%d/%s", server.cmd.Process.Pid, name)
-}
-
-// memory is the server's resident memory in KiB, without its executable.
-func (server *soakServer) memory() int {
-	status, err := os.ReadFile(server.proc("status"))
-	server.check(err)
-	kib, err := strconv.Atoi(string(regexp.MustCompile(`RssAnon:\s*(\d+)`).FindSubmatch(status)[1]))
-	server.check(err)
-	return kib
-}
-
-// endAndCheckGrowth holds an idle server, whatever it has been through, to a fixed size.
-// It ends the server with SIGQUIT, at which Go lists its goroutines.
-func (server *soakServer) endAndCheckGrowth() {
-	const (
-		mostDescriptors = 32
-		mostGoroutines  = 25 // besides the stdio workers, and those of connections, which count as descriptors
-	)
-	var descriptors []os.DirEntry
-	if !server.eventually(func() bool {
-		descriptors, _ = os.ReadDir(server.proc("fd"))
-		return len(descriptors) <= mostDescriptors
-	}) {
-		server.fail("growth", "%s has %d descriptors open", server.client, len(descriptors))
-	}
-	memory := server.memory()
-	if memory > server.firstDayMemory*3/2+8<<10 {
-		server.fail("growth", "%s went from %d KiB to %d KiB on the second day", server.client, server.firstDayMemory, memory)
-	}
-	server.end(dumped)
-	goroutines, byCreator := 0, map[string]int{}
-	for stack := range strings.SplitSeq(server.log.String(), "\n\n") {
-		if _, creator, ok := strings.Cut(stack, "\ncreated by "); ok && !mentionsAny([]byte(stack), "created by runtime.", "toolCallWorker", "(*persistConn)") {
-			goroutines++
-			byCreator[strings.Fields(creator)[0]]++
-		}
-	}
-	if goroutines == 0 || goroutines > mostGoroutines {
-		server.fail("growth", "%s has %d goroutines: %v", server.client, goroutines, byCreator)
-	}
-	server.t.Logf("%s after %d requests: %d KiB (%d after the first day), %d descriptors, %d goroutines",
-		server.client, server.requests.Load(), memory, server.firstDayMemory, len(descriptors), goroutines)
 }
