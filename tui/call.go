@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -125,17 +126,17 @@ func (f *frame) callFacts(c usage.CallDetail, width int) []string {
 		_, advice := explain(c.ErrorCode)
 		failure = f.bad.paint(plain(c.ErrorCode)) + " " + advice
 	}
-	var estimate, timing string
+	var estimate, waited string
 	if c.Estimate != nil {
 		estimate = "up to " + c.Estimate.String()
 	}
-	if !c.SentAt.IsZero() {
-		timing = joined(f.took(c.Call), f.muted.paint("held for "+span(c.SentAt.Sub(c.At))+" first"))
+	if wait := c.SentAt.Sub(c.At); wait >= time.Second {
+		waited = f.muted.paint("after waiting " + span(wait) + " to be sent")
 	}
 	facts := []fact{
 		{"State", f.mark(c.Call) + " " + state}, {"Error", failure},
 		{"Agent", plain(c.Client)}, {"Tool", plain(c.Tool)}, {"Model", joined(plain(c.Model), plain(c.Backend))},
-		{"Began", f.moment(c.At)}, {"Took", timing}, {"Cost", cost}, {"Estimate", estimate},
+		{"Began", f.moment(c.At)}, {"Took", joined(f.took(c.Call), waited)}, {"Cost", cost}, {"Estimate", estimate},
 	}
 	for _, o := range c.Outputs {
 		facts = append(facts, fact{"Output", plain(o.Path)})

@@ -148,6 +148,7 @@ func (f *form) view(fr *frame) []string {
 	width := box.inner().w - 2
 	lines := append([]string{""}, wrap(f.text, width)...)
 	lines = append(lines, "")
+	question := len(lines)
 	for _, field := range f.fields {
 		lines = append(lines, strings.Split(field.WithTheme(fr.theme).WithWidth(width).View(), "\n")...)
 	}
@@ -158,7 +159,10 @@ func (f *form) view(fr *frame) []string {
 	case f.err != nil:
 		lines = append(lines, wrap(fr.bad.paint("✗ "+plain(f.err.Error())), width)...)
 	}
-	lines = lines[max(0, len(lines)-fr.room.inner().h):] // the answer matters more than the question
+	// Where room is short the question goes first, and then the end of the error.
+	height := fr.room.inner().h
+	lines = lines[min(question, max(0, len(lines)-height)):]
+	lines = lines[:min(len(lines), height)]
 	for i := range lines {
 		lines[i] = " " + lines[i]
 	}

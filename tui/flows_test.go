@@ -63,6 +63,19 @@ func TestBudget(t *testing.T) {
 	w.wantSetting(budgetKey, "")
 }
 
+func TestAgentsOldLimitIsNotShown(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	agent := usage.Agent{ID: "a", Client: "codex", Transport: "stdio"}
+	check(w.ledger.Heartbeat(t.Context(), agent))
+	u := w.open().sees("codex stdio no limit").press("b", "3", "enter").sees("spent of $3.00", "codex stdio │")
+	agent.Limit = new(2 * usage.Dollar)
+	w.await("the agent's own limit", func() bool {
+		check(w.ledger.Heartbeat(t.Context(), agent))
+		return strings.Contains(words(u.last()), "codex stdio $2.00/day")
+	})
+}
+
 func TestPauseAndResume(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

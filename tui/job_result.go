@@ -75,7 +75,7 @@ func (f *frame) resultPanel(job usage.Job, r jobResult, s size) []string {
 	}
 	var picture []string
 	if len(r.outputs) > 0 && r.outputs[0].Width > 0 {
-		right := size{min(s.w*2/5, 4*s.h), s.h}
+		right := size{min(s.w/2, 4*s.h), s.h}
 		picture = f.panel(panel{title: r.outputs[0].name(), body: f.picture(r.outputs[0], right.inner())}, right)
 		s.w -= right.w
 	}

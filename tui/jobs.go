@@ -88,7 +88,7 @@ func (j *jobs) view(f *frame) []string {
 			", as a video does, carries on as a job. Watch or cancel it here.")
 		return f.panel(p, f.room)
 	}
-	above := size{f.room.w, f.room.h / 2}
+	above := size{f.room.w, min(f.room.h/2, max(8, len(j.rows)+3))}
 	room = above.inner()
 	g := newGrid(room.w, column{width: 1}, column{title: "Began", width: 8},
 		column{title: "Agent", width: 11}, column{title: "Tool", width: 16},

@@ -178,6 +178,10 @@ func (m *model) restyle() {
 func (m *model) page() *page { return &m.pages[m.current] }
 
 func (m *model) todayArrived(previous today) effect {
+	m.today.value.limitSince = previous.limitSince
+	if previous.entries != nil && previous.entry(budgetKey) != m.today.value.entry(budgetKey) {
+		m.today.value.limitSince = time.Now()
+	}
 	now := m.today.value
 	cmds := []tea.Cmd{m.page().refresh(now, !now.sameCalls(previous))}
 	for _, d := range m.dialogs {
@@ -268,9 +272,9 @@ func (m *model) everywhere() []action {
 		pause = meaning(pause, "resume")
 	}
 	return []action{
-		{m.keys.filter, m.startFilter},
 		{m.keys.budget, func() effect { return effect{open: m.editBudget(now.entry(budgetKey))} }},
 		{pause, func() effect { return m.setPaused(!now.settings.Paused) }},
+		{m.keys.filter, m.startFilter},
 		{m.keys.help, func() effect { return effect{open: m.helpSheet()} }},
 		{m.keys.quit, m.quit},
 	}

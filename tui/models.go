@@ -176,7 +176,7 @@ func (m *models) view(f *frame) []string {
 		return g.row(mark, name, f.muted.paint(list(tasksOf(info))), f.money.paint(input), fitRight(color.paint(price), priceWidth)+f.muted.paint(unit),
 			f.lifeOf(info), f.muted.paint(list(info.Backends)))
 	})...)
-	p.note = f.good.paint("●") + f.muted.paint(" default · prices of "+m.list.value.PricesAsOf)
+	p.note = f.good.paint("●") + f.muted.paint(" default · ") + f.warn.paint("premium") + f.muted.paint(" · prices of "+m.list.value.PricesAsOf)
 
 	if below.w < 120 {
 		return append(f.panel(p, above), m.detailPanel(f, rows[m.cursor.at], below)...)

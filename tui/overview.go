@@ -57,7 +57,7 @@ func (o *overview) actions(today) (list []action) {
 		list = append(list, action{meaning(o.keys.enter, "details"), func() effect { return o.openCall(o.calls[o.cursor.at].ID) }})
 	}
 	if len(o.latest.value) > 0 {
-		list = append(list, on("o", "open picture", func() effect { return o.openFile(o.latest.value[0].Path) }))
+		list = append(list, on("o", "open", func() effect { return o.openFile(o.latest.value[0].Path) }))
 	}
 	other := "today"
 	if o.todayOnly {
@@ -241,7 +241,7 @@ func spendPanel(f *frame, title, period string, totals []usage.Totals, s size) [
 		g[0].width = max(1, room.w-costWidth-columnGap)
 	}
 	for _, t := range totals {
-		name := plain(t.Name)
+		name := named(t.Name)
 		if title == "By model" {
 			name = shortModel(name)
 		}
@@ -270,6 +270,9 @@ func agentsPanel(f *frame, s size) []string {
 			color, shortest = f.warn, f.warn.paint(limit)
 		}
 		about := widest(room.w-ansi.StringWidth(name)-1, transport+"  "+color.paint(limit), shortest)
+		if agent.Seen.Before(f.limitSince) {
+			about = transport
+		}
 		p.body = append(p.body, spread(name, about, room.w))
 	}
 	return f.panel(p, s)

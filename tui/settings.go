@@ -172,7 +172,7 @@ func (s *services) store(key, value string) (words string, err error) {
 func (s *services) setPaused(paused bool) effect {
 	words := "Spending has resumed."
 	if paused {
-		words = "Spending is paused for every gemdeck process. Calls already sent will finish."
+		words = "Every gemdeck process has paused. Calls already sent will finish."
 	}
 	return s.do(func(context.Context) (string, error) {
 		return words, s.Config.Set(pausedKey, strconv.FormatBool(paused))
@@ -218,5 +218,7 @@ func (s *settings) view(f *frame) []string {
 		return g.row(section, plain(it.name), value, origin)
 	})...)
 	selected := items[s.cursor.at]
-	return append(f.panel(p, above), f.panel(panel{title: plain(selected.name), body: wrap(plain(selected.help), below.inner().w)}, below)...)
+	return append(f.panel(p, above), f.panel(panel{
+		title: plain(selected.name), note: f.muted.paint(plain(selected.origin)), body: wrap(plain(selected.help), below.inner().w),
+	}, below)...)
 }

@@ -62,6 +62,8 @@ type today struct {
 	perHour  usage.Money
 	recent   []usage.Call
 	agents   []usage.Agent
+	// limitSince is when the budget was seen to change. Earlier heartbeats tell of the old one.
+	limitSince time.Time
 	// ledgerErr leaves the settings in reach, so that spending can still be paused.
 	ledgerErr error
 }

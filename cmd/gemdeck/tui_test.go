@@ -148,6 +148,29 @@ func TestDashboardIsAViewerOnATakenPort(t *testing.T) {
 	p.endsCleanly()
 }
 
+func TestDashboardOpensAnOutputInTheViewer(t *testing.T) {
+	t.Parallel()
+	w, viewers := newWorld(t), t.TempDir()
+	// This viewer complains, and stays open for as long as gemdeck does.
+	script := "#!/bin/sh\necho complaint; echo \"$1\" >opened; while kill -0 $PPID; do sleep 0.1; done\n"
+	for _, name := range []string{"xdg-open", "open"} {
+		w.check(os.WriteFile(filepath.Join(viewers, name), []byte(script), 0o700))
+	}
+	w.env = append(w.env, "PATH="+viewers+":"+os.Getenv("PATH"))
+	w.run("generate", "a fox", "--out", "fox #1.jpg")
+	p := w.inTerminal("")
+	p.shows("o open")
+	p.press("o")
+	w.await("the viewer", func() bool {
+		opened, _ := os.ReadFile(filepath.Join(w.project, "opened"))
+		return strings.HasSuffix(string(opened), "/fox%20%231.jpg\n")
+	})
+	if strings.Contains(p.tmux("capture-pane", "-p"), "complaint") {
+		t.Error("the viewer wrote on the screen")
+	}
+	p.press("q").endsCleanly()
+}
+
 func TestDashboardStoresAndRemovesAKey(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
