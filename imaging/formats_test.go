@@ -78,6 +78,7 @@ func TestHEICOfEveryCoding(t *testing.T) {
 			t.Fatalf("%s: %v: %s", name, err, said)
 		}
 		data, _ := os.ReadFile(out)
+		copy(data[8:], "mif1") // as some cameras brand it
 		if dB := likeness(mustDecode(t, data), c.src); dB < 36 {
 			t.Errorf("%s: %.1f dB", name, dB)
 		}

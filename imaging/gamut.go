@@ -18,16 +18,16 @@ func (m colorMap) agreesWith(other colorMap) bool {
 		in := [3]float64{channel(i), channel(i / steps), channel(i / steps / steps)}
 		r, g, b := m(in[0], in[1], in[2])
 		x, y, z := other(in[0], in[1], in[2])
-		if !(max(math.Abs(r-x), math.Abs(g-y), math.Abs(b-z)) <= 1.0/255) { //nolint:staticcheck // this form refuses NaN too
+		if !(max(math.Abs(r-x), math.Abs(g-y), math.Abs(b-z)) <= 1.0/255) { // this form refuses NaN too
 			return false
 		}
 	}
 	return true
 }
 
-// convertGamut applies a conversion to sRGB that does not clamp. In most
-// profiles, every phone's among them, each channel adds its own light whatever
-// the others hold, so three tables do the work of a call for each pixel.
+// convertGamut applies a conversion to sRGB that does not clamp, and may reuse src.
+// In most profiles, Display P3 among them, each channel adds its own light
+// whatever the others hold, so three tables do the work of a call for each pixel.
 func convertGamut(src *image.NRGBA, convert colorMap) *image.NRGBA {
 	const one = 1 << 14 // in linear light
 	var light [3][256][3]int32
@@ -54,7 +54,7 @@ func convertGamut(src *image.NRGBA, convert colorMap) *image.NRGBA {
 	for i := range encode {
 		encode[i] = level(colorful.LinearRgb(float64(i)/one, 0, 0).R)
 	}
-	return mapRows(src, func(_ int, p []byte) {
+	return rewriteRows(src, func(p []byte) {
 		for ; len(p) >= 4; p = p[4:] {
 			r, g, b := &light[0][p[0]], &light[1][p[1]], &light[2][p[2]]
 			p[0] = encode[min(max(r[0]+g[0]+b[0], 0), one)]

@@ -35,6 +35,7 @@ func (h *header) decodeHEIC(r *io.SectionReader) (image.Image, error) {
 	if err != nil {
 		return nil, err
 	}
+	copy(data[8:], "heic") // the decoder goes by the main brand alone, which is often the generic mif1
 	// The decoder scrambles a plane of 48 pixels across or fewer, refuses grey, and halves
 	// chroma that it has just doubled. It gives whatever chroma the file claims, so claim 4:4:4.
 	const narrowPlane, chromaFormat = 48, 16

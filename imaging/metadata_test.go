@@ -140,7 +140,7 @@ func TestGamutTablesMatchTheProfile(t *testing.T) {
 	pipeline, _ := profilePipeline(displayP3())
 	src := scene(256, 256)
 	for _, convert := range []colorMap{pipeline.Transform, func(r, g, b float64) (float64, float64, float64) { return r * g, g, b }} {
-		wantAlike(t, convertGamut(src, convert), mapColors(src, convert), 55)
+		wantAlike(t, convertGamut(ops.Clone(src), convert), mapColors(src, convert), 55)
 	}
 }
 

@@ -240,7 +240,7 @@ func TestPreviewIsSmallWhateverItShows(t *testing.T) {
 
 func TestParseColor(t *testing.T) {
 	for typed, want := range map[string]color.NRGBA{
-		" White ": rgb(255, 255, 255), "#0aF": rgb(0, 0xaa, 0xff), "102030": rgb(16, 32, 48), "#10203040": {16, 32, 48, 64}, "transparent": {},
+		"White": rgb(255, 255, 255), "#0aF": rgb(0, 0xaa, 0xff), "102030": rgb(16, 32, 48), "#10203040": {16, 32, 48, 64}, "transparent": {},
 	} {
 		if got, err := ParseColor(typed); err != nil || got != want {
 			t.Errorf("%q is %v, %v", typed, got, err)

@@ -92,6 +92,16 @@ func mapRows(src *image.NRGBA, change func(y int, pixels []byte)) *image.NRGBA {
 	return dst
 }
 
+// rewriteRows is mapRows in place, for a picture that nobody else has seen.
+func rewriteRows(img *image.NRGBA, change func(pixels []byte)) *image.NRGBA {
+	inBands(img.Rect.Dy(), func(top, bottom int) {
+		for y := top; y < bottom; y++ {
+			change(row(img, y))
+		}
+	})
+	return img
+}
+
 // onWhite returns the picture as it looks on white paper.
 func onWhite(img image.Image) *image.NRGBA {
 	src := toNRGBA(img)

@@ -97,7 +97,7 @@ func tagsWithin(profile []byte) bool {
 }
 
 func convertInks(src *image.CMYK, pipeline *icc.Pipeline) *image.NRGBA {
-	return mapRows(&image.NRGBA{Pix: src.Pix, Stride: src.Stride, Rect: src.Rect}, func(_ int, p []byte) {
+	return rewriteRows(&image.NRGBA{Pix: src.Pix, Stride: src.Stride, Rect: src.Rect}, func(p []byte) {
 		in, out := make([]float64, 4), make([]float64, 4)
 		for ; len(p) >= 4; p = p[4:] {
 			in[0], in[1], in[2], in[3] = unit(p[0]), unit(p[1]), unit(p[2]), unit(p[3])

@@ -95,6 +95,7 @@ func editTools() []tool {
 				text("prefix", "For file names"),
 				text("suffix", ""),
 			).required(),
+			integer("quality", ""),
 			flag("overwrite", ""),
 			flag("preview", ""),
 		},

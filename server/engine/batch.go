@@ -25,8 +25,10 @@ type BatchProcessRequest struct {
 	InputPaths []string        `json:"input_paths"`
 	OutputDir  string          `json:"output_dir"`
 	Operations BatchOperations `json:"operations"`
-	Overwrite  *bool           `json:"overwrite"`
-	Preview    bool            `json:"preview"`
+	// Quality may be given here, as for other operations, or in Operations.
+	Quality   int   `json:"quality"`
+	Overwrite *bool `json:"overwrite"`
+	Preview   bool  `json:"preview"`
 }
 
 // BatchOperations is what happens to each picture and to its name.
@@ -61,7 +63,7 @@ func (e *Engine) BatchProcess(ctx context.Context, by Caller, req BatchProcessRe
 		if err != nil {
 			return nil, err
 		}
-		opts := OutputOptions{Quality: ops.Quality, Overwrite: req.Overwrite, Preview: req.Preview}
+		opts := OutputOptions{Quality: cmp.Or(ops.Quality, req.Quality), Overwrite: req.Overwrite, Preview: req.Preview}
 		names := naming{dir: req.OutputDir, prefix: ops.Prefix, suffix: ops.Suffix, format: format}
 		return c.runBatch(ctx, sources, names, opts, func(in picture, to pictureDestination) (File, error) {
 			change, err := Transform{Resize: ops.Resize}.editOf(in, imaging.FitCover)
@@ -174,7 +176,7 @@ func (c *call) runBatch(ctx context.Context, sources []string, names naming, opt
 	outcomes := make([]variation, len(sources))
 	var finished atomic.Int32
 	var workers errgroup.Group
-	workers.SetLimit(2 * runtime.GOMAXPROCS(0)) // so that the cores have work while files sync
+	workers.SetLimit(runtime.GOMAXPROCS(0) + 1) // one more, to work while a file syncs
 	for i, path := range names.paths(sources) {
 		workers.Go(func() error {
 			if file, err := one(sources[i], path); err != nil {

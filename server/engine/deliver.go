@@ -84,7 +84,14 @@ func (c *call) finish(original *files.Spool, order *imageOrder, size image.Point
 		return nil, File{}, err
 	}
 	if order.key != nil {
-		img = c.cutOut(img, *order.key)
+		// A picture that came transparent keeps its bytes, and the model's provenance in them.
+		if percent := imaging.TransparentPercent(img); percent < 1 {
+			img = c.cutOut(img, *order.key)
+		} else if img.Bounds().Size() == size && to.keeps(info.Format) {
+			file := c.describe(img, info.Format, to)
+			file.TransparentPercent = &percent
+			return original, file, nil
+		}
 	}
 	if order.mask == nil {
 		img = imaging.Cover(img, size.X, size.Y)

@@ -32,6 +32,16 @@ func TestTransparencyOnAnyModel(t *testing.T) {
 	}
 }
 
+func TestAPictureThatCameTransparentIsSavedUntouched(t *testing.T) {
+	r := newRig(t)
+	original := append(r.encoded(boxOn(64, 64, color.Transparent, image.Rect(0, 0, 32, 32), solidRed), imaging.PNG), "provenance"...)
+	r.api.Always(simulator.Behaviour{Images: [][]byte{original}})
+	file := r.mustDraw(GenerateImageRequest{Prompt: "a balloon", Transparent: true}).Images[0]
+	if !bytes.Equal(r.read(file.Path), original) || *file.TransparentPercent != 75 {
+		t.Errorf("saved %+v", file)
+	}
+}
+
 func TestAPictureThatCannotBeCutOutIsKeptWhole(t *testing.T) {
 	r := newRig(t)
 	for _, img := range []image.Image{gradient(64, 64), boxOn(64, 64, color.NRGBA{G: 255, A: 255}, image.Rectangle{}, solidRed)} {

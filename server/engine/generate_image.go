@@ -94,7 +94,7 @@ func (c *call) orderImage(ctx context.Context, req GenerateImageRequest) (*image
 	if req.Count < 0 || req.Count > MaxVariations {
 		return nil, invalid("count must be from 1 to %d, not %d", MaxVariations, req.Count)
 	}
-	if err := cmp.Or(req.Shape.check(), req.checkMask()); err != nil {
+	if err := cmp.Or(req.check(), req.checkMask()); err != nil {
 		return nil, err
 	}
 	to, err := c.planPictures(req.OutputOptions, req.OutputDir, imaging.PNG, max(1, req.Count))
@@ -127,7 +127,7 @@ func (c *call) orderImage(ctx context.Context, req GenerateImageRequest) (*image
 	if most := cmp.Or(c.model.facts().MaxReferenceImages, 14); len(req.InputImages)+min(len(req.Mask), 1) > most {
 		return nil, invalid("%s takes at most %d input images, a mask included; leave some out", c.model.ID, most)
 	}
-	order.shape, err = req.Shape.forModel(c.model)
+	order.shape, err = req.forModel(c.model)
 	return order, err
 }
 

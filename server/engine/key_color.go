@@ -37,12 +37,8 @@ func (k keyColor) instruction() string {
 		k.name, strings.ToUpper(imaging.Hex(k.color)))
 }
 
-// cutOut gives a model's picture its transparency, unless it came with it. A
-// picture was paid for, so one that cannot be cut out is kept whole.
+// cutOut gives a model's picture its transparency. It was paid for, so one that cannot be cut out is kept whole.
 func (c *call) cutOut(img image.Image, key keyColor) image.Image {
-	if imaging.TransparentPercent(img) >= 1 {
-		return img
-	}
 	cut, flat := imaging.CutOut(img, key.color)
 	if !flat || imaging.TransparentPercent(cut) == 100 {
 		c.warn("the model drew no subject on a flat background, so the picture is saved without transparency; ask for one isolated subject, or try make_transparent")

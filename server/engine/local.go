@@ -144,7 +144,7 @@ func numberOf(name string, given *float64, usual, low, high float64) (float64, e
 	if given == nil {
 		return usual, nil
 	}
-	if !(*given >= low && *given <= high) { //nolint:staticcheck // this form refuses NaN too
+	if !(*given >= low && *given <= high) { // this form refuses NaN too
 		return 0, invalid("%s must be from %g to %g, not %g", name, low, high, *given)
 	}
 	return *given, nil

@@ -150,6 +150,9 @@ func TestMakeTransparent(t *testing.T) {
 	r.wantPixel("art/a_transparent.png", 10, 10, solidRed)
 	r.wantWarning(r.must(r.MakeTransparent(t.Context(), Caller{}, MakeTransparentRequest{InputPath: "art/a.png", BackgroundColor: "black"})).Report, "little or none")
 
+	r.must(r.MakeTransparent(t.Context(), Caller{}, MakeTransparentRequest{InputPath: "art/?.png", OutputOptions: savedAs("cut")}))
+	r.wantPixel("cut/a_transparent.png", 0, 0, color.NRGBA{})
+
 	r.writePicture("art/b.bmp", redOnWhite())
 	if folder := r.must(r.MakeTransparent(t.Context(), Caller{}, MakeTransparentRequest{InputPath: "art"})); len(folder.Images) != 2 {
 		t.Errorf("saved %+v", folder.Images)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gemdeck/gemdeck/imaging"
+	"github.com/gemdeck/gemdeck/server/files"
 )
 
 const (
@@ -20,7 +21,7 @@ const (
 
 // MakeTransparentRequest removes a flat background.
 type MakeTransparentRequest struct {
-	// InputPath is one source, a folder or a glob. For several, OutputPath is a folder.
+	// InputPath is one source, a folder or a glob. For the last two, OutputPath is a folder.
 	// Without an OutputPath, a file's result is name_transparent.png beside it.
 	InputPath string `json:"input_path"`
 	// BackgroundColor defaults to the commonest colour of the border.
@@ -45,10 +46,12 @@ func (e *Engine) MakeTransparent(ctx context.Context, by Caller, req MakeTranspa
 		cut := func(in picture, to pictureDestination) (File, error) { return c.saveCutOut(ctx, in, background, to) }
 		opts := req.OutputOptions
 
-		if _, namesFile := imaging.FormatOf(filepath.Ext(opts.OutputPath)); len(sources) > 1 {
-			if namesFile {
-				return nil, invalid("%s holds %d pictures, so output_path must be a folder", req.InputPath, len(sources))
-			}
+		_, namesFile := imaging.FormatOf(filepath.Ext(opts.OutputPath))
+		if namesFile && len(sources) > 1 {
+			return nil, invalid("%s holds %d pictures, so output_path must be a folder", req.InputPath, len(sources))
+		}
+		// A folder or a glob is a batch however few it finds.
+		if typed, _ := c.scope.Resolve(req.InputPath); !namesFile && filepath.IsAbs(sources[0]) && files.Identity(sources[0]) != files.Identity(typed) {
 			names := naming{dir: opts.OutputPath, suffix: transparentSuffix, format: imaging.PNG}
 			opts.OutputPath = ""
 			return c.runBatch(ctx, withoutEarlierResults(sources), names, opts, cut)
