@@ -230,12 +230,15 @@ func TestModelBecomesDefault(t *testing.T) {
 func TestJobIsWatchedCancelledAndOpened(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.config.wait = time.Millisecond
+	w.config.wait = 100 * time.Millisecond
 	release := w.stall()
 	w.other.Run(t.Context(), engine.Caller{Client: "cursor"}, engine.Operation{Tool: "generate_image", Do: func(ctx context.Context, by engine.Caller) (any, error) {
 		return w.other.GenerateImage(ctx, by, engine.GenerateImageRequest{Prompt: "a fox", OutputOptions: engine.OutputOptions{OutputPath: "fox.jpg"}})
 	}})
 	w.await("the request", func() bool { return len(w.api.Calls()) == 1 })
+	if job, call := must(w.ledger.Jobs(t.Context()))[0], must(w.ledger.Call(t.Context(), 1)); job.Started.After(call.At) {
+		t.Errorf("the job began at %v, after its call at %v", job.Started, call.At)
+	}
 	u := w.open().press("5").isOn("Generating").press("x").sees("Cancel generate_image?").press("y").isOn("cancelling")
 
 	release() // it had been sent, so it is still saved

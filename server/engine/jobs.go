@@ -63,6 +63,7 @@ func (e *Engine) Run(ctx context.Context, by Caller, op Operation) Outcome {
 type job struct {
 	engine           *Engine
 	id, tool, client string
+	started          time.Time
 	cancel           context.CancelFunc
 	doing            atomic.Pointer[string]
 
@@ -75,7 +76,7 @@ type job struct {
 func (e *Engine) newJob(tool string, by Caller, cancel context.CancelFunc) *job {
 	return &job{
 		engine: e, id: strings.ToLower(rand.Text()[:12]), tool: tool, client: by.Client,
-		cancel: cancel, finished: make(chan struct{}),
+		started: time.Now(), cancel: cancel, finished: make(chan struct{}),
 	}
 }
 
@@ -101,7 +102,7 @@ func (j *job) publish(ctx context.Context, resume json.RawMessage) bool {
 		return resume == nil || j.ledger.SetJobResume(ctx, j.id, resume) == nil
 	}
 	ledger, err := j.engine.Ledger(ctx)
-	if err != nil || ledger.StartJob(ctx, usage.Job{ID: j.id, Tool: j.tool, Client: j.client, Progress: j.progress(), Resume: resume}) != nil {
+	if err != nil || ledger.StartJob(ctx, usage.Job{ID: j.id, Tool: j.tool, Client: j.client, Started: j.started, Progress: j.progress(), Resume: resume}) != nil {
 		return false
 	}
 	j.ledger = ledger
