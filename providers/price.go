@@ -57,13 +57,18 @@ func (p Price) Complete() Price {
 	return p
 }
 
+// For returns the rates that apply to a prompt as long as u's.
+func (p Price) For(u Usage) Price {
+	if p.Long != nil && u.Input+u.InputAudio+u.Cached+u.CachedAudio > p.LongAbove {
+		return *p.Long
+	}
+	return p
+}
+
 // Cost returns the price of u in nano-dollars, rounded up.
 func (p Price) Cost(u Usage) int64 {
 	queries := clamp(u.SearchQueries) * p.SearchQuery
-	if p.Long != nil && u.Input+u.InputAudio+u.Cached+u.CachedAudio > p.LongAbove {
-		p = *p.Long
-	}
-	p = p.Complete()
+	p = p.For(u).Complete()
 	var nanos, millionths int64
 	for _, line := range [...]struct{ tokens, rate int64 }{
 		{u.Input, p.Input}, {u.InputAudio, p.InputAudio}, {u.Cached, p.Cached}, {u.CachedAudio, p.CachedAudio},

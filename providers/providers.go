@@ -71,6 +71,9 @@ type Request struct {
 	Voice string
 	Style string
 
+	// Ceiling, when set, keeps a backend that chooses among providers from one with higher rates.
+	Ceiling *Price
+
 	// Sink receives the reply's media. When it is nil they are dropped.
 	Sink Sink
 }

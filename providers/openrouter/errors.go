@@ -100,6 +100,9 @@ func (r *refusal) diagnose() (providers.ErrorKind, string) {
 		return providers.QuotaExceeded, "The key has reached its spending limit. Raise it at https://openrouter.ai/keys."
 	case status == http.StatusForbidden:
 		return providers.BadCredential, "The key may not make this request. Check its guardrails at https://openrouter.ai/settings, or use another model."
+	case status == http.StatusNotFound && r.mentions("max price"):
+		return providers.ModelUnavailable, "No provider serves this model now at the price that was held against the budget. Try again later, use another model, " +
+			"or renew the prices with `gemdeck models --live --provider openrouter`."
 	case status == http.StatusNotFound, r.mentions("not a valid model"):
 		return providers.ModelUnavailable, "No provider serves this model for this request. Choose one that `gemdeck models --live --provider openrouter` lists, " +
 			"and check the account's privacy settings and any base URL."

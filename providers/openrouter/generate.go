@@ -69,12 +69,20 @@ func (c *Client) Generate(ctx context.Context, request providers.Request) (provi
 		return c.reply(x, &parsed), nil
 	case refused == nil:
 		return providers.Reply{}, x.delivery.Failure(service, errors.New("it held no answer"))
-	case !refused.aboutContent():
-		return providers.Reply{}, c.explain(refused)
 	}
+	return c.refusedReply(refused, parsed.Usage)
+}
+
+// refusedReply returns a refusal as a reply if it is about the content or was charged for, and otherwise as an error.
+func (c *Client) refusedReply(refused *refusal, used *usage) (providers.Reply, error) {
 	reply := providers.Reply{Finish: providers.Blocked, Reason: c.quote(refused.words())}
-	reply.Usage, reply.ReportedCost = parsed.Usage.split(false)
-	if refused.httpStatus/100 == 4 { // turned away before any model ran
+	reply.Usage, reply.ReportedCost = used.split(false)
+	switch charged := reply.ReportedCost != nil && *reply.ReportedCost > 0; {
+	case !refused.aboutContent() && !charged:
+		return providers.Reply{}, c.explain(refused)
+	case !refused.aboutContent():
+		reply.Finish = providers.Other
+	case refused.httpStatus/100 == 4: // turned away before any model ran
 		reply.Usage, reply.ReportedCost = &providers.Usage{}, new(int64(0))
 	}
 	return reply, nil

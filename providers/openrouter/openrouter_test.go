@@ -82,6 +82,9 @@ func TestEveryMediumArrivesWhole(t *testing.T) {
 	if call.System != "Be brief" || call.Media[len(types)].URI == "" || !bytes.Contains(call.Body, request.JSONSchema) {
 		t.Errorf("sent %s", call.Body)
 	}
+	if !bytes.Contains(call.Body, []byte(`"pdf":{"engine":"native"}`)) {
+		t.Errorf("the PDF may go to another company's paid parser: %s", call.Body)
+	}
 }
 
 func TestPicturesStreamToTheSink(t *testing.T) {
@@ -169,6 +172,8 @@ func TestReplies(t *testing.T) {
 		`{` + hi + `,"usage":{"cost":0,"is_byok":true,"prompt_tokens":1}}`:                               answered(&providers.Usage{Input: 1}, nil),
 		`{` + hi + `,"usage":{"cost":-1}}`:                                                               answered(nil, nil),
 		`{"choices":[{"message":{"content":[{"type":"text","text":"H"},{"type":"text","text":"i"}]}}]}`:  answered(nil, nil),
+
+		`{"error":{"code":429,"message":"Cut"},"usage":{"cost":0.5}}`: {Finish: providers.Other, Reason: "Cut", ReportedCost: new(int64(5e8))},
 
 		`{"choices":[{"finish_reason":"length","message":{"content":null}}]}`:             {Finish: providers.Truncated, Reason: "length"},
 		`{"choices":[{"finish_reason":"stop","message":{"refusal":"No."}}]}`:              {Finish: providers.Blocked, Reason: "No."},

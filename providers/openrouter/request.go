@@ -2,6 +2,8 @@ package openrouter
 
 import (
 	"encoding/base64"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gemdeck/gemdeck/providers"
@@ -73,12 +75,14 @@ func (x *exchange) chatRequest(request providers.Request) object {
 	if request.Temperature != nil {
 		body["temperature"] = *request.Temperature
 	}
-	if request.Grounding {
-		body["plugins"] = []object{{"id": "web"}}
+	if plugins := pluginsFor(request); len(plugins) > 0 {
+		body["plugins"] = plugins
+	}
+	if routing := routingFor(request); len(routing) > 0 {
+		body["provider"] = routing
 	}
 	if len(request.JSONSchema) > 0 {
 		body["response_format"] = object{"type": "json_schema", "json_schema": object{"name": "answer", "schema": request.JSONSchema}}
-		body["provider"] = object{"require_parameters": true} // otherwise a provider may ignore the schema
 	}
 	if request.Output == providers.Image {
 		body["modalities"] = []string{"image", "text"} // with text, a refusal explains itself
@@ -88,6 +92,31 @@ func (x *exchange) chatRequest(request providers.Request) object {
 		}{request.AspectRatio, strings.Replace(request.ImageSize, "512", "0.5K", 1)}
 	}
 	return body
+}
+
+func pluginsFor(request providers.Request) (plugins []object) {
+	if request.Grounding {
+		plugins = append(plugins, object{"id": "web"})
+	}
+	if slices.ContainsFunc(request.Parts, func(p providers.Part) bool { return p.MIME == "application/pdf" }) {
+		// The fallback sends the document to another company, for a fee by the page that no hold covers.
+		plugins = append(plugins, object{"id": "file-parser", "pdf": object{"engine": "native"}})
+	}
+	return plugins
+}
+
+// routingFor says which of a model's providers may serve the request.
+func routingFor(request providers.Request) object {
+	routing := object{}
+	if len(request.JSONSchema) > 0 {
+		routing["require_parameters"] = true // otherwise a provider may ignore the schema
+	}
+	if most := request.Ceiling; most != nil {
+		// One nano-dollar more, since the listed rate may have been rounded down.
+		perMillion := func(rate int64) string { return strconv.FormatFloat(float64(rate+1)/1e9, 'f', -1, 64) }
+		routing["max_price"] = object{"prompt": perMillion(most.Input), "completion": perMillion(most.Output)}
+	}
+	return routing
 }
 
 func (x *exchange) part(p providers.Part) object {

@@ -30,6 +30,8 @@ type Behaviour struct {
 	NoUsage bool
 	// ModelVersion names the model that answers, and sets the price if known.
 	ModelVersion string
+	// Markup has OpenRouter fall back on a provider that charges so many times the listed rates.
+	Markup int64
 
 	// Until, when not nil, keeps a video unfinished until the channel is closed.
 	Until <-chan struct{}

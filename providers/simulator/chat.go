@@ -3,7 +3,6 @@ package simulator
 import (
 	"cmp"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -33,9 +32,24 @@ type chatRequest struct {
 			Schema object
 		} `json:"json_schema"`
 	} `json:"response_format"`
-	Plugins  []struct{ ID string }
-	Provider json.RawMessage
+	Plugins  []plugin
+	Provider struct {
+		RequireParameters bool `json:"require_parameters"`
+		// MaxPrice is in US dollars per million tokens.
+		MaxPrice *struct {
+			Prompt     float64 `json:",string"`
+			Completion float64 `json:",string"`
+		} `json:"max_price"`
+	}
 }
+
+type plugin struct {
+	ID  string
+	PDF struct{ Engine string }
+}
+
+// searchResultTokens is what the web plugin adds to a prompt: five excerpts of up to 4,000 characters.
+const searchResultTokens = 5000
 
 type chatPart struct {
 	Type, Text string
@@ -57,18 +71,34 @@ func (s *Simulator) chat(w http.ResponseWriter, r *http.Request) {
 	o, misshapen := request.order()
 	o.Body = body
 	s.serve(w, r, exchange{
-		call:      o.Call,
-		refusal:   cmp.Or(s.checkRouterKey(r), unreadable, misshapen, s.follow(&o), o.check()),
-		errorBody: routerError,
+		call:       o.Call,
+		refusal:    cmp.Or(s.checkRouterKey(r), unreadable, misshapen, s.follow(&o), o.check()),
+		errorBody:  routerError,
+		unroutable: func(b Behaviour) *apiError { return request.checkPrice(o, b) },
 		work: func(call Call, b Behaviour) (object, int64) {
 			o.Call = call
 			a := s.answer(o, b)
 			if !slices.Contains(request.Modalities, "image") {
 				a.media = nil
 			}
+			if o.grounded && o.Model == ForeignModel { // it has no search of its own
+				a.usage.Text += searchResultTokens
+				a.cost = o.model.cost(a.usage)
+			}
+			a.cost *= max(b.Markup, 1)
 			return a.chatReply(o, b), a.cost
 		},
 	})
+}
+
+// checkPrice refuses a request whose only provider charges more than it allows.
+func (q *chatRequest) checkPrice(o order, b Behaviour) *apiError {
+	most, asked := q.Provider.MaxPrice, o.model.ratesFor(o.inputUsage())
+	perMillion := func(rate int64) float64 { return dollars(rate * max(b.Markup, 1) * 1e6) }
+	if most != nil && (perMillion(asked.input) > most.Prompt || perMillion(asked.output) > most.Completion) {
+		return notFound("No endpoints found that satisfy the max price for this request")
+	}
+	return nil
 }
 
 func (q *chatRequest) order() (order, *apiError) {
@@ -78,7 +108,7 @@ func (q *chatRequest) order() (order, *apiError) {
 			AspectRatio: q.ImageConfig.AspectRatio, ImageSize: strings.Replace(q.ImageConfig.ImageSize, "0.5K", "512", 1),
 		},
 		schema:   q.ResponseFormat.JSONSchema.Schema,
-		grounded: slices.Contains(q.Plugins, struct{ ID string }{"web"}),
+		grounded: slices.Contains(q.Plugins, plugin{ID: "web"}),
 	}
 	var refusal *apiError
 	for _, message := range q.Messages {

@@ -17,6 +17,8 @@ type exchange struct {
 	call Call
 	// refusal is set when the request is invalid.
 	refusal *apiError
+	// unroutable, if set, refuses a valid request that nobody will serve on its terms.
+	unroutable func(Behaviour) *apiError
 	// errorBody words an error in the dialect.
 	errorBody func(*apiError) object
 	// work produces the reply and its price in nano-dollars.
@@ -35,6 +37,9 @@ func (s *Simulator) serve(w http.ResponseWriter, r *http.Request, x exchange) {
 	b := s.decide(x.call)
 	due := time.After(s.options.Latency + b.Delay)
 	failure := b.failure(x.call, s.options.Key)
+	if failure == nil && x.unroutable != nil {
+		failure = x.unroutable(b)
+	}
 	var (
 		status = http.StatusOK
 		reply  object

@@ -146,12 +146,16 @@ func (m model) inputLimit() int64 {
 	}
 }
 
+func (m model) ratesFor(u Usage) rates {
+	if u.input() > 200_000 {
+		return cmp.Or(m.longRates, m.rates)
+	}
+	return m.rates
+}
+
 // cost prices a call in nano-dollars.
 func (m model) cost(u Usage) int64 {
-	r := m.rates
-	if u.input() > 200_000 {
-		r = cmp.Or(m.longRates, r)
-	}
+	r := m.ratesFor(u)
 	tokens := (u.Text+u.Image+u.Video+u.Document)*r.input +
 		u.Audio*cmp.Or(r.audioInput, r.input) +
 		u.Cached*cmp.Or(r.cached, r.input) +

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -174,6 +175,41 @@ func TestOpenRouterIsPricedByItsOwnList(t *testing.T) {
 	r.check(errorOf(r.askFor("Hello", router)))
 	if int64(r.spent()) != r.api.Bill() {
 		t.Errorf("spent %d, billed %d", r.spent(), r.api.Bill())
+	}
+}
+
+func TestUnderABudgetOpenRouterMayNotPickADearerProvider(t *testing.T) {
+	r := newRigOn(t, providers.OpenRouter)
+	r.limit(20)
+	r.api.Always(simulator.Behaviour{Markup: 2})
+	for _, tool := range modelTools() {
+		if slices.Contains(tool.backends, providers.OpenRouter) {
+			r.wantError(tool.call(r, ModelOptions{}), ModelUnavailable, "price that was held")
+		}
+	}
+	if r.spent() != 0 || r.api.Bill() != 0 {
+		t.Errorf("spent %d, billed %d", r.spent(), r.api.Bill())
+	}
+
+	r.api.Always(simulator.Behaviour{})
+	long := strings.Repeat("word ", 170_000) // past the length at which the listed rates rise
+	r.check(errorOf(r.askFor(long, ModelOptions{Model: "gemini-3.1-pro-preview", ConfirmPaid: true})))
+	r.wantHoldsCovered()
+
+	r.set(func(s *Settings) { s.Limit = nil })
+	r.api.Always(simulator.Behaviour{Markup: 2})
+	r.check(errorOf(r.askFor("Hello", ModelOptions{})))
+}
+
+func TestOpenRoutersSearchResultsAreHeldAsInput(t *testing.T) {
+	r := newRigOn(t, providers.OpenRouter)
+	_, err := r.GenerateText(t.Context(), Caller{}, GenerateTextRequest{
+		Prompt: "Hello", Grounding: true, MaxOutputTokens: 50, ModelOptions: ModelOptions{Model: simulator.ForeignModel},
+	})
+	r.check(err)
+	const spareSearches = (searchesPerCall - 1) * 14_000_000 // on a dear model they would not cover the results
+	if row := r.rows()[0]; *row.Cost > *row.Estimate-spareSearches {
+		t.Errorf("it cost %d, and %d was held", *row.Cost, *row.Estimate)
 	}
 }
 

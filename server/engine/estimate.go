@@ -13,6 +13,8 @@ const (
 	usualImageTokens = 1120
 	// searchesPerCall is held for a grounded call. The model decides how many it makes.
 	searchesPerCall = 5
+	// searchResultTokens bounds the five excerpts of 4,000 characters that OpenRouter adds to a grounded prompt, and bills.
+	searchResultTokens = 20_000
 )
 
 // expectedInput bounds what a request's prompt will be billed as. Text counts
@@ -27,6 +29,9 @@ func (m *model) expectedInput(req providers.Request, images int) providers.Usage
 	}
 	if req.Grounding {
 		expected.SearchQueries = searchesPerCall
+		if m.backend == providers.OpenRouter {
+			expected.Input += searchResultTokens
+		}
 	}
 	return expected
 }

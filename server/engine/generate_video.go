@@ -53,9 +53,8 @@ func (e *Engine) GenerateVideo(ctx context.Context, by Caller, req GenerateVideo
 		}
 		expected := c.model.expectedInput(providers.Request{Parts: []providers.Part{{Text: req.Prompt}}}, len(request.Images))
 		expected.Output, expected.OutputVideo = videoTextTokens, int64(request.Seconds)*c.model.facts().VideoTokens[request.Resolution]
-		holds, err := c.holdAt(ctx, 1, func(price providers.Price) int64 {
-			return price.Cost(expected) + int64(request.Seconds)*price.PerSecond[request.Resolution]
-		})
+		price, _ := c.model.priceOf(c.model.Model)
+		holds, err := c.holdWithFee(ctx, expected, int64(request.Seconds)*price.PerSecond[request.Resolution], 1)
 		if err != nil || req.DryRun {
 			return &RecordingResult{}, err
 		}

@@ -32,20 +32,22 @@ type hold struct {
 	ledger   *usage.Ledger // nil when the call goes unrecorded
 	id       usage.CallID
 	estimate *usage.Money
+	rates    *providers.Price // those of the estimate
 	ending   sync.Once
 }
 
 // hold sets aside the price of the expected usage for each of count requests,
 // all or none. A dry run gets no holds and no error.
 func (c *call) hold(ctx context.Context, expected providers.Usage, count int) ([]*hold, error) {
-	return c.holdAt(ctx, count, func(price providers.Price) int64 { return price.Cost(expected) })
+	return c.holdWithFee(ctx, expected, 0, count)
 }
 
-// holdAt is hold for a request whose cost is not all in tokens.
-func (c *call) holdAt(ctx context.Context, count int, cost func(providers.Price) int64) ([]*hold, error) {
+// holdWithFee is hold for a request that costs fee nano-dollars besides its tokens.
+func (c *call) holdWithFee(ctx context.Context, expected providers.Usage, fee int64, count int) ([]*hold, error) {
 	var estimate *usage.Money
+	var rates *providers.Price
 	if price, ok := c.model.priceOf(c.model.Model); ok {
-		estimate = new(usage.Money(cost(price)))
+		estimate, rates = new(usage.Money(price.Cost(expected)+fee)), new(price.For(expected))
 		c.spending.estimate = new(*estimate * usage.Money(count))
 	} else if c.model.backend == providers.OpenRouter {
 		c.warn("%s has no known price, so its cost is known only once OpenRouter reports it", c.model.ID)
@@ -74,7 +76,7 @@ func (c *call) holdAt(ctx context.Context, count int, cost func(providers.Price)
 	}
 	holds := make([]*hold, count)
 	for i := range holds {
-		holds[i] = &hold{call: c, estimate: estimate}
+		holds[i] = &hold{call: c, estimate: estimate, rates: rates}
 		if ids != nil {
 			holds[i].id = ids[i]
 			holds[i].ledger, _ = c.engine.Ledger(ctx) // open, since it gave the ids
@@ -119,6 +121,9 @@ func (a *answer) discard() {
 func (h *hold) generate(ctx context.Context, timeout time.Duration, req providers.Request) (*answer, error) {
 	m, got := h.call.model, &answer{}
 	req.Model = m.ID
+	if h.call.settings.Limit != nil {
+		req.Ceiling = h.rates
+	}
 	err := h.send(ctx, timeout, func(ctx context.Context) (err error) {
 		got.discard()
 		got.spools, req.Sink = nil, got.sinkInto(h.call.engine.store)
