@@ -3,6 +3,8 @@ package engine
 import (
 	"bytes"
 	"encoding/json"
+	"image"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -199,6 +201,20 @@ func TestVertexTakesCloudStorageAndNoUploads(t *testing.T) {
 	if r.wantRequests(5); r.api.SignIns() != 1 {
 		t.Errorf("signed in %d times", r.api.SignIns())
 	}
+}
+
+func TestVertexIsNotSentAnImageOverItsLimit(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.moveToVertex()
+	noise := image.NewNRGBA(image.Rect(0, 0, 1400, 1400)) // with alpha, so that it stays a PNG
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise.Pix)
+	r.write("noise.png", r.encoded(noise, imaging.PNG))
+	_, err := r.analyzeFile(AnalyzeMediaRequest{File: "noise.png"})
+	r.wantError(err, InvalidInput, "up to 7.0 MB", "backend gemini")
+	r.wantRequests(0)
+	_, err = r.analyzeFile(AnalyzeMediaRequest{File: "noise.png", ModelOptions: ModelOptions{Backend: "gemini"}})
+	r.check(err)
 }
 
 func TestAnalyzeFilePassesAPictureOn(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/gemdeck/gemdeck/providers"
@@ -92,6 +93,24 @@ func TestAFileThatGoogleCannotProcessIsNotReused(t *testing.T) {
 	_, err = r.analyzeFile(talk)
 	r.check(err)
 	r.wantUploads(2)
+}
+
+// stuckUploader's files never finish processing.
+type stuckUploader struct{ providers.Uploader }
+
+func (stuckUploader) File(_ context.Context, name string) (providers.RemoteFile, error) {
+	return providers.RemoteFile{Name: name, State: providers.FileProcessing}, nil
+}
+
+func TestProcessingIsAwaitedForFifteenMinutes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, began := &call{job: &job{}}, time.Now()
+		_, err := c.awaitActive(t.Context(), stuckUploader{}, &medium{name: "talk.wav"}, providers.RemoteFile{State: providers.FileProcessing})
+		(&rig{t: t}).wantError(err, APIError, "talk.wav after 15 minutes", "reused")
+		if waited := time.Since(began); waited.Truncate(time.Minute) != 15*time.Minute {
+			t.Errorf("gave up after %v", waited)
+		}
+	})
 }
 
 func TestABrokenUploadOrPollIsRepeated(t *testing.T) {
