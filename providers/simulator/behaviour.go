@@ -83,6 +83,7 @@ const (
 	DeadlineExceeded Fault = "deadline exceeded" // 504
 	Dropped          Fault = "dropped"           // the connection closes before any reply
 	Cut              Fault = "cut"               // it closes halfway through the body
+	CutLate          Fault = "cut late"          // it closes just before the body's end
 	Stalled          Fault = "stalled"           // half the body, then silence until the client leaves
 	Malformed        Fault = "malformed"         // a complete reply that is not JSON
 )

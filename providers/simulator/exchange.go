@@ -76,9 +76,13 @@ func deliver(w http.ResponseWriter, r *http.Request, status int, body []byte, fa
 	switch fault {
 	case Dropped:
 		panic(http.ErrAbortHandler)
-	case Cut, Stalled:
+	case Cut, CutLate, Stalled:
 		writeHeader(w, status, len(body))
-		_, _ = w.Write(body[:len(body)/2])
+		sent := len(body) / 2
+		if fault == CutLate {
+			sent = len(body) - 1
+		}
+		_, _ = w.Write(body[:sent])
 		_ = http.NewResponseController(w).Flush()
 		if fault == Stalled {
 			<-r.Context().Done()

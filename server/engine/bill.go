@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -52,7 +53,7 @@ func (c *call) closeBill(ctx context.Context, failure error) *Bill {
 		return nil
 	}
 	for _, h := range s.holds {
-		h.release(ctx, context.Canceled) // acts only on a hold that was never used
+		h.abandon(ctx, cmp.Or(failure, context.Canceled))
 	}
 	if failure != nil && !s.billed {
 		if len(s.holds) == 0 && !c.model.dryRun {

@@ -69,13 +69,15 @@ func perform[R result](ctx context.Context, e *Engine, by Caller, tool string, w
 		c.job = e.newJob(tool, by, cancel)
 		defer func() { c.job.finish(ctx, res, err) }()
 	}
-	defer survive(&err)
 	if c.settings, err = e.settings(); err != nil {
 		return res, err
 	}
 	c.scope = e.scope(c.settings, by)
 
-	done, err := work(ctx, c)
+	done, err := func() (_ R, err error) {
+		defer survive(&err)
+		return work(ctx, c)
+	}()
 	bill := c.closeBill(context.WithoutCancel(ctx), err)
 	if err != nil {
 		failure := *AsError(err)

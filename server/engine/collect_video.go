@@ -91,10 +91,8 @@ func (c *call) awaitVideo(ctx context.Context, video remoteVideo, got *answer) (
 		if !asked && c.job.cancelRequested(ctx) {
 			asked, cancelled = true, maker.CancelVideo(polling, video.Model, video.Operation) == nil
 		}
-		got.discard()
-		got.spools = nil
 		var done bool
-		got.Reply, done, err = maker.PollVideo(polling, video.Model, video.Operation, got.sinkInto(c.engine.store))
+		got.Reply, done, err = maker.PollVideo(polling, video.Model, video.Operation, got.freshSink(c.engine.store))
 		stop()
 		if done && err != nil { // what was only just made may not be found at first
 			denials++

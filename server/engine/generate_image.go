@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -21,8 +20,6 @@ const (
 	imageTextTokens = 2000
 	// maxReferenceEdge is as large as a model's own pictures; more would only be slower to send.
 	maxReferenceEdge = 4096
-	// maxRemark bounds the model's words where a result or an error quotes them.
-	maxRemark = 2000
 
 	restyleOne  = "Create a new image in the style of this one."
 	restyleMany = "Redraw the first image in the style of the other images. Keep its subject and composition."
@@ -241,25 +238,4 @@ func gather(variations []variation) (*ImageResult, error) {
 		}
 	}
 	return nil, errorf(result.Failed[0].Error.Code, "%s", strings.Join(causes, "\n"))
-}
-
-func remark(words string) string {
-	return fmt.Sprintf("%.*s", maxRemark, strings.TrimSpace(words))
-}
-
-// refusal explains a reply that lacks what was asked for, in the model's own words.
-func refusal(code Code, lacking string, reply providers.Reply) error {
-	message := "the model returned no " + lacking
-	if code == ContentBlocked {
-		message = "the request was blocked"
-	}
-	if reply.Reason != "" {
-		message += " (" + remark(reply.Reason) + ")"
-	}
-	if words := remark(reply.Text); words != "" {
-		message += ". It said: " + words + "\n"
-	} else {
-		message += ". "
-	}
-	return errorf(code, "%sChange the prompt or the inputs before trying again", message)
 }

@@ -37,8 +37,9 @@ func TestSpeechInPiecesIsJoined(t *testing.T) {
 	r := newRig(t)
 	got := &answer{}
 	defer got.discard()
+	sink := got.freshSink(r.store)
 	for i, piece := range []string{string(files.WAVHeader(4, 16_000)) + "abcd", "efgh"} {
-		_, _ = io.WriteString(got.sinkInto(r.store)(), piece)
+		_, _ = io.WriteString(sink(), piece)
 		got.Media = append(got.Media, providers.Media{MIME: "audio/L16; codec=pcm; rate=16000", Slot: i})
 	}
 	var joined strings.Builder

@@ -42,6 +42,7 @@ func (c *call) imageParts(ctx context.Context, sources []string, maxEdge int) ([
 	loading, loadCtx := errgroup.WithContext(ctx)
 	for i, source := range sources {
 		loading.Go(func() (err error) {
+			defer survive(&err)
 			parts[i], err = c.imagePart(loadCtx, source, maxEdge)
 			return err
 		})

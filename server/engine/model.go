@@ -95,9 +95,10 @@ func (c *call) pickModel(ctx context.Context, task Task, opts ModelOptions, need
 	for _, warning := range m.Warnings {
 		c.warn("%s", warning)
 	}
-	owners, _ := m.catalogue.Find(c.settings.Models[task].Model)
-	chosen, _ := m.catalogue.Find(m.ID)
-	m.accepted = opts.ConfirmPaid || c.settings.Models[task].ByOwner && owners == chosen
+	if m.accepted = opts.ConfirmPaid; !m.accepted && c.settings.Models[task].ByOwner {
+		owners, _ := m.catalogue.Resolve(c.settings.Models[task].Model, m.backend, time.Now())
+		m.accepted = owners.ID == m.ID
+	}
 	if m.credential, err = c.engine.credential(ctx, m.backend); m.dryRun {
 		return nil // pricing needs no credential
 	} else if err != nil {

@@ -84,8 +84,9 @@ func (c *call) resumeVideo(ctx context.Context, ledger *usage.Ledger, resume jso
 		c.progress(awaitingCredential, video.Backend)
 		return nil, err
 	}
-	c.engine.inFlight.Add(1)
-	return c.collect(ctx, video, &hold{call: c, ledger: ledger, id: video.Call, estimate: video.Estimate})
+	h := &hold{call: c, ledger: ledger, id: video.Call, estimate: video.Estimate, out: true}
+	c.track(h)
+	return c.collect(ctx, video, h)
 }
 
 // leave makes finish hand the job on to another process instead of ending it.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"image"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -52,17 +51,6 @@ func (c *call) save(ctx context.Context, content *files.Spool, file File, overwr
 	return file, c.rescue(ctx, content, file, paidBy, err)
 }
 
-func (c *call) rescue(ctx context.Context, content *files.Spool, file File, paidBy *hold, cause error) error {
-	wanted := file.Path
-	var err error
-	if file.Path, err = c.engine.store.Rescue(content.Data(), filepath.Base(wanted)); err != nil {
-		return errorf(FileWriteError, "cannot write %s (%v), nor a rescue copy (%v); free some disk space", wanted, cause, err)
-	}
-	file.Bytes = content.Data().Size()
-	c.recordOutput(ctx, file, paidBy)
-	return errorf(FileWriteError, "cannot write %s (%v). The paid result is saved at %s; use that instead of repeating the call", wanted, cause, file.Path)
-}
-
 // encode writes img to a new spool, in the format that the destination
 // asks for, or else in own. The caller discards the spool.
 func (c *call) encode(img image.Image, own imaging.Format, to pictureDestination) (*files.Spool, File, error) {
@@ -103,25 +91,4 @@ func (c *call) recordOutput(ctx context.Context, file File, paidBy *hold) {
 	if ledger, err := c.engine.Ledger(ctx); err == nil {
 		_ = ledger.AddOutputs(ctx, []usage.Output{output}) // the file is safe and reported; only the dashboard would miss it
 	}
-}
-
-// tidy clears up after killed processes, in the home and in dir, once each.
-func (e *Engine) tidy(dir string) {
-	if _, done := e.tidied.LoadOrStore(e.opts.Home, nil); !done {
-		e.background(e.sweep)
-	}
-	if _, done := e.tidied.LoadOrStore(dir, nil); !done {
-		e.background(func(context.Context) { files.Tidy(dir) })
-	}
-}
-
-// sweep rescues the pictures and speech that a killed process had received and not yet saved.
-func (e *Engine) sweep(context.Context) {
-	e.store.Sweep(func(data *io.SectionReader) bool {
-		if wav, _ := files.ParseWAV(data); wav.Whole {
-			return true
-		}
-		_, _, err := imaging.Decode(data)
-		return err == nil
-	})
 }

@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"math/rand/v2"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/gemdeck/gemdeck/providers"
-	"github.com/gemdeck/gemdeck/server/files"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
@@ -33,7 +32,9 @@ type hold struct {
 	id       usage.CallID
 	estimate *usage.Money
 	rates    *providers.Price // those of the estimate
-	ending   sync.Once
+	// out is set from when a request leaves until it is known what came of it.
+	out    bool
+	ending sync.Once
 }
 
 // hold sets aside the price of the expected usage for each of count requests,
@@ -82,9 +83,14 @@ func (c *call) holdWithFee(ctx context.Context, expected providers.Usage, fee in
 			holds[i].ledger, _ = c.engine.Ledger(ctx) // open, since it gave the ids
 		}
 	}
-	c.engine.inFlight.Add(int32(count))
-	c.spending.holds = append(c.spending.holds, holds...)
+	c.track(holds...)
 	return holds, nil
+}
+
+// track counts holds as in flight until they end, which the call's own end makes sure of.
+func (c *call) track(holds ...*hold) {
+	c.engine.inFlight.Add(int32(len(holds)))
+	c.spending.holds = append(c.spending.holds, holds...)
 }
 
 func (c *call) charge(estimate *usage.Money) usage.Charge {
@@ -97,26 +103,6 @@ func (c *call) charge(estimate *usage.Money) usage.Charge {
 	}
 }
 
-// answer is a reply with the media that came in it.
-type answer struct {
-	providers.Reply
-	spools []*files.Spool
-}
-
-// sinkInto returns a sink whose spools belong to the answer.
-func (a *answer) sinkInto(store *files.Store) providers.Sink {
-	return func() io.Writer {
-		a.spools = append(a.spools, store.NewSpool())
-		return a.spools[len(a.spools)-1]
-	}
-}
-
-func (a *answer) discard() {
-	for _, spool := range a.spools {
-		spool.Discard()
-	}
-}
-
 // generate sends the request and settles the hold by its reply. The caller discards the answer.
 func (h *hold) generate(ctx context.Context, timeout time.Duration, req providers.Request) (*answer, error) {
 	m, got := h.call.model, &answer{}
@@ -125,14 +111,13 @@ func (h *hold) generate(ctx context.Context, timeout time.Duration, req provider
 		req.Ceiling = h.rates
 	}
 	err := h.send(ctx, timeout, func(ctx context.Context) (err error) {
-		got.discard()
-		got.spools, req.Sink = nil, got.sinkInto(h.call.engine.store)
+		req.Sink = got.freshSink(h.call.engine.store)
 		got.Reply, err = m.provider.Generate(ctx, req)
 		return err
 	})
 	if err != nil {
-		got.discard()
-		return nil, err
+		defer got.discard()
+		return nil, h.call.salvage(ctx, got, h, err)
 	}
 	h.settle(ctx, got.Reply, shortfall(req.Output, got.Reply))
 	return got, nil
@@ -149,6 +134,7 @@ func (h *hold) send(ctx context.Context, timeout time.Duration, request func(con
 			return err
 		}
 		sending, cancel := context.WithTimeout(lasting, timeout)
+		h.out = true
 		err := request(sending)
 		cancel()
 		if err == nil {
@@ -158,6 +144,7 @@ func (h *hold) send(ctx context.Context, timeout time.Duration, request func(con
 		if !explained || failure.MaybeBilled {
 			return h.giveUp(lasting, err)
 		}
+		h.out = false
 		if failure.Retryable && attempt < h.call.settings.Retries && failure.RetryAfter <= maxRetryDelay {
 			err = h.waitToRetry(ctx, cmp.Or(failure.RetryAfter, firstRetryDelay<<attempt))
 		}
@@ -234,13 +221,24 @@ func (h *hold) giveUp(ctx context.Context, cause error) error {
 	code := AsError(cause).Code
 	h.call.spending.add(h.estimate, usage.Tokens{})
 	h.end(func() error { return h.ledger.MarkUnknown(ctx, h.id, string(code)) })
-	return errorf(code, "%v. The request may have been billed, so it was not repeated and counts at its estimate (%s)", cause, priceTag(h.estimate))
+	return errorf(code, "%s. The request may have been billed, so it was not repeated and counts at its estimate (%s)",
+		strings.TrimSuffix(cause.Error(), "."), priceTag(h.estimate))
+}
+
+// abandon ends a hold that its call left open: one that was never used, or whose call panicked.
+func (h *hold) abandon(ctx context.Context, cause error) {
+	if h.out {
+		_ = h.giveUp(ctx, cause) // the call reports the cause itself
+	} else {
+		h.release(ctx, cause)
+	}
 }
 
 // end writes the hold's last state, once. A ledger that fails now must not cost the user the result.
 func (h *hold) end(record func() error) {
 	h.ending.Do(func() {
 		defer h.call.engine.inFlight.Add(-1)
+		h.out = false
 		if h.ledger == nil {
 			return
 		}
@@ -249,20 +247,6 @@ func (h *hold) end(record func() error) {
 			h.call.warn("the ledger could not be updated, so this call counts there at its estimate: %v", err)
 		}
 	})
-}
-
-// shortfall returns the code for a reply that lacks what was asked, or "".
-func shortfall(wanted providers.Modality, reply providers.Reply) Code {
-	wantsMedia := wanted != providers.Text
-	switch {
-	case wantsMedia && len(reply.Media) > 0, !wantsMedia && reply.Text != "":
-		return ""
-	case reply.Finish == providers.Blocked:
-		return ContentBlocked
-	case wanted == providers.Image:
-		return NoImagesGenerated
-	}
-	return APIError
 }
 
 func priceTag(amount *usage.Money) string {

@@ -169,6 +169,34 @@ func TestPausingStopsARetry(t *testing.T) {
 	r.wantStates(usage.Released)
 }
 
+func TestABugLeavesNoMoneyHeld(t *testing.T) {
+	for requests, want := range []usage.State{usage.Released, usage.Unknown} {
+		r := newRig(t)
+		r.api.Always(simulator.Behaviour{Until: make(chan struct{})})
+		buggy := Caller{Progress: func(string) {
+			if len(r.api.Calls()) == requests {
+				panic("oops")
+			}
+		}}
+		_, err := r.GenerateVideo(t.Context(), buggy, wavesVideo())
+		r.wantError(err, APIError, "oops")
+		if r.wantStates(want); r.InFlight() != 0 || (AsError(err).Bill != nil) != (r.spent() > 0) {
+			t.Errorf("%d calls are in flight, and the bill is %+v", r.InFlight(), AsError(err).Bill)
+		}
+	}
+}
+
+func TestTheOwnersUnknownModelAcceptsNoOthersPrice(t *testing.T) {
+	r := newRig(t)
+	r.set(func(s *Settings) { s.Models = map[Task]Default{TaskVideo: {Model: "the-owners", ByOwner: true}} })
+	req := GenerateVideoRequest{Prompt: "waves", ModelOptions: ModelOptions{Model: "the-agents"}}
+	r.wantError(errorOf(r.GenerateVideo(t.Context(), Caller{}, req)), ConfirmationRequired)
+	r.wantRequests(0)
+	req.Model = ""
+	_, _ = r.GenerateVideo(t.Context(), Caller{}, req) // the simulator has no such model
+	r.wantRequests(1)
+}
+
 func TestOnlyTheOwnerAcceptsAPremiumPrice(t *testing.T) {
 	r := newRig(t)
 	refused := func() {

@@ -1,0 +1,70 @@
+package engine
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/files"
+)
+
+// maxRemark bounds the model's words where a result or an error quotes them.
+const maxRemark = 2000
+
+// answer is a reply with the media that came in it.
+type answer struct {
+	providers.Reply
+	spools []*files.Spool
+}
+
+// freshSink drops the media of any earlier attempt, and returns a sink whose spools belong to the answer.
+func (a *answer) freshSink(store *files.Store) providers.Sink {
+	a.discard()
+	return func() io.Writer {
+		a.spools = append(a.spools, store.NewSpool())
+		return a.spools[len(a.spools)-1]
+	}
+}
+
+func (a *answer) discard() {
+	for _, spool := range a.spools {
+		spool.Discard()
+	}
+	a.spools = nil
+}
+
+// shortfall returns the code for a reply that lacks what was asked, or "".
+func shortfall(wanted providers.Modality, reply providers.Reply) Code {
+	wantsMedia := wanted != providers.Text
+	switch {
+	case wantsMedia && len(reply.Media) > 0, !wantsMedia && reply.Text != "":
+		return ""
+	case reply.Finish == providers.Blocked:
+		return ContentBlocked
+	case wanted == providers.Image:
+		return NoImagesGenerated
+	}
+	return APIError
+}
+
+func remark(words string) string {
+	return fmt.Sprintf("%.*s", maxRemark, strings.TrimSpace(words))
+}
+
+// refusal explains a reply that lacks what was asked for, in the model's own words.
+func refusal(code Code, lacking string, reply providers.Reply) error {
+	message := "the model returned no " + lacking
+	if code == ContentBlocked {
+		message = "the request was blocked"
+	}
+	if reply.Reason != "" {
+		message += " (" + remark(reply.Reason) + ")"
+	}
+	if words := remark(reply.Text); words != "" {
+		message += ". It said: " + words + "\n"
+	} else {
+		message += ". "
+	}
+	return errorf(code, "%sChange the prompt or the inputs before trying again", message)
+}
