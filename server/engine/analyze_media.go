@@ -120,7 +120,7 @@ func (e *Engine) analyze(ctx context.Context, by Caller, kind providers.Modality
 func (c *call) prepare(ctx context.Context, m *medium) (tokens int64, err error) {
 	tokens, measured := c.model.mediumTokens(m)
 	if c.model.dryRun && !measured {
-		c.warn("the length of %s is not known until the service counts it, so this estimate is an upper bound", m.name)
+		c.warn("the tokens in %s are not known until the service counts them, so this estimate is an upper bound", m.name)
 	}
 	if c.model.dryRun || c.model.needsConsent() {
 		return tokens, nil

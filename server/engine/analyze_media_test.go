@@ -110,6 +110,33 @@ func TestTheHoldCoversTheMediumsRealLength(t *testing.T) {
 	r.wantRequests(4)
 }
 
+func TestPagesBoundAPDFThatNoServiceCounts(t *testing.T) {
+	r := newRigOn(t, providers.OpenRouter)
+	r.limit(0.05)
+	r.write("letter.pdf", blankPDF(3))
+	r.write("opaque.pdf", blankPDF(0))
+	dry, err := r.analyzeFile(AnalyzeMediaRequest{File: "letter.pdf", ModelOptions: ModelOptions{DryRun: true}})
+	r.check(err)
+	_, err = r.analyzeFile(AnalyzeMediaRequest{File: "letter.pdf"})
+	r.check(err)
+	if held := *r.rows()[0].Estimate; held != *dry.Estimate {
+		t.Errorf("%s was held, and %s announced", held, dry.Estimate)
+	}
+	r.wantHoldsCovered()
+	_, err = r.analyzeFile(AnalyzeMediaRequest{File: "opaque.pdf"})
+	r.wantError(err, BudgetExceeded)
+}
+
+func TestAnotherVendorsVideoIsNotHeldAtGooglesRate(t *testing.T) {
+	r := newRigOn(t, providers.OpenRouter)
+	r.write(r.listingPath(), []byte(`{"BaseURL":"`+r.url+`/api/v1","Fetched":"`+time.Now().Format(time.RFC3339)+
+		`","Models":[{"ID":"acme/viewer","Capabilities":["analyze_video"],"MaxInputTokens":100000,"Price":{"Input":1000000000}}]}`))
+	dry, err := r.analyzeFile(AnalyzeMediaRequest{File: r.sampleMedium("card.mp4"), ModelOptions: ModelOptions{Model: "acme/viewer", DryRun: true}})
+	if r.check(err); *dry.Estimate < usage.Dollar/10 {
+		t.Errorf("%s does not cover the model's window", dry.Estimate)
+	}
+}
+
 func TestAYouTubeLinkIsPlainAndClipped(t *testing.T) {
 	r := newRig(t)
 	for i, link := range []string{

@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/files"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
@@ -22,7 +23,9 @@ const (
 	transcriptTokensPerSecond = 8
 	// leanestBytesPerSecond is below the lowest bit rate of MP3, AAC and Opus.
 	leanestBytesPerSecond = 500
-	usualWindow           = 1 << 20
+	// pageTokens covers a page's picture and more text than a newspaper's page holds.
+	pageTokens  = 10_000
+	usualWindow = 1 << 20
 )
 
 func (m *model) window() int64 { return int64(cmp.Or(m.facts().MaxInputTokens, usualWindow)) }
@@ -68,6 +71,10 @@ func (m *model) checkLength(of *medium) error {
 func (m *model) mediumTokens(of *medium) (tokens int64, measured bool) {
 	var seconds int64
 	switch span := of.span(); {
+	case of.kind == providers.Video && m.facts().Status == providers.Listed: // other vendors take many times Google's tokens for a frame
+		return m.window(), false
+	case of.kind == providers.Document && of.part.Data != nil:
+		return min(cmp.Or(int64(files.CountPages(of.part.Data))*pageTokens, m.window()), m.window()), false
 	case span > 0:
 		seconds, measured = int64(span/time.Second)+2, true // either end may be rounded outwards
 	case of.kind == providers.Audio && of.part.Data != nil && of.part.MIME != "audio/flac": // FLAC stores silence in almost nothing
