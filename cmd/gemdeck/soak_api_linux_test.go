@@ -72,7 +72,7 @@ func (api *soakAPI) behave(call simulator.Call) simulator.Behaviour {
 
 	b := simulator.Behaviour{
 		Delay: time.Duration(dice.IntN(40)) * time.Millisecond,
-		Usage: &simulator.Usage{Text: 10, OutputText: int64(1 + call.Number%100), Thoughts: int64(call.Number / 100)},
+		Usage: &simulator.Usage{Text: int64(1 + call.Number/100), OutputText: int64(1 + call.Number%100), Thoughts: 20},
 	}
 	faults := []simulator.Fault{
 		simulator.RateLimited, simulator.RateLimited, simulator.RateLimited, simulator.Overloaded, simulator.Internal,
@@ -84,13 +84,19 @@ func (api *soakAPI) behave(call simulator.Call) simulator.Behaviour {
 		b.Fault = faults[roll]
 		api.spoiled.Store(call.Number, nil)
 	}
-	if strings.HasPrefix(call.Prompt, "generate_image") && b.Fault != simulator.AnswerBlocked {
+	switch tool, _, _ := strings.Cut(call.Prompt, " "); {
+	case tool == "generate_speech": // which has no text to bill
+		b.Usage = &simulator.Usage{Text: b.Usage.Text, OutputAudio: b.Usage.OutputText}
+	case b.Fault == simulator.AnswerBlocked:
+	case tool == "generate_image":
 		b.Usage.OutputImage, b.Images = 1120, [][]byte{soakPNG(soakPictureSize(call.Number))}
+	case tool == "generate_video":
+		b.Usage.OutputVideo = 2500
 	}
 	return b
 }
 
-func soakRequestOf(t usage.Tokens) int { return int(t.Thinking*100 + t.Output - 1) }
+func soakRequestOf(t usage.Tokens) int { return int((t.Input-1)*100 + t.Output + t.OutputAudio - 1) }
 
 func soakPictureSize(request int) image.Point { return image.Pt(16+request%128, 16+request/128) }
 

@@ -42,6 +42,7 @@ func (s *soak) audit() {
 	s.auditLeases()
 	s.auditRequests(billed, calls)
 	s.auditFiles(calls)
+	s.auditRecordings(calls)
 	s.run("config", "set", "timezone", "UTC") // this process cannot load the soak's own zones
 	s.auditRestoring(e, ledger)
 	s.auditTidying()

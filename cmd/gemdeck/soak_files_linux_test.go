@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"image"
 	"io"
@@ -16,6 +17,7 @@ import (
 	"time"
 
 	"github.com/gemdeck/gemdeck/imaging"
+	"github.com/gemdeck/gemdeck/providers/simulator"
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/usage"
 )
@@ -58,6 +60,9 @@ func (s *soak) auditFiles(calls []usage.Call) {
 	saved, _ := s.files()
 	places := map[image.Point][]string{}
 	for _, path := range saved {
+		if ext := filepath.Ext(path); ext == ".wav" || ext == ".mp4" {
+			continue
+		}
 		data, err := os.ReadFile(path)
 		s.check(err)
 		if picture, _, err := imaging.Decode(io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))); err != nil {
@@ -78,6 +83,34 @@ func (s *soak) auditFiles(calls []usage.Call) {
 		if c.Tokens.OutputImage > 0 && !s.wasKilled(c.Client) && places[soakPictureSize(soakRequestOf(c.Tokens))] == nil {
 			s.fail("files", "call %d of %s paid for a picture that is nowhere", c.ID, c.Client)
 		}
+	}
+}
+
+// auditRecordings counts whole files, since each recording has a new name.
+func (s *soak) auditRecordings(calls []usage.Call) {
+	var speeches, videos int
+	saved, _ := s.files()
+	for _, path := range saved {
+		data, err := os.ReadFile(path)
+		s.check(err)
+		switch ext := filepath.Ext(path); {
+		case ext == ".wav" && len(data) > 8 && int(binary.LittleEndian.Uint32(data[4:])) == len(data)-8:
+			speeches++
+		case ext == ".mp4" && slices.ContainsFunc(s.api.Videos(), func(v simulator.Video) bool { return bytes.Equal(v.Content, data) }):
+			videos++
+		case ext == ".wav", ext == ".mp4":
+			s.fail("files", "%s is partial", path)
+		}
+	}
+	for _, c := range calls {
+		if c.Tokens.OutputAudio > 0 && c.ErrorCode == "" && !s.wasKilled(c.Client) {
+			speeches--
+		} else if c.Tokens.OutputVideo > 0 { // another server collects a killed one's
+			videos--
+		}
+	}
+	if speeches < 0 || videos != 0 {
+		s.fail("files", "against what was paid for, there are %+d speeches and %+d videos", speeches, videos)
 	}
 }
 
@@ -108,14 +141,14 @@ func (s *soak) auditRestoring(e *engine.Engine, ledger *usage.Ledger) {
 
 // auditTidying expects what killed servers left to go, once it is old, at the next save in its folder.
 func (s *soak) auditTidying() {
-	saved, temporary := s.files()
+	_, temporary := s.files()
 	yesterday := time.Now().Add(-24 * time.Hour)
 	for _, path := range temporary {
 		s.check(os.Chtimes(path, yesterday, yesterday))
 	}
 	e := s.newEngine()
 	for _, dir := range []string{s.project, filepath.Join(s.home(), "outputs")} {
-		_, err := e.Restore(s.t.Context(), usage.Output{Path: filepath.Join(dir, "later"+filepath.Ext(saved[0])), Replaced: saved[0]})
+		_, err := e.Restore(s.t.Context(), usage.Output{Path: filepath.Join(dir, "later.png"), Replaced: filepath.Join(s.project, "overnight.png")})
 		s.check(err)
 	}
 	s.check(e.Close())

@@ -8,9 +8,13 @@ import (
 	"fmt"
 	"image"
 	"math/rand/v2"
+	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
+
+	"github.com/gemdeck/gemdeck/providers/simulator"
 )
 
 // A soakSeat is one agent. Unless it is steady, its server is ended every so often and replaced.
@@ -34,7 +38,7 @@ type soakOrder struct {
 	at       time.Time
 }
 
-// A soakFile is a picture that a tool said it had saved.
+// A soakFile is a file that a tool said it had saved.
 type soakFile struct {
 	Path, Replaced string
 	Width, Height  int
@@ -44,6 +48,7 @@ type soakResult struct {
 	Success, Exists, Valid bool
 	Error                  struct{ Code, Message string }
 	Images                 []soakFile
+	File                   *soakFile // a recording
 }
 
 // work starts n calls, four at a time.
@@ -62,6 +67,9 @@ func (seat *soakSeat) work(n int) {
 
 func (seat *soakSeat) callAcrossMidnight() {
 	seat.call("generate_image", args{"prompt": overnight, "output_path": "overnight.png"}, 0)
+	seat.await("the overnight request", func() bool {
+		return slices.ContainsFunc(seat.api.Calls(), func(c simulator.Call) bool { return strings.Contains(c.Prompt, overnight) })
+	})
 }
 
 // invent draws a call, and for some of them a time after which the agent cancels.
@@ -78,6 +86,10 @@ func (seat *soakSeat) invent() (tool string, arguments args, cancelAfter time.Du
 		return "generate_image", args{"prompt": "", "output_path": contested, "count": 2 + d.IntN(2)}, cancelAfter
 	case roll < 9:
 		return "generate_image", args{"prompt": ""}, cancelAfter
+	case roll < 10:
+		return "generate_speech", args{"text": ""}, cancelAfter
+	case roll < 11 && d.IntN(2) == 0:
+		return "generate_video", args{"prompt": "", "duration_seconds": 4, "confirm_paid": true}, cancelAfter
 	case roll < 14:
 		return "generate_text", args{"prompt": ""}, cancelAfter
 	case roll < 17:
@@ -98,10 +110,14 @@ func (seat *soakSeat) call(tool string, arguments args, cancelAfter time.Duratio
 	server, lanes := seat.server, seat.lanes
 	lanes <- struct{}{}
 	seat.made++
-	if words, paid := arguments["prompt"]; paid {
+	field := "prompt"
+	if tool == "generate_speech" {
+		field = "text"
+	}
+	if words, paid := arguments[field]; paid {
 		prompt := fmt.Sprintf("%s %d by %s %s.", tool, seat.made, server.client, words)
 		count, _ := arguments["count"].(int)
-		arguments["prompt"] = prompt
+		arguments[field] = prompt
 		seat.mu.Lock()
 		seat.orders[prompt] = soakOrder{server, max(count, 1), time.Now()}
 		seat.mu.Unlock()
@@ -129,6 +145,11 @@ func (s *soak) noteResult(tool string, answer []byte) {
 	}
 	if result.Exists && !result.Valid {
 		s.fail("files", "a reader saw a partial file: %s", answer)
+	}
+	if result.File != nil {
+		if _, err := os.Stat(result.File.Path); err != nil {
+			s.fail("files", "a reported recording is missing: %v", err)
+		}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
