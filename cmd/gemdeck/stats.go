@@ -99,15 +99,15 @@ func (a *app) printStats(stats *usage.Stats) {
 		a.printf("%s: no calls.", periodName(stats))
 		return
 	}
-	a.printf("%s: %s for %s", periodName(stats), total.Amount(), counted(total.Calls, "call"))
+	a.printf("%s: %s for %s", periodName(stats), total.Amount(), callCount(total.Calls))
 	a.printTotals(stats)
 	a.notef("\nCosts are estimates at paid-tier rates.")
 	if total.Unknown > 0 {
 		a.notef("They include %v for %s sent and never answered, which the dashboard's Calls tab can correct.",
-			total.UnknownCost, counted(total.Unknown, "call"))
+			total.UnknownCost, callCount(total.Unknown))
 	}
 	if total.Unpriced > 0 {
-		a.notef("They leave out %s to models with no known price.", counted(total.Unpriced, "call"))
+		a.notef("They leave out %s to models with no known price.", callCount(total.Unpriced))
 	}
 }
 
@@ -164,8 +164,8 @@ func (a *app) printTotals(stats *usage.Stats) {
 	}
 }
 
-func counted(n int64, noun string) string {
-	return humanize.Comma(n) + " " + english.PluralWord(int(n), noun, "")
+func callCount(n int64) string {
+	return humanize.Comma(n) + " " + english.PluralWord(int(n), "call", "")
 }
 
 func (a *app) statsResetCommand() *cobra.Command {
@@ -186,7 +186,7 @@ func (a *app) resetStats(ctx context.Context, yes bool) error {
 	if err != nil {
 		return err
 	}
-	question := fmt.Sprintf("Forget the history before today (%s, %s) for good?", counted(past.Total.Calls, "call"), past.Total.Amount())
+	question := fmt.Sprintf("Forget the history before today (%s, %s) for good?", callCount(past.Total.Calls), past.Total.Amount())
 	if yes, err = a.confirm(ctx, question, yes); err != nil {
 		return err
 	}
@@ -198,7 +198,7 @@ func (a *app) resetStats(ctx context.Context, yes bool) error {
 		forgotten = past.Total.Calls // as in the question: refusals go too, and are in no total
 	}
 	a.show(map[string]any{"forgotten": forgotten}, func() {
-		a.printf("Forgot %s. Today's spending is kept.", counted(forgotten, "call"))
+		a.printf("Forgot %s. Today's spending is kept.", callCount(forgotten))
 	})
 	return nil
 }
