@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 	"math"
+	"os"
 	"slices"
 
 	"github.com/gemdeck/gemdeck/providers/simulator"
@@ -28,6 +29,9 @@ func (s *soak) audit() {
 	}
 	if err := ledger.Check(ctx); err != nil {
 		s.fail("integrity", "%v", err)
+	}
+	if _, err := os.Stat(s.ledgerPath() + "-wal"); err != nil { // a kill seldom lands inside a commit
+		s.fail("integrity", "only luck kept a ledger without a log whole: %v", err)
 	}
 	jobs, err := ledger.Jobs(ctx)
 	s.check(err)
