@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -36,7 +37,7 @@ func (d *doctor) checkClients(ctx context.Context, here *engine.Status) {
 		case r.URL != "":
 			d.report(id, warned, r.Path+" connects over HTTP, which is not tested", "keep `gemdeck` or `gemdeck serve --http` running")
 		case r.Scope == clients.Project && !d.startsOnlyGemdeck(r):
-			d.report(id, warned, r.Path+" was not run: it comes with the project, and names another program or sets variables",
+			d.report(id, warned, r.Path+" was not run: it comes with the project, and has a program, arguments or variables of its own",
 				"read the entry; "+setupCommandFor(r)+" points it at this program")
 		default:
 			d.checkLaunch(ctx, host, r, here)
@@ -56,7 +57,8 @@ func (d *doctor) startsOnlyGemdeck(r clients.Registration) bool {
 			return false
 		}
 	}
-	return err == nil && isThisProgram(path) && len(r.Args) > 0 && r.Args[0] == "serve" && !slices.Contains(r.Args, "--http")
+	stdio := regexp.MustCompile(`^serve( --toolsets[ =]\w[\w,]*)*$`)
+	return err == nil && isThisProgram(path) && stdio.MatchString(strings.Join(r.Args, " "))
 }
 
 func setupCommandFor(r clients.Registration) string {
