@@ -59,8 +59,8 @@ func TestBudget(t *testing.T) {
 
 	u.press("b", "enter").seesNo("Daily budget")
 	w.wantSetting(budgetKey, "0.01")
-	u.press("b", "OFF", "enter").sees("No daily budget")
-	w.wantSetting(budgetKey, "")
+	u.press("b", "off", "enter").sees("No daily budget")
+	w.wantSetting(budgetKey, "off")
 }
 
 func TestAgentsOldLimitIsNotShown(t *testing.T) {

@@ -83,8 +83,8 @@ func (c *memoryConfig) Settings() (engine.Settings, error) {
 		BaseURLs: map[providers.Backend]string{providers.Gemini: c.apiURL, providers.Vertex: c.apiURL, providers.OpenRouter: c.apiURL},
 		Models:   map[engine.Task]engine.Default{},
 	}
-	if limit := c.value(budgetKey); limit != "" {
-		s.Limit = new(must(usage.ParseMoney(limit)))
+	if limit, err := usage.ParseMoney(c.value(budgetKey)); err == nil {
+		s.Limit = &limit
 	}
 	for _, task := range engine.Tasks() {
 		if id := c.value(modelPrefix + string(task)); id != "" {
@@ -95,10 +95,10 @@ func (c *memoryConfig) Settings() (engine.Settings, error) {
 }
 
 func (c *memoryConfig) Set(key, value string) (err error) {
-	switch key {
-	case budgetKey:
+	switch {
+	case key == budgetKey && value != "off":
 		_, err = usage.ParseMoney(value)
-	case "timezone":
+	case key == "timezone":
 		_, err = time.LoadLocation(value)
 	}
 	if err == nil {

@@ -138,12 +138,9 @@ func (s *services) edit(entry Setting) dialog {
 func (s *services) editBudget(entry Setting) dialog {
 	text := "The most that all agents together may spend in a day, in US dollars. 0 blocks every paid call, and off removes the limit."
 	return ask("Daily budget", text, newInput().Placeholder(cmp.Or(entry.Value, "off")), func(f *form, answer string) effect {
-		switch strings.ToLower(answer) {
-		case "": // a stray enter must not remove the limit
+		if answer == "" { // a stray enter must not remove the limit
 			f.close()
 			return effect{}
-		case "off":
-			answer = ""
 		}
 		return f.attempt(s.background, func(context.Context) (string, error) { return s.store(budgetKey, answer) })
 	})

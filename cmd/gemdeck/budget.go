@@ -32,9 +32,9 @@ func (a *app) budgetCommand() *cobra.Command {
 		RunE:  func(cmd *cobra.Command, _ []string) error { return a.showBudget(cmd.Context()) },
 	}
 	a.addJSONFlag(cmd)
-	unset := func(use, short, key, done string) *cobra.Command {
+	change := func(use, short, key string, value *string, done string) *cobra.Command {
 		return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.changeBudget(cmd.Context(), key, nil, done)
+			return a.changeBudget(cmd.Context(), key, value, done)
 		}}
 	}
 	cmd.AddCommand(
@@ -49,14 +49,9 @@ func (a *app) budgetCommand() *cobra.Command {
 				return a.changeBudget(cmd.Context(), config.KeyBudget, new(limit.Decimal()), fmt.Sprintf("Stored a daily limit of %v.", limit))
 			},
 		},
-		unset("off", "Remove the daily limit", config.KeyBudget, "Removed the stored limit."),
-		&cobra.Command{
-			Use: "pause", Short: "Refuse every paid call until resumed", Args: cobra.NoArgs,
-			RunE: func(cmd *cobra.Command, _ []string) error {
-				return a.changeBudget(cmd.Context(), config.KeyPaused, new("true"), "Paused. Requests already sent will finish.")
-			},
-		},
-		unset("resume", "Allow paid calls again", config.KeyPaused, "Resumed."),
+		change("off", "Remove the daily limit", config.KeyBudget, new(config.Off), "Removed the stored limit."),
+		change("pause", "Refuse every paid call until resumed", config.KeyPaused, new("true"), "Paused. Requests already sent will finish."),
+		change("resume", "Allow paid calls again", config.KeyPaused, nil, "Resumed."),
 	)
 	return cmd
 }

@@ -3,24 +3,16 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
-	"strings"
 
-	"charm.land/huh/v2"
 	"github.com/spf13/cobra"
 
 	"github.com/gemdeck/gemdeck/cmd/internal/clients"
 	"github.com/gemdeck/gemdeck/cmd/internal/config"
-	"github.com/gemdeck/gemdeck/usage"
 )
 
-const (
-	proposedBudget = "5" // USD a day
-	noBudget       = "off"
-	// usualClient's entry has the shape that most other clients read.
-	usualClient = "claude-desktop"
-)
+// usualClient's entry has the shape that most other clients read.
+const usualClient = "claude-desktop"
 
 type setupOptions struct {
 	clientOptions
@@ -71,9 +63,11 @@ func (a *app) setup(ctx context.Context, opts setupOptions) error {
 		return usageErrorf("%v", err)
 	}
 	if opts.budget != "" {
-		if err := a.checkBudgetAnswer(opts.budget); err != nil {
+		if opts.budget, err = a.parseBudget(opts.budget); err != nil {
 			return usageErrorf("--budget: %v", err)
 		}
+	} else if _, err := a.storedConfig().Get(config.KeyBudget); err != nil {
+		return usageErrorf("%v; correct it, or pass --budget", err)
 	}
 	if opts.asks() && !isTerminal(a.stdin) {
 		return errNoTerminal()
@@ -115,70 +109,6 @@ func (a *app) printEntries(chosen []clients.Client, launch clients.Launch) error
 			return err
 		}
 		a.printf("%s", entry)
-	}
-	return nil
-}
-
-// setupBudget stores a limit, unless there is one already and --budget gives no other.
-func (a *app) setupBudget(ctx context.Context, opts setupOptions) error {
-	answer := opts.budget
-	if answer == "" {
-		if stored := a.storedSetting(config.KeyBudget); stored != "" {
-			a.printf("Daily budget: already %s", dollars(stored))
-			return nil
-		}
-		// A limit in a variable does not reach every client.
-		answer = proposedBudget
-		if current, err := a.config.Get(config.KeyBudget); err == nil && current.Source == config.FromEnvironment {
-			answer = current.Value
-		}
-		if opts.asks() {
-			proposal := answer
-			answer = ""
-			field := huh.NewInput().Title("Daily budget, in USD").Placeholder(proposal).Value(&answer).
-				Description("All your agents together stop at this. Enter accepts $" + proposal + "; \"off\" sets no limit.").
-				Validate(func(typed string) error { return a.checkBudgetAnswer(cmp.Or(typed, proposal)) })
-			if err := a.ask(ctx, field); err != nil {
-				return err
-			}
-			answer = cmp.Or(answer, proposal)
-		}
-	}
-
-	limit, shown := &answer, "no limit"
-	if isNoBudget(answer) {
-		limit = nil
-	} else if usd, err := a.config.Check(config.KeyBudget, answer); err == nil {
-		shown = dollars(usd)
-	}
-	if opts.dryRun {
-		a.printf("Daily budget: would set %s", shown)
-		return nil
-	}
-	if err := a.config.SetAll(map[string]*string{config.KeyBudget: limit}); err != nil {
-		return err
-	}
-	a.printf("Daily budget: %s (`gemdeck budget` changes it)", shown)
-	return nil
-}
-
-// dollars spells a valid budget setting as every other view does.
-func dollars(setting string) string {
-	amount, err := usage.ParseMoney(setting)
-	if err != nil {
-		return setting
-	}
-	return amount.String()
-}
-
-func isNoBudget(answer string) bool { return strings.EqualFold(strings.TrimSpace(answer), noBudget) }
-
-func (a *app) checkBudgetAnswer(answer string) error {
-	if isNoBudget(answer) {
-		return nil
-	}
-	if _, err := a.config.Check(config.KeyBudget, answer); err != nil {
-		return errors.New("give US dollars with no comma, such as 5 or 0.50, or " + noBudget)
 	}
 	return nil
 }

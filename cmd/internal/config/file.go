@@ -92,7 +92,7 @@ func (s *Store) parse(name, value string) (any, error) {
 	if value = strings.TrimSpace(value); value == "" {
 		return nil, fmt.Errorf("%s needs a value: `gemdeck config unset %s` removes it", name, name)
 	}
-	parsed, err := k.parse(value, FromEnvironment) // as typed in a shell: a path may be relative
+	parsed, err := k.parse(value, typed)
 	if err != nil {
 		return nil, fmt.Errorf("%s %w", name, err)
 	}

@@ -22,6 +22,9 @@ const (
 	KeyVertexFile     = "vertex.credentials_file"
 )
 
+// Off is the budget of an owner who has chosen to have no limit.
+const Off = "off"
+
 // DefaultLocation is the Vertex AI location when none is set.
 const DefaultLocation = "global"
 
@@ -71,6 +74,12 @@ func (s *Store) path(assign func(*resolved, string)) kind {
 	return k
 }
 
+func assignBudget(r *resolved, value any, _ Source) {
+	if usd, limited := value.(float64); limited {
+		r.Limit = new(int64(math.Round(usd * 1e9)))
+	}
+}
+
 func model(task, help string, variables ...string) key {
 	k := field(parseModel, nil)
 	k.assign = func(r *resolved, id any, from Source) { r.Models[task] = Model{id.(string), from} }
@@ -79,9 +88,9 @@ func model(task, help string, variables ...string) key {
 
 func (s *Store) table() []key {
 	return []key{
-		{name: KeyBudget, help: "Most to spend in a day, in USD; 0 blocks all spending",
+		{name: KeyBudget, help: "Most to spend in a day, in USD; 0 blocks all spending, and off sets no limit",
 			variables: []string{"DAILY_BUDGET_USD"}, dotenv: ifLower,
-			kind: field(parseDollars, func(r *resolved, usd float64) { r.Limit = new(int64(math.Round(usd * 1e9))) })},
+			kind: kind{parseBudget, assignBudget}},
 		{name: KeyPaused, help: "Refuse every paid call", fallback: "false",
 			kind: field(parseBool, func(r *resolved, on bool) { r.Paused = on })},
 		{name: "timezone", help: "Where the budget's day starts, such as Europe/Berlin", fallback: "UTC",

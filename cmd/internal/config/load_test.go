@@ -97,6 +97,9 @@ func TestValueAndOrigin(t *testing.T) {
 		{"environment lowers the limit", user{env: env{"DAILY_BUDGET_USD": "1"}, file: "daily_budget_usd = 5"}, KeyBudget, "1", "DAILY_BUDGET_USD"},
 		{"but never raises it", user{env: env{"DAILY_BUDGET_USD": "9"}, file: "daily_budget_usd = 5"}, KeyBudget, "5", "config.toml"},
 		{"nor does .env", user{file: "daily_budget_usd = 0", dotEnv: "DAILY_BUDGET_USD=9"}, KeyBudget, "0", "config.toml"},
+		{"no limit, by choice", user{file: `daily_budget_usd = "Off"`}, KeyBudget, Off, "config.toml"},
+		{"which the environment lowers", user{env: env{"DAILY_BUDGET_USD": "1"}, file: `daily_budget_usd = "off"`}, KeyBudget, "1", "DAILY_BUDGET_USD"},
+		{"and so does .env", user{file: `daily_budget_usd = "off"`, dotEnv: "DAILY_BUDGET_USD=1"}, KeyBudget, "1", "DAILY_BUDGET_USD in .env"},
 		{"dollar sign", user{dotEnv: "DAILY_BUDGET_USD=$5"}, KeyBudget, "5", "DAILY_BUDGET_USD in .env"},
 		{"among broken lines", user{dotEnv: "a-b c\nX=\"open\nexport daily_budget_usd = '2' # mine\n"}, KeyBudget, "2", "DAILY_BUDGET_USD in .env"},
 		{"from Notepad", user{file: "\ufeffDaily-Budget-USD = \"$2.50\"\r\n"}, KeyBudget, "2.5", "config.toml"},
@@ -185,6 +188,7 @@ func TestNothingSilentlyLiftsTheLimit(t *testing.T) {
 		{user{file: `daily_budget_usd = "five"`}, "daily_budget_usd must be an amount", false},
 		{user{file: "daily_budget_usd = nan"}, "daily_budget_usd must be an amount", false},
 		{user{env: env{"DAILY_BUDGET_USD": "1,50"}, file: "daily_budget_usd = 5"}, "DAILY_BUDGET_USD must be", false},
+		{user{dotEnv: "DAILY_BUDGET_USD=off", file: "daily_budget_usd = 5"}, "DAILY_BUDGET_USD in .env must be", false},
 		{user{env: env{"DAILY_BUDGET_USD": "-1"}}, "DAILY_BUDGET_USD must be", false},
 		{user{dotEnv: `DAILY_BUDGET_USD="5`}, "DAILY_BUDGET_USD in .env must be", false},
 	}

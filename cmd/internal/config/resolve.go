@@ -93,7 +93,7 @@ func (from sources) choose(k key, loggedOut bool) (chosen Entry, value any, err 
 			err = errors.Join(err, from.objection(k, offer, invalid))
 			continue
 		}
-		if value == nil || parsed.(float64) < value.(float64) {
+		if value == nil || lower(parsed, value) {
 			chosen, value = offer, parsed
 			chosen.Value = format(parsed)
 		}
@@ -103,6 +103,9 @@ func (from sources) choose(k key, loggedOut bool) (chosen Entry, value any, err 
 	}
 	return chosen, value, err
 }
+
+// lower compares two budgets, of which either may be [Off].
+func lower(a, b any) bool { return a != Off && (b == Off || a.(float64) < b.(float64)) }
 
 // offers lists the values that the sources have for k, strongest first.
 func (from sources) offers(k key, loggedOut bool) []Entry {

@@ -34,6 +34,9 @@ const (
 	FromDefault     Source = "default"
 )
 
+// typed is the source of a value on its way into config.toml.
+const typed Source = "typed"
+
 // Trusted reports whether the user chose the value. A .env file belongs to
 // whatever repository is open, so it does not count.
 func (s Source) Trusted() bool { return s == FromEnvironment || s == FromFile }

@@ -34,6 +34,14 @@ func parseDollars(text string) (float64, error) {
 	return 0, errors.New("must be an amount in US dollars with no comma, such as 5 or 0.50")
 }
 
+// parseBudget returns dollars, or [Off]. A variable can only lower a limit, so it cannot say off.
+func parseBudget(text string, from Source) (any, error) {
+	if strings.EqualFold(text, Off) && (from == FromFile || from == typed) {
+		return Off, nil
+	}
+	return parseDollars(text)
+}
+
 func parseSeconds(text string) (float64, error) {
 	seconds, err := strconv.ParseFloat(strings.TrimSuffix(text, "s"), 64)
 	if err == nil && seconds >= 0 && seconds <= 1e6 {
@@ -125,6 +133,9 @@ func parseURL(text string) (string, error) {
 	u, err := url.Parse(text)
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return "", errors.New("must be an address that starts with https:// or http://")
+	}
+	if password, _ := u.User.Password(); password != "" && u.String() == u.Redacted() {
+		return "", errors.New("has the stand-in that is shown for its password: type the real one")
 	}
 	return text, nil
 }
