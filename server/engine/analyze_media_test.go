@@ -173,12 +173,16 @@ func TestUnusableMediaCostNothing(t *testing.T) {
 	}
 	video := r.sampleMedium("card.mp4")
 	r.write("secrets.mp3", []byte("GEMINI_API_KEY=abc\n"))
+	r.write("ids.mp3", []byte("ID3,password\n1,hunter2\n"))
+	r.write("notepad.mp3", []byte("\xff\xfeK\x00E\x00Y\x00=\x00a\x00\r\x00\n\x00"))
 	r.write("day.wav", silence(172_800, 24*time.Hour))
 	grow("huge.pdf", blankPDF(1), maxPDFBytes+1)
 	grow("huge.mp4", r.read(video), maxMediaBytes+1)
 	for phrase, req := range map[string]AnalyzeMediaRequest{
 		"file is required":          {File: " "},
 		"holds text/plain":          {File: "secrets.mp3"},
+		"ids.mp3 holds text/":       {File: "ids.mp3"},
+		"notepad.mp3 holds text/":   {File: "notepad.mp3"},
 		"matroska":                  {File: r.sampleMedium("card.mkv")},
 		"lasts 24h0m0s":             {File: "day.wav"},
 		"PDFs of up to 50 MB":       {File: "huge.pdf"},

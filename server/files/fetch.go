@@ -13,7 +13,11 @@ import (
 	"time"
 )
 
-const fetchTimeout = 60 * time.Second
+const (
+	fetchTimeout = 60 * time.Second
+	// maxDownloadInMemory is how much of a download is kept when the disk refuses it.
+	maxDownloadInMemory = 32 << 20
+)
 
 func (s Scope) fetch(ctx context.Context, address string, limit int64) (*Source, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, fetchTimeout, fmt.Errorf("no complete answer in %v", fetchTimeout))
@@ -39,11 +43,21 @@ func (s Scope) fetch(ctx context.Context, address string, limit int64) (*Source,
 		return nil, tooLarge(name, limit)
 	}
 	spool := s.Store.NewSpool()
-	if _, err := io.Copy(spool, io.LimitReader(resp.Body, limit+1)); err != nil {
+	if _, err := io.Copy(download{spool}, io.LimitReader(resp.Body, limit+1)); err != nil {
 		spool.Discard()
 		return nil, fmt.Errorf("cannot fetch %s: %w", name, err)
 	}
 	return &Source{Name: name, Data: spool.Data(), release: spool.Discard}, nil
+}
+
+// download is a spool that may fail, since nothing was paid for its content.
+type download struct{ spool *Spool }
+
+func (d download) Write(p []byte) (int, error) {
+	if len(d.spool.overflow)+len(p) > maxDownloadInMemory {
+		return 0, errors.New("gemdeck's home has no room for it; free some disk space")
+	}
+	return d.spool.Write(p)
 }
 
 func withoutURL(err error) error {

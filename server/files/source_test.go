@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"net/url"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -87,6 +88,20 @@ func TestFetch(t *testing.T) {
 	if left, _ := s.Store.list(spoolFolder); len(left) > 0 {
 		t.Errorf("downloads left behind: %v", left)
 	}
+}
+
+func TestADownloadThatTheDiskRefusesDoesNotFillTheMemory(t *testing.T) {
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		size, _ := strconv.Atoi(r.URL.RawQuery)
+		_, _ = w.Write(make([]byte, size))
+	}))
+	defer site.Close()
+	s := newScope(t)
+	s.AllowPrivateURLs, s.Store = true, NewStore(put(t, filepath.Join(s.Base, "not-a-folder"), ""))
+	_, err := read(t, s, site.URL+"?100")
+	must(t, err)
+	_, err = s.Open(t.Context(), site.URL+"?"+strconv.Itoa(maxDownloadInMemory+1), 2e9)
+	wantError(t, err, "free some disk space")
 }
 
 func TestAddressGuard(t *testing.T) {
