@@ -9,25 +9,6 @@ import (
 	"time"
 )
 
-// Capability is something that a model can do.
-type Capability string
-
-// The capabilities that tools ask for.
-const (
-	CanText          Capability = "text"
-	CanAnalyzeImage  Capability = "analyze_image"
-	CanAnalyzeAudio  Capability = "analyze_audio"
-	CanAnalyzeVideo  Capability = "analyze_video"
-	CanAnalyzePDF    Capability = "analyze_pdf"
-	CanGenerateImage Capability = "generate_image"
-	CanEditImage     Capability = "edit_image"
-	CanTransparent   Capability = "transparent_background"
-	CanMask          Capability = "mask_edit"
-	CanGround        Capability = "search_grounding"
-	CanSpeak         Capability = "speech"
-	CanGenerateVideo Capability = "generate_video"
-)
-
 // Status is where a model stands in its life.
 type Status string
 

@@ -50,7 +50,7 @@ var (
 )
 
 // New checks the configuration. It uses no network: credentials are found on first use.
-func New(_ context.Context, config Config) (*Client, error) {
+func New(config Config) (*Client, error) {
 	config.APIKey = strings.TrimSpace(config.APIKey)
 	catalogue, err := providers.NewCatalogue(nil)
 	if err != nil {

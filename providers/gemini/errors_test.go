@@ -123,7 +123,7 @@ func TestNewRefusesBadSettingsWithoutQuotingSecrets(t *testing.T) {
 	for _, config := range []Config{
 		{}, {APIKey: "secret\nkey"}, {APIKey: "k", BaseURL: "user:secret@proxy"}, {Backend: providers.Vertex, Location: "example.com/x"},
 	} {
-		if _, err := New(t.Context(), config); err == nil || strings.Contains(err.Error(), "secret") {
+		if _, err := New(config); err == nil || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%+v: %v", config, err)
 		}
 	}

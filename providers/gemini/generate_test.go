@@ -62,7 +62,7 @@ func answer(status int, body string) http.HandlerFunc {
 
 func newClient(t *testing.T, config Config) *Client {
 	t.Helper()
-	c, err := New(t.Context(), config)
+	c, err := New(config)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -34,13 +34,6 @@ func blankPDF(pages int) []byte {
 	return []byte("%PDF-1.4\n" + strings.Repeat("<< /Type /Page >>\n", pages) + "%%EOF\n")
 }
 
-// moveToVertex makes Vertex AI the default backend, reached with a service-account file.
-func (r *rig) moveToVertex() {
-	r.write("account.json", simulator.ServiceAccount(r.url))
-	r.signIn(Credential{Backend: providers.Vertex, Project: simulator.Project, Location: "global", File: r.path("account.json")})
-	r.set(func(s *Settings) { s.Backend = providers.Vertex })
-}
-
 func (r *rig) analyzeFile(req AnalyzeMediaRequest) (*TextResult, error) {
 	return r.AnalyzeFile(r.t.Context(), Caller{}, req)
 }
@@ -208,7 +201,7 @@ func TestUnusableMediaCostNothing(t *testing.T) {
 
 func TestVertexTakesCloudStorageAndNoUploads(t *testing.T) {
 	r := newRig(t)
-	r.moveToVertex()
+	r.moveTo(providers.Vertex)
 	r.write("large.wav", silence(safeInlineBytes, time.Minute))
 	for i, c := range []struct{ file, mime string }{
 		{"gs://bucket/Talk.MP3", "audio/mpeg"}, {"gs://bucket/demo.mov", "video/quicktime"},
@@ -237,7 +230,7 @@ func TestVertexTakesCloudStorageAndNoUploads(t *testing.T) {
 func TestVertexIsNotSentAnImageOverItsLimit(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	r.moveToVertex()
+	r.moveTo(providers.Vertex)
 	noise := image.NewNRGBA(image.Rect(0, 0, 1400, 1400)) // with alpha, so that it stays a PNG
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise.Pix)
 	r.write("noise.png", r.encoded(noise, imaging.PNG))

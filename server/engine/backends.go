@@ -2,6 +2,9 @@ package engine
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
 	"time"
 
 	"github.com/gemdeck/gemdeck/providers"
@@ -26,11 +29,11 @@ type connection struct {
 	baseURL string
 }
 
-func (to connection) open(ctx context.Context) (providers.Provider, error) {
+func (to connection) open() (providers.Provider, error) {
 	if to.Backend == providers.OpenRouter {
 		return openrouter.New(openrouter.Config{APIKey: to.Key, BaseURL: to.baseURL})
 	}
-	return gemini.New(ctx, gemini.Config{
+	return gemini.New(gemini.Config{
 		Backend: to.Backend, APIKey: to.Key, BaseURL: to.baseURL,
 		Project: to.Project, Location: to.Location, CredentialsFile: to.File,
 	})
@@ -48,14 +51,14 @@ func (e *Engine) credential(ctx context.Context, backend providers.Backend) (Cre
 	return credential, nil
 }
 
-func (e *Engine) adapter(ctx context.Context, credential Credential, settings Settings) (providers.Provider, error) {
+func (e *Engine) adapter(credential Credential, settings Settings) (providers.Provider, error) {
 	to := connection{credential, settings.BaseURLs[credential.Backend]}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if adapter, ok := e.adapters[to]; ok {
 		return adapter, nil
 	}
-	adapter, err := to.open(context.WithoutCancel(ctx))
+	adapter, err := to.open()
 	if err != nil {
 		return nil, AsError(err)
 	}
@@ -69,7 +72,7 @@ func (e *Engine) CheckCredential(ctx context.Context, credential Credential) err
 	if err != nil {
 		return err
 	}
-	adapter, err := e.adapter(ctx, credential, settings)
+	adapter, err := e.adapter(credential, settings)
 	if err != nil {
 		return err
 	}
@@ -89,4 +92,11 @@ func howToSignIn(backend providers.Backend) string {
 		return "no OpenRouter key is set; run `gemdeck login --backend openrouter`, or set OPENROUTER_API_KEY"
 	}
 	return "no Gemini API key is set; get one at " + KeyPage + ", then run `gemdeck login` or set GEMINI_API_KEY"
+}
+
+// account stands for whose uploads and operations a call can reach, and reveals no credential.
+func (c *call) account() string {
+	m := c.model
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{string(m.backend), m.credential.Key, m.credential.Project, c.settings.BaseURLs[m.backend]}))
+	return hex.EncodeToString(sum[:8])
 }

@@ -18,15 +18,20 @@ import (
 func newRigOn(t *testing.T, backend providers.Backend) *rig {
 	t.Helper()
 	r := newRig(t)
+	clear(r.config.credentials)
+	r.moveTo(backend)
+	return r
+}
+
+// moveTo signs in to a backend, and makes it the default.
+func (r *rig) moveTo(backend providers.Backend) {
 	credential := Credential{Backend: backend, Key: simulator.Key}
 	if backend == providers.Vertex {
 		r.write("account.json", simulator.ServiceAccount(r.url))
 		credential = Credential{Backend: backend, Project: simulator.Project, File: r.path("account.json")}
 	}
-	clear(r.config.credentials)
 	r.signIn(credential)
 	r.set(func(s *Settings) { s.Backend = backend })
-	return r
 }
 
 // modelTool calls one paid operation with the least that it needs.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
@@ -118,8 +119,34 @@ func (c *call) tryToReserve(ctx context.Context, charges []usage.Charge) (ids []
 				"Ask for less, wait until %s, or have the owner raise it with `gemdeck budget set`",
 			over.Need, over.Spent, *settings.Limit, over.ResetsAt.Format("2006-01-02 15:04 MST"))
 	case settings.Limit != nil:
-		return nil, false, errorf(BudgetExceeded, "the daily budget cannot be enforced, so nothing was sent: %v", err)
+		return nil, false, unenforceable(err)
 	}
 	c.warn("this call is missing from the ledger: %v", err)
 	return nil, false, nil
+}
+
+// couldAfford refuses a call that no hold could admit, before its media leave
+// this computer. It sets nothing aside: the hold still decides.
+func (c *call) couldAfford(ctx context.Context, least providers.Usage) error {
+	if price, ok := c.model.priceOf(c.model.Model); ok {
+		c.spending.estimate = new(usage.Money(price.Cost(least)))
+	}
+	need := c.spending.estimate
+	if err := c.settings.allowsSpending(c.model.ID, need); err != nil || c.settings.Limit == nil {
+		return err
+	}
+	budget, err := c.engine.budget(ctx, c.settings)
+	if err != nil {
+		return unenforceable(err)
+	}
+	if left := *c.settings.Limit - budget.Spent; *need > left {
+		return errorf(BudgetExceeded, "this call needs at least %s, and %s is left of today's %s; wait for the next day, or ask the user to raise it with `gemdeck budget set`",
+			*need, max(left, 0), *c.settings.Limit)
+	}
+	return nil
+}
+
+// unenforceable refuses a call under a limit, because the ledger failed.
+func unenforceable(cause error) error {
+	return errorf(BudgetExceeded, "the daily budget cannot be enforced, so nothing was sent: %v", cause)
 }

@@ -125,7 +125,7 @@ func (c *call) deliverVideo(ctx context.Context, got *answer, video remoteVideo,
 		return nil, c.rescue(ctx, content, file, paidBy, fmt.Errorf("the model's video came as %s, not as MP4", kind))
 	}
 	if holdsSame(file.Path, content) { // a process died between saving it and ending the job
-		return describeRecording(content, &file), nil
+		return describeRecording(content, file), nil
 	}
 	return c.saveRecording(ctx, content, file, video.Overwrite, paidBy)
 }
@@ -136,7 +136,7 @@ func holdsSame(path string, content *files.Spool) bool {
 		return false
 	}
 	defer saved.Close()
-	old, oldErr := digest(saved.Data)
-	fresh, freshErr := digest(content.Data())
+	old, oldErr := files.Digest(saved.Data)
+	fresh, freshErr := files.Digest(content.Data())
 	return oldErr == nil && freshErr == nil && old == fresh
 }

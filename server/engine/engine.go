@@ -142,3 +142,8 @@ func pause(ctx context.Context, d time.Duration) error {
 		return nil
 	}
 }
+
+// pollDelay is the wait before asking again about remote work: short while it is young.
+func pollDelay(began time.Time) time.Duration {
+	return min(100*time.Millisecond+time.Since(began)/4, 10*time.Second)
+}

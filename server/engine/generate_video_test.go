@@ -41,10 +41,7 @@ func TestAVideoOutlastsFailedPollsAndDownloads(t *testing.T) {
 	for _, backend := range []providers.Backend{providers.Gemini, providers.Vertex} {
 		t.Run(string(backend), func(t *testing.T) {
 			t.Parallel()
-			r := newRig(t)
-			if backend == providers.Vertex {
-				r.moveToVertex()
-			}
+			r := newRigOn(t, backend)
 			r.api.Always(simulator.Behaviour{
 				PollFaults:     []simulator.Fault{simulator.Overloaded, simulator.Cut, simulator.Malformed},
 				DownloadFaults: []simulator.Fault{simulator.FileGone, simulator.Cut},
@@ -67,7 +64,7 @@ func TestAVideoOutlastsFailedPollsAndDownloads(t *testing.T) {
 
 func TestVeoTakesAFirstFrameFromCloudStorage(t *testing.T) {
 	r := newRig(t)
-	r.moveToVertex()
+	r.moveTo(providers.Vertex)
 	req := wavesVideo()
 	req.InputImages = []string{"gs://bucket/first.png"}
 	_, err := r.GenerateVideo(t.Context(), Caller{}, req)
@@ -103,7 +100,7 @@ func TestAVideoThatCannotBeMadeIsNotOrdered(t *testing.T) {
 
 func TestImagenIsRetiredOnBothGoogleBackends(t *testing.T) {
 	r := newRig(t)
-	r.moveToVertex()
+	r.moveTo(providers.Vertex)
 	for _, backend := range []string{"gemini", "vertex"} {
 		_, err := r.GenerateImage(t.Context(), Caller{}, GenerateImageRequest{Prompt: "a cat", ModelOptions: ModelOptions{Model: "imagen-4.0-generate-001", Backend: backend}})
 		r.wantError(err, ModelUnavailable, "gemini-nano-banana-2.1")

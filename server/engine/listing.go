@@ -59,7 +59,7 @@ func (e *Engine) fetchListing(ctx context.Context, backend providers.Backend, se
 	if err != nil {
 		return nil, err
 	}
-	adapter, err := e.adapter(ctx, credential, settings)
+	adapter, err := e.adapter(credential, settings)
 	if err != nil {
 		return nil, err
 	}

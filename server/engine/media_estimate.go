@@ -11,7 +11,6 @@ import (
 
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/files"
-	"github.com/gemdeck/gemdeck/usage"
 )
 
 const (
@@ -122,25 +121,4 @@ func (c *call) countTokens(ctx context.Context, m *medium, bound int64) (int64, 
 			m.name, humanize.Comma(tokens), c.model.ID, humanize.Comma(c.model.window()))
 	}
 	return min(tokens, c.model.window()), nil
-}
-
-// couldAfford refuses a call that no hold could admit, before its media leave
-// this computer. It sets nothing aside: the hold still decides.
-func (c *call) couldAfford(ctx context.Context, least providers.Usage) error {
-	if price, ok := c.model.priceOf(c.model.Model); ok {
-		c.spending.estimate = new(usage.Money(price.Cost(least)))
-	}
-	need := c.spending.estimate
-	if err := c.settings.allowsSpending(c.model.ID, need); err != nil || c.settings.Limit == nil {
-		return err
-	}
-	budget, err := c.engine.budget(ctx, c.settings)
-	if err != nil {
-		return errorf(BudgetExceeded, "the daily budget cannot be enforced, so nothing was sent: %v", err)
-	}
-	if left := *c.settings.Limit - budget.Spent; *need > left {
-		return errorf(BudgetExceeded, "this call needs at least %s, and %s is left of today's %s; wait for the next day, or ask the user to raise it with `gemdeck budget set`",
-			*need, max(left, 0), *c.settings.Limit)
-	}
-	return nil
 }

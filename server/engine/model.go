@@ -104,7 +104,7 @@ func (c *call) pickModel(ctx context.Context, task Task, opts ModelOptions, need
 	} else if err != nil {
 		return err
 	}
-	m.provider, err = c.engine.adapter(ctx, m.credential, c.settings)
+	m.provider, err = c.engine.adapter(m.credential, c.settings)
 	return err
 }
 

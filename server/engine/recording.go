@@ -28,12 +28,11 @@ func (c *call) planRecording(path, format string, overwrite *bool) (file File, m
 }
 
 func (c *call) saveRecording(ctx context.Context, content *files.Spool, file File, overwrite bool, paidBy *hold) (*RecordingResult, error) {
-	result := describeRecording(content, &file)
 	file, err := c.save(ctx, content, file, overwrite, paidBy)
-	return result, err
+	return describeRecording(content, file), err
 }
 
-func describeRecording(content *files.Spool, file *File) *RecordingResult {
+func describeRecording(content *files.Spool, file File) *RecordingResult {
 	file.Bytes = content.Data().Size()
-	return &RecordingResult{File: file, DurationSeconds: files.Examine(content.Data()).Length.Round(10 * time.Millisecond).Seconds()}
+	return &RecordingResult{File: &file, DurationSeconds: files.Examine(content.Data()).Length.Round(10 * time.Millisecond).Seconds()}
 }

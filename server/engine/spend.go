@@ -168,7 +168,7 @@ func (h *hold) depart(ctx context.Context) error {
 		return err
 	}
 	if err := h.ledger.MarkSent(context.WithoutCancel(ctx), h.id); err != nil && settings.Limit != nil {
-		return errorf(BudgetExceeded, "the daily budget cannot be enforced, so nothing was sent: %v", err)
+		return unenforceable(err)
 	} else if err != nil {
 		h.call.warn("this call is missing from the ledger: %v", err)
 	}

@@ -2,16 +2,10 @@ package engine
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
-	"fmt"
-	"io"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
 	"github.com/dustin/go-humanize"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/files"
@@ -30,7 +24,7 @@ const (
 // use. Content that is already there is not sent again, whatever its name.
 func (c *call) upload(ctx context.Context, to providers.Uploader, m *medium) (string, error) {
 	c.progress("Reading the %s", m.kind)
-	content, err := digest(m.part.Data)
+	content, err := files.Digest(m.part.Data)
 	if err != nil {
 		return "", invalid("%s: %v", m.name, files.Describe(err))
 	}
@@ -118,39 +112,4 @@ func askAfter(ctx context.Context, at providers.Uploader, name string) (provider
 	ctx, cancel := context.WithTimeout(ctx, freeRequestTimeout)
 	defer cancel()
 	return at.File(ctx, name)
-}
-
-// pollDelay is the wait before asking again about remote work: short while it is young.
-func pollDelay(began time.Time) time.Duration {
-	return min(100*time.Millisecond+time.Since(began)/4, 10*time.Second)
-}
-
-// account stands for whose uploads and operations a call can reach, and reveals no credential.
-func (c *call) account() string {
-	m := c.model
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{string(m.backend), m.credential.Key, m.credential.Project, c.settings.BaseURLs[m.backend]}))
-	return hex.EncodeToString(sum[:8])
-}
-
-// digest tells contents apart. It delays every upload, so it reads stretches in
-// parallel, with a hash several times as fast as SHA-256.
-func digest(data *io.SectionReader) (string, error) {
-	const stretch, readers = 8 << 20, 4
-	sums := make([]uint64, data.Size()/stretch+1)
-	var reading errgroup.Group
-	for first := range readers {
-		reading.Go(func() error {
-			buffer := make([]byte, 256<<10)
-			for i := first; i < len(sums); i += readers {
-				sum := xxhash.New()
-				if _, err := io.CopyBuffer(sum, io.NewSectionReader(data, int64(i)*stretch, stretch), buffer); err != nil {
-					return err
-				}
-				sums[i] = sum.Sum64()
-			}
-			return nil
-		})
-	}
-	err := reading.Wait()
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, data.Size(), sums))), err
 }

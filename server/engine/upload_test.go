@@ -1,10 +1,8 @@
 package engine
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -144,16 +142,4 @@ func TestNothingIsUploadedForACallThatWillNotBeMade(t *testing.T) {
 	_, err = r.analyzeFile(talk)
 	r.wantError(err, BudgetExceeded)
 	r.wantUploads(0)
-}
-
-func TestEveryStretchOfAFileCountsInItsDigest(t *testing.T) {
-	content, seen := make([]byte, 40<<20), map[string]bool{}
-	for _, at := range []int{0, 8<<20 - 1, 8 << 20, 20 << 20, 30 << 20, 32 << 20, len(content) - 1} {
-		content[at]++
-		sum, err := digest(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))))
-		if err != nil || seen[sum] {
-			t.Errorf("a change at %d went unseen (%v)", at, err)
-		}
-		seen[sum] = true
-	}
 }

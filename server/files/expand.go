@@ -58,7 +58,3 @@ func isFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
 }
-
-func isRemote(source string) bool {
-	return slices.ContainsFunc([]string{"data:", "http://", "https://"}, func(scheme string) bool { return hasScheme(source, scheme) })
-}

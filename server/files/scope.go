@@ -54,9 +54,12 @@ func (s Scope) Resolve(path string) (string, error) {
 
 // IsRelative reports whether a source or destination depends on [Scope.Base].
 func IsRelative(source string) bool {
-	isURL := slices.ContainsFunc([]string{"file:", "data:", "http://", "https://", "gs://"},
-		func(scheme string) bool { return hasScheme(source, scheme) })
-	return !isURL && !startsAtHome(source) && !filepath.IsAbs(source)
+	return !isRemote(source) && !hasScheme(source, "file:") && !startsAtHome(source) && !filepath.IsAbs(source)
+}
+
+// isRemote reports whether a source names no file on this computer.
+func isRemote(source string) bool {
+	return slices.ContainsFunc([]string{"data:", "http://", "https://", "gs://"}, func(scheme string) bool { return hasScheme(source, scheme) })
 }
 
 func startsAtHome(path string) bool {
