@@ -57,9 +57,6 @@ func (o output) cost() string {
 	return "unpriced"
 }
 
-// maxPreviewPixels admits any 4K picture. Decoding a larger one unasked would take hundreds of megabytes.
-const maxPreviewPixels = 25_000_000
-
 // picture fills the room with an output, or with why it cannot be seen.
 func (f *frame) picture(o output, room size) []string {
 	kind := strings.ToUpper(plain(o.Format))
@@ -68,11 +65,12 @@ func (f *frame) picture(o output, room size) []string {
 		return f.empty(room, f.warn.paint("Moved or deleted"), "The file is no longer where gemdeck saved it.")
 	case o.Width == 0 || kind == "MP4" || kind == "SVG":
 		return f.empty(room, kind+" file", "Press o to open it.")
-	case o.Width*o.Height > maxPreviewPixels:
-		return f.empty(room, "Too large to preview", "Press o to open it.")
 	}
 	picture, err := f.gallery.Get(preview.Request{Path: o.Path, Modified: o.modified, Cols: room.w, Rows: room.h})
-	if err != nil {
+	switch {
+	case errors.Is(err, preview.ErrTooLarge):
+		return f.empty(room, "Too large to preview", "Press o to open it.")
+	case err != nil:
 		return f.empty(room, f.warn.paint("No preview"), plain(err.Error()))
 	}
 	lines := make([]string, (room.h-len(picture.Lines))/2, room.h)

@@ -41,6 +41,7 @@ func (a *app) runRoot(cmd *cobra.Command, _ []string) error {
 func (a *app) showDashboard(ctx context.Context, opts tui.Options) (wantsDemo bool, err error) {
 	opts.Engine, opts.Open = a.engine, openInViewer
 	browser.Stdout, browser.Stderr = nil, nil // a viewer must not write over the screen
+	unmapExecutable()
 	return tui.Run(ctx, opts, tea.WithInput(a.stdin), tea.WithOutput(a.stdout))
 }
 

@@ -1,7 +1,7 @@
 package preview
 
 import (
-	"image"
+	"errors"
 	"io"
 	"os"
 	"runtime/debug"
@@ -18,9 +18,15 @@ const (
 	firstID = 16
 	// capacity is the most pictures that one frame may ask for.
 	capacity = 16
-	// A decoded picture above this many pixels is worth handing back to the system at once.
+	// A picture above this many pixels would show in the process's size, so it is
+	// given the room that garbage takes, and handed back to the system at once.
 	manyPixels = 2 << 20
+	// maxPixels admits any 4K picture. Decoding a larger one unasked would take hundreds of megabytes.
+	maxPixels = 25_000_000
 )
+
+// ErrTooLarge is the error for a picture that is not worth its memory.
+var ErrTooLarge = errors.New("the picture is too large to preview")
 
 // Request names a file and the cells that its picture may take.
 type Request struct {
@@ -101,26 +107,29 @@ func (g *Gallery) Add(d Drawn) tea.Cmd {
 }
 
 func (d Drawn) load() (Picture, error) {
-	img, err := decode(d.Path)
+	file, err := os.Open(d.Path)
 	if err != nil {
 		return Picture{}, err
 	}
-	if size := img.Bounds().Size(); size.X*size.Y > manyPixels {
+	defer file.Close()
+	stat, err := file.Stat()
+	if err != nil {
+		return Picture{}, err
+	}
+	content := io.NewSectionReader(file, 0, stat.Size())
+	info, err := imaging.Probe(content)
+	switch pixels := info.Width * info.Height; {
+	case err != nil:
+		return Picture{}, err
+	case pixels > maxPixels:
+		return Picture{}, ErrTooLarge
+	case pixels > manyPixels:
+		debug.FreeOSMemory()
 		defer debug.FreeOSMemory()
 	}
+	img, _, err := imaging.Decode(content)
+	if err != nil {
+		return Picture{}, err
+	}
 	return d.draw(img, d.Cols, d.Rows, d.id)
-}
-
-func decode(path string) (image.Image, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	img, _, err := imaging.Decode(io.NewSectionReader(file, 0, info.Size()))
-	return img, err
 }

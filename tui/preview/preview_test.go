@@ -7,6 +7,7 @@ import (
 	"image"
 	"image/color"
 	"image/draw"
+	"image/gif"
 	"image/png"
 	"os"
 	"path/filepath"
@@ -100,6 +101,19 @@ func TestUnreadableFileIsTriedOnce(t *testing.T) {
 	g := &Gallery{}
 	if _, _, err := show(t, g, Request{Path: "preview.go", Cols: 8, Rows: 8}); err == nil || g.Fetch() != nil {
 		t.Errorf("got %v, want an error that is remembered", err)
+	}
+}
+
+func TestHugePictureIsNotDecoded(t *testing.T) {
+	dot := image.NewPaletted(image.Rect(0, 0, 1, 1), color.Palette{color.Black})
+	var file bytes.Buffer
+	path := filepath.Join(t.TempDir(), "huge.gif")
+	err := gif.EncodeAll(&file, &gif.GIF{Image: []*image.Paletted{dot}, Delay: []int{0}, Config: image.Config{Width: 6000, Height: 5000}})
+	if err = errors.Join(err, os.WriteFile(path, file.Bytes(), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	if _, _, err := show(t, &Gallery{}, Request{Path: path, Cols: 8, Rows: 8}); !errors.Is(err, ErrTooLarge) {
+		t.Errorf("got %v, want it refused for its size", err)
 	}
 }
 
