@@ -66,7 +66,10 @@ func (c *calls) count() query[int64] {
 
 // recentre reads the window around the cursor again.
 func (c *calls) recentre() tea.Cmd {
-	if c.jumping {
+	switch {
+	case c.jumping && c.window.cancel == nil: // the jump failed
+		return c.jump(false)
+	case c.jumping:
 		return nil
 	}
 	w, selection := c.window.value, c.selection

@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"context"
 	"fmt"
 	"strings"
 
@@ -109,17 +108,16 @@ func confirm(title, text, verb string, yes func() effect) *form {
 // attempt runs w with the form still open, so that a refused answer can be corrected.
 func (f *form) attempt(b *background, w work) effect {
 	f.busy, f.err = true, nil
-	return effect{cmd: b.start(func(ctx context.Context) tea.Msg {
-		words, err := w(ctx)
+	return b.act(w, func(result outcome) tea.Msg {
 		return reply(func() effect {
-			if f.busy = false; err != nil && !f.closed() {
-				f.err = err
+			if f.busy = false; result.err != nil && !f.closed() {
+				f.err = result.err
 				return effect{}
 			}
 			f.close()
-			return effect{cmd: func() tea.Msg { return outcome{words, err} }}
+			return effect{cmd: func() tea.Msg { return result }}
 		})
-	})}
+	})
 }
 
 func (f *form) actions(keys *keyMap) []action {

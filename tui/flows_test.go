@@ -89,6 +89,16 @@ func TestPauseAndResume(t *testing.T) {
 	u.sees("PAUSED")
 }
 
+// Bubble Tea drops the commands that it has not begun when it quits.
+func TestQuittingLosesNoAction(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	m := newModel(t.Context(), w.opts)
+	m.Update(tea.KeyPressMsg{Code: 'p', Text: "p"})
+	m.stop()
+	w.wantSetting(pausedKey, "true")
+}
+
 func TestKeysMoveBetweenTabs(t *testing.T) {
 	t.Parallel()
 	u := newWorld(t).open()
@@ -306,6 +316,7 @@ func TestSettingsChangeAndNameTheirSource(t *testing.T) {
 	u.press("esc", "/", "retries", "enter").isOn("retries 1 RETRIES").press("enter", "3", "enter").sees("Saved, but RETRIES keeps retries at 1")
 	u.press("esc", "/", "models.text", "enter", "enter", "gemini-2.0-flash", "enter").sees("✗").press("esc")
 	w.wantSetting("models.text", "")
+	u.press("enter", "models/gemini-4-argon", "enter").sees("models.text is now gemini-4-argon", "premium")
 
 	u.press("esc", "/", "address", "enter", "y").sent(ansi.SetSystemClipboard(w.opts.Server.URL))
 	u.press("esc", "/", "token", "enter", "y").seesNo(w.opts.Server.Token).sent(ansi.SetSystemClipboard(w.opts.Server.Token))
@@ -332,5 +343,11 @@ func TestDamagedLedgerLeavesSettingsInReach(t *testing.T) {
 	home := t.TempDir()
 	check(os.WriteFile(filepath.Join(home, "gemdeck.db"), bytes.Repeat([]byte("not a database "), 100), 0o600))
 	w.opts.Engine = engine.New(engine.Options{Home: home, Config: w.config})
-	w.open().sees("Today's spending is unknown").press("2").sees("This cannot be shown").press("p").sees("PAUSED")
+	t.Cleanup(func() { check(w.opts.Engine.Close()) })
+	u := w.open().sees("Today's spending is unknown").press("2").sees("This cannot be shown").press("p").sees("PAUSED")
+
+	u.press("G")
+	w.await("the jump to fail", func() bool { return u.ask(func(m *model) bool { return m.page().tab.(*calls).window.cancel == nil }) })
+	check(os.Remove(filepath.Join(home, "gemdeck.db")))
+	u.press("1", "2").sees("No calls yet")
 }

@@ -123,15 +123,23 @@ func (m *models) makeDefault(info engine.ModelInfo) dialog {
 		text += " It is a premium model: as your default, agents can use it without confirming the price."
 	}
 	return choose("Make default", text, options, func(f *form, task engine.Task) effect {
-		return f.attempt(m.background, func(ctx context.Context) (string, error) {
-			choice, err := m.Engine.VetModel(ctx, engine.SetModelRequest{Task: string(task), Model: info.ID})
-			if err != nil {
-				return "", err
-			}
-			words, err := m.store(modelPrefix+string(task), choice.Model)
-			return strings.Join(append([]string{words}, choice.Warnings...), " "), err
-		})
+		return f.attempt(m.background, m.useModel(string(task), info.ID))
 	})
+}
+
+// useModel makes a model the default for a task, if it can do the task.
+func (s *services) useModel(task, id string) work {
+	return func(ctx context.Context) (string, error) {
+		choice, err := s.Engine.VetModel(ctx, engine.SetModelRequest{Task: task, Model: id})
+		if err != nil {
+			return "", err
+		}
+		if choice.Premium {
+			choice.Warnings = append(choice.Warnings, "It is a premium model, which agents can now use without confirming the price.")
+		}
+		words, err := s.store(modelPrefix+task, choice.Model)
+		return strings.Join(append([]string{words}, choice.Warnings...), " "), err
+	}
 }
 
 func (m *models) view(f *frame) []string {

@@ -42,6 +42,7 @@ func frozen(t *testing.T, fill func(*world), use func(*user)) {
 		go func() { must(program.Run()) }()
 		defer time.Sleep(time.Second) // a cursor's last blink
 		defer r.stop()
+		defer program.Wait()
 		defer program.Quit()
 		synctest.Wait()
 		use(&user{recorder: r, t: t, send: func(msg tea.Msg) {

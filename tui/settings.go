@@ -104,14 +104,10 @@ func (s *settings) settingItem(entry Setting) item {
 
 func (s *services) edit(entry Setting) dialog {
 	save := func(f *form, value string) effect {
-		return f.attempt(s.background, func(ctx context.Context) (string, error) {
-			if task, ok := strings.CutPrefix(entry.Key, modelPrefix); ok && value != "" {
-				if _, err := s.Engine.VetModel(ctx, engine.SetModelRequest{Task: task, Model: value}); err != nil {
-					return "", err
-				}
-			}
-			return s.store(entry.Key, value)
-		})
+		if task, ok := strings.CutPrefix(entry.Key, modelPrefix); ok && value != "" {
+			return f.attempt(s.background, s.useModel(task, value))
+		}
+		return f.attempt(s.background, func(context.Context) (string, error) { return s.store(entry.Key, value) })
 	}
 	title, text := plain(entry.Key), plain(entry.Help)+"."
 	switch {

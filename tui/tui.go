@@ -2,8 +2,8 @@
 //
 // There is one Bubble Tea model, in model.go. Each tab is a plain struct that
 // lists the keys it offers and draws itself in the room it is given. Update does
-// no I/O: queries run as feeds and actions as work (background.go), and the
-// ledger is the only truth, whichever process wrote to it.
+// no I/O: queries run as feeds (feed.go) and actions as work (background.go), and
+// the ledger is the only truth, whichever process wrote to it.
 package tui
 
 import (
