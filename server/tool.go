@@ -57,7 +57,7 @@ func working[Request, Result any](method func(*engine.Engine, context.Context, e
 
 // answering is the action of a method that only answers a question.
 func answering[Request, Result any](method func(*engine.Engine, context.Context, Request) (Result, error)) action {
-	a := working(func(e *engine.Engine, ctx context.Context, _ engine.Caller, request Request) (Result, error) { //nolint:revive // a method's receiver comes first
+	a := working(func(e *engine.Engine, ctx context.Context, _ engine.Caller, request Request) (Result, error) {
 		return method(e, ctx, request)
 	})
 	a.mayRunLong = false

@@ -193,9 +193,9 @@ func (r *rig) await(what string, condition func() bool) {
 	}
 }
 
-func (r *rig) awaitRequests(n int) {
+func (r *rig) awaitRequest() {
 	r.t.Helper()
-	r.await("the request to arrive", func() bool { return len(r.api.Calls()) >= n })
+	r.await("the request to arrive", func() bool { return len(r.api.Calls()) > 0 })
 }
 
 // path returns where a name that is relative to the project leads.

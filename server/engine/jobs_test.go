@@ -71,7 +71,7 @@ func TestCancellingAJobStopsOnlyWhatIsUnsent(t *testing.T) {
 	r.limit(0.09) // room for one hold at a time
 	release := r.stall()
 	sent := r.handOff(t.Context(), imageAt("sent.png"))
-	r.awaitRequests(1)
+	r.awaitRequest()
 	waiting := r.handOff(t.Context(), imageAt("waiting.png"))
 
 	other := r.neighbour()
@@ -100,7 +100,7 @@ func TestClosingWaitsForWhatWasSent(t *testing.T) {
 	r := newRig(t)
 	release := r.stall()
 	r.handOff(t.Context(), imageAt("a.png"))
-	r.awaitRequests(1)
+	r.awaitRequest()
 	time.AfterFunc(100*time.Millisecond, release)
 	r.check(r.Close())
 
@@ -115,10 +115,10 @@ func TestIdenticalCallsForOnePathRunOnce(t *testing.T) {
 		defer e.Close()
 		started, gate := make(chan string, 10), make(chan struct{})
 		for _, req := range []GenerateImageRequest{imageAt("a.png"), imageAt("a.png"), imageAt("b.png"), imageAt(""), imageAt("")} {
-			go performOnce(t.Context(), e, Caller{}, "generate_image", req.OutputPath, req, func(context.Context, *call) (*ImageResult, error) { //nolint:errcheck // only the starts are counted
+			go performOnce(t.Context(), e, Caller{}, "generate_image", req.OutputPath, req, func(ctx context.Context, _ *call) (*ImageResult, error) { //nolint:errcheck // only the starts are counted
 				started <- req.OutputPath
 				<-gate
-				return &ImageResult{}, nil
+				return &ImageResult{}, ctx.Err()
 			})
 		}
 		synctest.Wait()
