@@ -153,7 +153,7 @@ func (c *call) textResult(ctx context.Context, request providers.Request, reply 
 	code := shortfall(providers.Text, reply)
 	switch {
 	case code != "" && reply.Finish == providers.Truncated:
-		return nil, errorf(code, "the model spent all %d output tokens on thinking; raise max_output_tokens", request.MaxOutputTokens)
+		return nil, errorf(code, "the model spent all %d output tokens on thinking; ask something simpler, or in generate_text raise max_output_tokens", request.MaxOutputTokens)
 	case code != "":
 		return nil, refusal(code, "text", reply)
 	case reply.Finish != providers.Stopped:

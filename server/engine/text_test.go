@@ -54,7 +54,7 @@ func TestEachArgumentReachesTheWireOrWarns(t *testing.T) {
 		t.Errorf("sources %v, bill %+v, billed %d", result.Sources, result.Bill, r.api.Bill())
 	}
 
-	req.Model = "gemini-3.1-flash-lite"
+	req.Model = "gemini-3-flash-preview"
 	_, err = r.GenerateText(t.Context(), Caller{}, req)
 	r.check(err)
 	for _, want := range []string{"be brief", `"temperature":0.25`, `"maxOutputTokens":500`, `"mood"`, "googleSearch", `"store":false`} {
