@@ -39,8 +39,18 @@ type world struct {
 	env []string
 }
 
+// clearOfMidnight waits for the next day if this one would end during a test.
+// The commands run on the machine's clock, and a new day brings a new budget.
+func clearOfMidnight(zone *time.Location) {
+	year, month, day := time.Now().In(zone).Date()
+	if left := time.Until(time.Date(year, month, day+1, 0, 0, 1, 0, zone)); left < patience {
+		time.Sleep(left)
+	}
+}
+
 func newWorld(t testing.TB) *world {
 	t.Helper()
+	clearOfMidnight(time.UTC)
 	w := &world{t: t, api: simulator.New(simulator.Options{SmallPictures: true}), userHome: t.TempDir(), project: t.TempDir()}
 	api := httptest.NewServer(w.api)
 	t.Cleanup(api.Close)

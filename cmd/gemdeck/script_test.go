@@ -14,6 +14,7 @@ import (
 	"regexp"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -31,6 +32,7 @@ func scriptParams(dir string) testscript.Params {
 	return testscript.Params{
 		Dir: dir, RequireExplicitExec: true, RequireUniqueNames: true,
 		Setup: func(env *testscript.Env) error {
+			clearOfMidnight(time.UTC)
 			sim := simulator.New(simulator.Options{SmallPictures: true})
 			api := httptest.NewServer(sim)
 			env.Defer(api.Close)

@@ -15,6 +15,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gemdeck/gemdeck/providers/simulator"
 	"github.com/gemdeck/gemdeck/usage"
@@ -81,7 +82,10 @@ func TestEveryViewAgreesToTheCent(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.run("budget", "set", "5")
-	w.run("config", "set", "timezone", "Asia/Kathmandu")
+	zone, err := time.LoadLocation("Asia/Kathmandu")
+	w.check(err)
+	clearOfMidnight(zone)
+	w.run("config", "set", "timezone", zone.String())
 	server := w.serve("agent")
 	w.run("generate", "a fox", "--count", "5")
 	for _, fault := range []simulator.Fault{"", simulator.AnswerBlocked, simulator.DailyQuota} {
