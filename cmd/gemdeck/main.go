@@ -10,13 +10,16 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/pkg/browser"
 )
 
 // version is set by the linker.
 var version = "dev"
 
 func main() {
-	log.SetOutput(io.Discard) // the Gemini SDK logs notices meant for programmers, which would land on the dashboard
+	log.SetOutput(io.Discard)                 // the Gemini SDK logs notices meant for programmers, which would land on the dashboard
+	browser.Stdout, browser.Stderr = nil, nil // so would a viewer's chatter
 	a := newApp(os.Stdin, os.Stdout, os.Stderr, os.Getenv)
 	os.Stdout = os.Stderr // the WebAssembly codecs print there, and only results and protocol may reach the real one
 	ctx, stop := context.WithCancel(context.Background())

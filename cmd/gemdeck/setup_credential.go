@@ -6,7 +6,6 @@ import (
 	"errors"
 
 	"charm.land/huh/v2"
-	"github.com/pkg/browser"
 
 	"github.com/gemdeck/gemdeck/cmd/internal/config"
 	"github.com/gemdeck/gemdeck/server/engine"
@@ -109,7 +108,7 @@ func (a *app) askUntilAccepted(ctx context.Context, backend string) (ready bool,
 		}
 		if page := keyPage(backend); page != "" && !opened[backend] {
 			opened[backend] = true
-			openQuietly(page)
+			_ = openAddress(page) // the question shows the address too
 		}
 		c, err := a.askCredential(ctx, config.Credential{Backend: backend})
 		if err != nil {
@@ -128,11 +127,4 @@ func credentialName(backend string) string {
 
 func keyPage(backend string) string {
 	return map[string]string{config.Gemini: engine.KeyPage, config.OpenRouter: openRouterKeyPage}[backend]
-}
-
-// openQuietly opens a page whose address is on screen anyway, so a failure needs no word.
-func openQuietly(page string) {
-	browser.Stdout, browser.Stderr = nil, nil // a browser's chatter would tear the form
-	// Some launchers return only when the browser is closed, so this is left to end with the process.
-	go func() { _ = browser.OpenURL(page) }()
 }

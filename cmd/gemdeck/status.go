@@ -58,9 +58,7 @@ func (a *app) status(ctx context.Context) error {
 	}
 	a.show(report, func() {
 		a.printTable(report.rows())
-		for _, warning := range status.Warnings {
-			a.notef("warning: %s", warning)
-		}
+		a.noteWarnings(status.Warnings)
 	})
 	return nil
 }

@@ -4,13 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
-	"path"
-	"path/filepath"
-	"time"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/pkg/browser"
 	"github.com/spf13/cobra"
 
 	"github.com/gemdeck/gemdeck/server"
@@ -39,8 +34,7 @@ func (a *app) runRoot(cmd *cobra.Command, _ []string) error {
 }
 
 func (a *app) showDashboard(ctx context.Context, opts tui.Options) (wantsDemo bool, err error) {
-	opts.Engine, opts.Open = a.engine, openInViewer
-	browser.Stdout, browser.Stderr = nil, nil // a viewer must not write over the screen
+	opts.Engine, opts.Open, opts.MakeRoom = a.engine, openInViewer, unmapExecutable
 	unmapExecutable()
 	return tui.Run(ctx, opts, tea.WithInput(a.stdin), tea.WithOutput(a.stdout))
 }
@@ -76,20 +70,4 @@ func (a *app) hostMCP(ctx context.Context) (hosted tui.Server, stop func() error
 		cancel()
 		return <-served
 	}
-}
-
-// openInViewer hands a file to the system. Some launchers return only when the
-// viewer is closed, so one that has not failed within a moment is left running.
-func openInViewer(file string) error {
-	address := url.URL{Scheme: "file", Path: path.Join("/", filepath.ToSlash(file))}
-	ended := make(chan error, 1)
-	go func() { ended <- browser.OpenURL(address.String()) }()
-	select {
-	case err := <-ended:
-		if err != nil {
-			return fmt.Errorf("no viewer opened it (%w); press y to copy its path", err)
-		}
-	case <-time.After(500 * time.Millisecond):
-	}
-	return nil
 }

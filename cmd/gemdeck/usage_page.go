@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/pkg/browser"
 	"github.com/spf13/cobra"
 
 	"github.com/gemdeck/gemdeck/server/guard"
@@ -56,12 +55,9 @@ func (a *app) serveUsagePage(ctx context.Context, opts usagePageOptions) error {
 	a.printf("%s", address)
 	a.notef("Serving the usage page. Ctrl-C stops.")
 	if opts.open {
-		// Some launchers return only when the browser is closed, so this is left to end with the process.
-		go func() {
-			if err := browser.OpenURL(address); err != nil {
-				a.notef("warning: cannot start a browser (%v); open the address yourself", err)
-			}
-		}()
+		if err := openAddress(address); err != nil {
+			a.notef("warning: cannot start a browser (%v); open the address yourself", err)
+		}
 	}
 	return web.Serve(ctx, listener, web.Handler(ledger, a.pageBudget, gate))
 }
