@@ -19,11 +19,7 @@ import (
 // Endpoint is the path at which MCP is served over HTTP.
 const Endpoint = "/mcp"
 
-const (
-	// maxBodyBytes has room for the largest image as a data URI.
-	maxBodyBytes = 150 << 20
-	sessionTTL   = 24 * time.Hour
-)
+const sessionTTL = 24 * time.Hour
 
 // ServeOn serves Streamable HTTP on the listener, behind the guard, until ctx is
 // done. It returns once the calls in progress are answered, and logs nothing.
@@ -31,7 +27,7 @@ func (s *Server) ServeOn(ctx context.Context, listener net.Listener, g guard.Gua
 	s.transport = engine.HTTP
 	s.engine.CollectOrphans()
 	transport := mcpserver.NewStreamableHTTPServer(s.mcp,
-		mcpserver.WithMaxRequestBodyBytes(maxBodyBytes),
+		mcpserver.WithMaxRequestBodyBytes(maxMessageBytes),
 		mcpserver.WithSessionIdleTTL(sessionTTL),
 		mcpserver.WithStreamableHTTPLogger(slog.New(slog.DiscardHandler)),
 	)

@@ -17,6 +17,9 @@ import (
 	"github.com/gemdeck/gemdeck/server/engine"
 )
 
+// maxMessageBytes has room for the largest image as a data URI.
+const maxMessageBytes = 150 << 20
+
 // Options configures a Server.
 type Options struct {
 	Version string

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -31,7 +32,7 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	stdio := mcpserver.NewStdioServer(s.mcp)
 	mcpserver.WithWorkerPoolSize(stdioWorkers)(stdio)
 	mcpserver.WithQueueSize(stdioQueue)(stdio)
-	err := stdio.Listen(ctx, endWatcher{in, &s.closedAt}, out)
+	err := stdio.Listen(ctx, endWatcher{&lineCutter{Reader: in, limit: maxMessageBytes}, &s.closedAt}, out)
 	if errors.Is(err, context.Canceled) {
 		return nil
 	}
@@ -76,4 +77,26 @@ func (w endWatcher) Read(p []byte) (int, error) {
 		w.endedAt.CompareAndSwap(nil, new(time.Now()))
 	}
 	return n, err
+}
+
+// lineCutter drops what a line has beyond the limit. mcp-go would keep all of it, several
+// times over; the stump gets a parse error instead, and the other calls live on.
+type lineCutter struct {
+	io.Reader
+	limit, length int
+}
+
+func (c *lineCutter) Read(p []byte) (kept int, err error) {
+	for n := 0; kept == 0 && err == nil && len(p) > 0; {
+		n, err = c.Reader.Read(p)
+		for piece := range bytes.Lines(p[:n]) {
+			text, ends := bytes.CutSuffix(piece, []byte("\n"))
+			taken := copy(p[kept:], text[:min(len(text), c.limit-c.length)])
+			kept, c.length = kept+taken, c.length+taken
+			if ends {
+				p[kept], kept, c.length = '\n', kept+1, 0
+			}
+		}
+	}
+	return kept, err
 }

@@ -2,11 +2,14 @@ package server
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
+
+	"pgregory.net/rapid"
 
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/engine"
@@ -45,4 +48,23 @@ func TestStartingNeedsNoCredentialAndNoNetwork(t *testing.T) {
 			t.Error(err)
 		}
 	}
+}
+
+func TestLinesAreCutAtTheLimitHoweverTheyArrive(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		const limit = 5
+		chunks := rapid.SliceOf(rapid.StringMatching(`[ab\n]{0,12}`)).Draw(t, "chunks")
+		var input []io.Reader
+		for _, chunk := range chunks {
+			input = append(input, strings.NewReader(chunk))
+		}
+		lines := strings.Split(strings.Join(chunks, ""), "\n")
+		for i, line := range lines {
+			lines[i] = line[:min(len(line), limit)]
+		}
+		got, err := io.ReadAll(&lineCutter{Reader: io.MultiReader(input...), limit: limit})
+		if want := strings.Join(lines, "\n"); err != nil || string(got) != want {
+			t.Fatalf("got %q, %v; want %q", got, err, want)
+		}
+	})
 }
