@@ -1,6 +1,7 @@
 package providers
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -79,8 +80,8 @@ func (c *Catalogue) Models() []*Model { return slices.Clone(c.models) }
 // Find looks a model up by id or alias, in any letter case, with or without
 // the prefix of an API. It finds retired models too.
 func (c *Catalogue) Find(id string) (*Model, bool) {
-	m, ok := c.byName[canonical(id)]
-	return m, ok
+	m := cmp.Or(c.byName[canonical(id)], c.byName["gemini-"+canonical(id)]) // the dashboard leaves the prefix out
+	return m, m != nil
 }
 
 func canonical(id string) string {

@@ -92,7 +92,7 @@ func (a *arguments) read(p param, name string, raw json.RawMessage) (any, error)
 func (a *arguments) readObject(p param, name string, raw json.RawMessage) (any, error) {
 	var given map[string]json.RawMessage
 	if json.Unmarshal(raw, &given) != nil {
-		return nil, mismatch(cmp.Or(name, "the arguments"), "an object", string(raw))
+		return nil, mismatch(cmp.Or(name, "the arguments"), "an object with any of "+namesOf(p.fields), string(raw))
 	}
 	if name != "" {
 		name += "."
@@ -136,7 +136,7 @@ func (a *arguments) readList(item param, name string, items []json.RawMessage) (
 }
 
 func readNumber(p param, name, digits string) (any, error) {
-	value, err := strconv.ParseFloat(digits, 64)
+	value, err := strconv.ParseFloat(strings.TrimSuffix(digits, "px"), 64)
 	switch {
 	case err != nil || math.IsNaN(value) || math.IsInf(value, 0):
 		return nil, mismatch(name, "a number", digits)
@@ -174,15 +174,42 @@ func mismatch(name, want, got string) error {
 	return fmt.Errorf("%s must be %s, not %.60q", name, want, got)
 }
 
+// unknown says where an argument belongs or what it resembles, and failing that lists the known ones.
 func unknown(prefix, key string, known []param) error {
 	key = fmt.Sprintf("%.60s", key)
+	typed := foldName(key)
 	distance := func(p param) int {
-		name, typed := foldName(p.name), foldName(key)
-		if strings.Contains(name, typed) || strings.Contains(typed, name) { // "aspect" for "aspect_ratio"
-			return 1
+		if name := foldName(p.name); len(typed) > 3 && (strings.Contains(name, typed) || strings.Contains(typed, name)) {
+			return 1 // "aspect" for "aspect_ratio"
 		}
-		return levenshtein.ComputeDistance(name, typed)
+		return levenshtein.ComputeDistance(foldName(p.name), typed)
 	}
-	nearest := slices.MinFunc(known, func(a, b param) int { return cmp.Compare(distance(a), distance(b)) })
-	return fmt.Errorf("unknown argument %q; did you mean %q?", prefix+key, prefix+nearest.name)
+	meant := nestedNames(prefix, key, known)
+	if nearest := slices.MinFunc(known, func(a, b param) int { return cmp.Compare(distance(a), distance(b)) }); meant == nil &&
+		distance(nearest) <= min(len(typed)/2, 2) {
+		meant = []string{strconv.Quote(prefix + nearest.name)}
+	}
+	if meant != nil {
+		return fmt.Errorf("unknown argument %q; did you mean %s?", prefix+key, strings.Join(meant, " or "))
+	}
+	return fmt.Errorf("unknown argument %q; the known ones are %s", prefix+key, namesOf(known))
+}
+
+func namesOf(params []param) string {
+	names := make([]string, len(params))
+	for i, p := range params {
+		names[i] = p.name
+	}
+	return strings.Join(names, ", ")
+}
+
+// nestedNames returns, quoted, the places within objects where key would be understood.
+func nestedNames(prefix, key string, params []param) (places []string) {
+	for _, p := range params {
+		if p.answersTo(key) {
+			places = append(places, strconv.Quote(prefix+p.name))
+		}
+		places = append(places, nestedNames(prefix+p.name+".", key, p.fields)...)
+	}
+	return places
 }

@@ -17,6 +17,7 @@ func sampleParams() []param {
 		flag("dry_run", ""),
 		choice("image_size", "", "512", "1K"),
 		document("json_schema", ""),
+		object("resize", "", integer("width", "")),
 		listOf(object("overlays", "", path("input", "").required(), integer("left", ""))),
 	}
 }
@@ -29,6 +30,7 @@ func TestNormalise(t *testing.T) {
 		`{"count":" 2 ","dryRun":"TRUE"}`:    `{"count":2,"dry_run":true}`,
 		`{"count":2.0,"temperature":"0.5"}`:  `{"count":2,"temperature":0.5}`,
 		`{"count":null,"output_path":""}`:    `{}`,
+		`{"resize":{"width":"600px"}}`:       `{"resize":{"width":600}}`,
 		`{"image_size":"1k"}`:                `{"image_size":"1K"}`,
 		`{"image_size":512}`:                 `{"image_size":"512"}`,
 		`{"instruction":" [as] typed "}`:     `{"prompt":" [as] typed "}`,
@@ -54,6 +56,10 @@ func TestNormaliseNamesTheMistake(t *testing.T) {
 		`[]`:                               "the arguments must be an object",
 		`{"promt":"a"}`:                    `unknown argument "promt"; did you mean "prompt"?`,
 		`{"output":"a"}`:                   `did you mean "output_path"?`,
+		`{"width":100}`:                    `did you mean "resize.width"?`,
+		`{"n":2}`:                          "the known ones are prompt, input_images,",
+		`{"format":"png"}`:                 "the known ones are",
+		`{"resize":true}`:                  "resize must be an object with any of width",
 		`{"count":"two"}`:                  "count must be a number",
 		`{"count":"NaN"}`:                  "count must be a number",
 		`{"count":0}`:                      "count must be from 1 to 10",

@@ -50,7 +50,7 @@ func withOutput(params ...param) []param {
 	)
 }
 
-func question(about string) param { return text("prompt", about).or("instruction") }
+func question(about string) param { return text("prompt", about).or("instruction", "question") }
 func jsonSchema() param           { return document("json_schema", "JSON Schema for the answer") }
 func grounding() param            { return flag("grounding", "Use Google Search; costs extra") }
 
@@ -61,9 +61,9 @@ func modelTools() []tool {
 			"Saves it and returns its path. Paid. To only crop, resize, overlay or convert, use the free tools.",
 		params: withModel(withOutput(
 			question("What to draw or change"),
-			listOf(path("input_images", "To edit or draw from; without a prompt, the first takes the others' style")).or("images"),
+			listOf(path("input_images", "To edit or draw from; without a prompt, the first takes the others' style")).or("images", "input_image"),
 			path("output_dir", "Folder for a new unique name"),
-			integer("count", "Variations: name-1, name-2…").between(1, engine.MaxVariations),
+			integer("count", "Variations: name-1, name-2…").or("n").between(1, engine.MaxVariations),
 			text("aspect_ratio", "Such as 1:1, 16:9, 3:4"),
 			choice("image_size", "Default 1K", "512", "1K", "2K", "4K", "8K"),
 			integer("width", "Exact pixels; crops, never stretches").between(1, engine.MaxSide),

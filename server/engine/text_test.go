@@ -73,6 +73,10 @@ func TestModelIDs(t *testing.T) {
 		t.Errorf("sent %s, and reported %d of %d billed", sent, *routed.Cost, r.api.Bill())
 	}
 
+	if short, err := r.askFor("hello", ModelOptions{Model: "3.8-Flash", DryRun: true}); err != nil || short.Model != "gemini-3.8-flash" {
+		t.Errorf("the dashboard's short name gave %+v, %v", short, err)
+	}
+
 	_, err = r.askFor("hello", ModelOptions{Model: "gemini-2.0-flash"})
 	r.wantError(err, ModelUnavailable, "gemini-3")
 	r.wantRequests(1)
