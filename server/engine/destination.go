@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -53,14 +54,18 @@ func (c *call) plan(path, dir, usualExt string, count int, overwrite *bool) (des
 		scope.Base = dir
 	}
 	namesFolder := path != "" && os.IsPathSeparator(path[len(path)-1])
+	namesStdout := path == "-"
 	if path != "" && err == nil {
 		path, err = scope.Resolve(path)
 	}
 	if err != nil {
 		return d, unwritable(err)
 	}
-	if info, err := os.Stat(path); namesFolder || err == nil && info.IsDir() && filepath.Ext(path) != usualExt {
+	switch info, err := os.Stat(path); {
+	case namesFolder, err == nil && info.IsDir() && filepath.Ext(path) != usualExt:
 		dir, path = path, ""
+	case namesStdout, err == nil && !info.IsDir() && !info.Mode().IsRegular(), filepath.Dir(path) == "/dev":
+		return d, unwritable(errors.New("results are written to files, not to a pipe or a device"))
 	}
 	if path == "" {
 		d.stem = filepath.Join(dir, files.UniqueName())

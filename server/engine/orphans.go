@@ -28,6 +28,7 @@ func (e *Engine) CollectOrphans() {
 			if _, err := os.Stat(e.ledgerPath()); err != nil {
 				continue
 			}
+			e.tidy(e.opts.Home)
 			if ledger, err := e.Ledger(ctx); err == nil {
 				e.adoptOrphans(ctx, ledger, 0)
 			}

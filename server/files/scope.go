@@ -18,6 +18,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
+const maxPathBytes = 4096
+
 // Scope is where one call's paths start and how far they may reach.
 type Scope struct {
 	// Base is the folder that relative paths start from.
@@ -43,6 +45,10 @@ func (s Scope) Resolve(path string) (string, error) {
 	switch {
 	case strings.TrimSpace(path) == "":
 		return "", errors.New("the path is empty")
+	case len(path) > maxPathBytes:
+		return "", fmt.Errorf("%.20q… is too long for a path; give a file's content as data:TYPE;base64,DATA", path)
+	case startsWithVariable(path):
+		return "", fmt.Errorf("%s starts with a variable, which is not expanded; use ~/ or an absolute path", path)
 	case startsAtHome(path):
 		path = filepath.Join(s.UserHome, path[1:])
 	case !filepath.IsAbs(path):
@@ -64,6 +70,12 @@ func isRemote(source string) bool {
 
 func startsAtHome(path string) bool {
 	return path == "~" || len(path) > 1 && path[0] == '~' && os.IsPathSeparator(path[1])
+}
+
+// startsWithVariable recognises $HOME/, ${HOME}/ and %USERPROFILE%\, which only a shell expands.
+func startsWithVariable(path string) bool {
+	name := strings.Trim(path[:max(0, strings.IndexAny(path, `/\`))], "${}%")
+	return strings.ContainsAny(path[:1], "$%") && name != "" && name == strings.ToUpper(name)
 }
 
 // Find resolves the path of something that exists. Names made by macOS hold
