@@ -8,6 +8,7 @@ VULNDB ?= https://vuln.go.dev
 install: build
 	install -d '$(DESTDIR)$(PREFIX)/bin'
 	install -m 755 bin/gemdeck '$(DESTDIR)$(PREFIX)/bin/gemdeck'
+	@case ":$$PATH:" in *':$(PREFIX)/bin:'*) ;; *) echo 'To run gemdeck by name, add $(PREFIX)/bin to your PATH.' ;; esac
 
 dist: vulncheck notices
 	VERSION=$(VERSION) goreleaser release --config packaging/goreleaser.yaml --snapshot --clean --parallelism 1 --timeout 2h

@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -42,10 +44,12 @@ func (a *app) analyzeCommand() *cobra.Command {
 }
 
 func (a *app) analyze(ctx context.Context, files []string, req engine.AnalyzeMediaRequest) (*engine.TextResult, error) {
-	switch {
+	switch last := files[len(files)-1]; {
 	case len(files) == 1:
 		req.File = files[0]
 		return callEngine(ctx, a, a.engine.AnalyzeFile, req)
+	case req.Prompt == "" && strings.Contains(last, " ") && !strings.ContainsAny(last, `/\`) && len(filepath.Ext(last)) < 2:
+		return nil, usageErrorf("%.60q is not a file's name; a question goes in --prompt", last)
 	case req.Start != "" || req.End != "":
 		return nil, usageErrorf("--start and --end apply to one video, and %d files were given", len(files))
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"os"
 	"strings"
 
 	"charm.land/huh/v2"
@@ -34,6 +35,16 @@ func (a *app) promptFrom(ctx context.Context, args []string) (string, error) {
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}
+}
+
+// isRedirected reports whether a shell's | or < feeds the stream. Node gives each child a socket that may never close.
+func isRedirected(stream any) bool {
+	f, ok := stream.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := f.Stat()
+	return err == nil && info.Mode().Type()&^os.ModeNamedPipe == 0
 }
 
 // confirm asks a yes-or-no question, unless --yes has answered it.

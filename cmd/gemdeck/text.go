@@ -12,12 +12,20 @@ func (a *app) textCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "text [PROMPT]",
 		Short: "Ask a model for text",
-		Long:  "Ask a model for text. Without PROMPT, or with -, the prompt is read from stdin.",
+		Long:  "Ask a model for text. Whatever is piped in follows PROMPT, or is the prompt.",
 		Example: `  gemdeck text "Name three uses for a brick"
-  git diff | gemdeck text --system "Write a commit message for this diff"`,
+  git diff | gemdeck text "Write a commit message for this diff"`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if req.Prompt, err = a.promptFrom(cmd.Context(), args); err != nil {
 				return err
+			}
+			if len(args) > 0 && isRedirected(a.stdin) {
+				piped, err := a.promptFrom(cmd.Context(), nil)
+				if err != nil {
+					return err
+				} else if piped != "" {
+					req.Prompt += "\n\n" + piped
+				}
 			}
 			if cmd.Flags().Changed("temperature") {
 				req.Temperature = &temperature
