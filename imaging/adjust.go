@@ -10,11 +10,14 @@ import (
 
 // Blur applies a Gaussian blur of this standard deviation, in pixels.
 func Blur(img image.Image, sigma float64) image.Image {
-	size := img.Bounds().Size()
 	// A wide blur leaves no fine detail, so it is made small and enlarged: any width then costs the same.
-	small := size.Div(max(1, min(int(sigma/2.5), size.X, size.Y)))
-	sigma *= float64(small.X+small.Y) / float64(size.X+size.Y)
-	return stretch(resample(img, float64(size.X), float64(size.Y), small, gaussian(sigma)), size)
+	factor := max(1, int(sigma/2.5))
+	along := func(side int) axis {
+		small := (side + factor - 1) / factor
+		return newAxis(side, float64(side), small, gaussian(sigma*float64(small)/float64(side)))
+	}
+	size := img.Bounds().Size()
+	return stretch(resample(img, along(size.X), along(size.Y)), size)
 }
 
 // Sharpening is an unsharp mask on lightness. Differences are on a scale of 0 to 100.

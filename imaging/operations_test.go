@@ -4,6 +4,7 @@ import (
 	"image"
 	"image/color"
 	"math"
+	"runtime"
 	"testing"
 
 	ops "github.com/disintegration/imaging"
@@ -48,6 +49,18 @@ func TestResamplingMatchesTheReference(t *testing.T) {
 	for _, sigma := range []float64{0.5, 3, 12} {
 		wantAlike(t, Blur(src, sigma), ops.Blur(src, sigma), 38)
 	}
+}
+
+func TestThinPicturesCostLittle(t *testing.T) {
+	strip := scene(20_000, 2)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	blurred := Blur(strip, 1000)
+	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 20<<20 {
+		t.Errorf("blurring 40,000 pixels took %d MB", (after.TotalAlloc-before.TotalAlloc)>>20)
+	}
+	wantColor(t, blurred, 10_000, 0, rgb(127, 64, 128), 2)
+	wantColor(t, Cover(strip, 20, 20_000), 10, 0, strip.NRGBAAt(10_000, 0), 24) // Lanczos overshoots at an edge
 }
 
 func TestHiddenColourNeverShows(t *testing.T) {

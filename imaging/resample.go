@@ -102,10 +102,8 @@ type resampler struct {
 	across, down axis
 }
 
-// resample scales the centre of a picture, of the visible size, to size.
-func resample(img image.Image, visibleWidth, visibleHeight float64, size image.Point, k kernel) image.Image {
-	source := img.Bounds().Size()
-	r := resampler{source, newAxis(source.X, visibleWidth, size.X, k), newAxis(source.Y, visibleHeight, size.Y, k)}
+func resample(img image.Image, across, down axis) image.Image {
+	r, size := resampler{img.Bounds().Size(), across, down}, image.Pt(len(across.first), len(down.first))
 	if planes, ok := img.(*image.YCbCr); ok {
 		return r.planes(planes, size)
 	}
@@ -188,6 +186,7 @@ func (r *resampler) translucent(src *image.NRGBA, size image.Point) *image.NRGBA
 // row. Only the rows under the kernel are ever held.
 func (r *resampler) run(add, store func(pixels []triple, y int)) {
 	cells, taps := r.across.cells, r.down.taps
+	left, right := r.across.first[0], r.across.first[len(r.across.first)-1]+r.across.taps // the rest is cropped away
 	inBands(len(r.down.first), func(top, bottom int) {
 		ring := make([]triple, taps*cells)
 		window := make([][]triple, taps)
@@ -196,13 +195,14 @@ func (r *resampler) run(add, store func(pixels []triple, y int)) {
 		for y := top; y < bottom; y++ {
 			for tap := range window {
 				cellRow := r.down.first[y] + tap
-				window[tap] = ring[cellRow%taps*cells:][:cells]
+				whole := ring[cellRow%taps*cells:][:cells]
 				if cellRow >= loaded {
-					r.load(window[tap], sums, cellRow, add)
+					r.load(whole, sums, cellRow, add)
 					loaded = cellRow + 1
 				}
+				window[tap] = whole[left:right]
 			}
-			weighRows(column, window, r.down.weights[y*taps:][:taps])
+			weighRows(column[left:right], window, r.down.weights[y*taps:][:taps])
 			r.across.weigh(result, column)
 			store(result, y)
 		}

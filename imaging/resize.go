@@ -61,7 +61,7 @@ func Cover(img image.Image, width, height int) image.Image {
 		return Crop(img, image.Rectangle{Max: size}.Add(spare.Div(2)))
 	}
 	step := min(float64(source.X)/float64(width), float64(source.Y)/float64(height))
-	return resample(img, step*float64(width), step*float64(height), size, lanczos())
+	return resample(img, newAxis(source.X, step*float64(width), width, lanczos()), newAxis(source.Y, step*float64(height), height, lanczos()))
 }
 
 // Shrink scales a picture down, in proportion, until it fits. A maximum of 0 is no bound.
@@ -88,5 +88,5 @@ func stretch(img image.Image, size image.Point) image.Image {
 	if source == size {
 		return img
 	}
-	return resample(img, float64(source.X), float64(source.Y), size, lanczos())
+	return resample(img, newAxis(source.X, float64(source.X), size.X, lanczos()), newAxis(source.Y, float64(source.Y), size.Y, lanczos()))
 }
