@@ -51,6 +51,11 @@ func TestResamplingMatchesTheReference(t *testing.T) {
 	}
 }
 
+func TestAnEnlargedJPEGHasNoChromaSteps(t *testing.T) {
+	planes, _, _ := Decode(section(mustEncode(t, ring(rgb(255, 0, 0), rgb(0, 160, 255)), JPEG)))
+	wantAlike(t, stretch(planes, image.Pt(400, 400)), ops.Resize(toNRGBA(planes), 400, 400, ops.Lanczos), 50)
+}
+
 func TestThinPicturesCostLittle(t *testing.T) {
 	strip := scene(20_000, 2)
 	var before, after runtime.MemStats

@@ -55,6 +55,7 @@ func gaussian(sigma float64) kernel {
 
 // An axis says how each column, or each row, of a result is made.
 type axis struct {
+	scale   float64  // source pixels to one result pixel
 	box     int      // source pixels averaged into one cell before the kernel applies
 	cells   int      // in the source
 	taps    int      // cells weighed for one result pixel
@@ -65,9 +66,10 @@ type axis struct {
 // newAxis maps the middle part of a source side, visible pixels long, onto size pixels.
 func newAxis(source int, visible float64, size int, k kernel) axis {
 	// Averaging boxes down to twice the wanted size is far cheaper than a wide kernel, and looks the same.
-	a := axis{box: min(max(int(visible/float64(size)/2), 1), maxBox), first: make([]int, size)}
+	a := axis{scale: visible / float64(size), first: make([]int, size)}
+	a.box = min(max(int(a.scale/2), 1), maxBox)
 	a.cells = (source + a.box - 1) / a.box
-	step := visible / float64(size*a.box)
+	step := a.scale / float64(a.box)
 	start := (float64(source) - visible) / 2 / float64(a.box)
 	stretch := max(step, 1)
 	reach := k.radius * stretch
@@ -104,7 +106,8 @@ type resampler struct {
 
 func resample(img image.Image, across, down axis) image.Image {
 	r, size := resampler{img.Bounds().Size(), across, down}, image.Pt(len(across.first), len(down.first))
-	if planes, ok := img.(*image.YCbCr); ok {
+	// Planes repeat each chroma sample, which shows as steps on coloured edges unless the picture shrinks well.
+	if planes, ok := img.(*image.YCbCr); ok && min(across.scale, down.scale) >= 1.5 {
 		return r.planes(planes, size)
 	}
 	src := toNRGBA(img)
