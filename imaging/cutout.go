@@ -25,6 +25,7 @@ func RemoveBackground(img image.Image, b Background) (image.Image, color.NRGBA) 
 	}
 	m := matte{src: src, background: b.Color, tolerance: b.Tolerance * 255 / 100}
 	m.markBackground(b.Everywhere)
+	m.openPinholes()
 	m.markEdges()
 	return mapRows(src, func(y int, p []byte) {
 		for x, depth := range m.depths[y*src.Rect.Dx():][:src.Rect.Dx()] {
@@ -94,6 +95,9 @@ func (m *matte) contrast(at image.Point) vector {
 	return difference(m.src.NRGBAAt(at.X, at.Y), m.background)
 }
 
+// faint reports whether a pixel is no further from the background than JPEG's ringing takes it.
+func (m *matte) faint(at image.Point) bool { return m.contrast(at).largest() < 2.5*m.tolerance }
+
 func (m *matte) depth(at image.Point) byte { return m.depths[at.Y*m.src.Rect.Dx()+at.X] }
 
 func (m *matte) markBackground(everywhere bool) {
@@ -131,6 +135,24 @@ func (m *matte) markBackground(everywhere bool) {
 	}
 }
 
+// openPinholes frees each lone pixel of background that ringing has cut off from
+// the rest but for a corner. It would stay as a solid speck on the subject's edge.
+func (m *matte) openPinholes() {
+	width, d := m.src.Rect.Dx(), m.depths
+	for i, depth := range d {
+		// An enclosed pixel is never on the border, so it has all its neighbours.
+		if depth != enclosed || min(d[i-1], d[i+1], d[i-width], d[i+width]) != inside {
+			continue
+		}
+		at := image.Pt(i%width, i/width)
+		for _, to := range [...]image.Point{{-1, -1}, {1, -1}, {-1, 1}, {1, 1}} {
+			if corner := at.Add(to); m.depth(corner) == outside && (m.faint(image.Pt(corner.X, at.Y)) || m.faint(image.Pt(at.X, corner.Y))) {
+				d[i] = outside
+			}
+		}
+	}
+}
+
 // markEdges gives the pixels near the background their depth, in one sweep forwards and one back.
 func (m *matte) markEdges() {
 	width := m.src.Rect.Dx()
@@ -160,7 +182,7 @@ func (m *matte) unmix(pixel []byte, at image.Point) {
 	seen := m.contrast(at)
 	source := m.purest(at)
 	pure := m.contrast(source)
-	if m.depth(source) == 1 && pure.largest() < 2.5*m.tolerance {
+	if m.depth(source) == 1 && m.faint(source) {
 		// A faint speck or hairline, such as JPEG leaves beside an edge: as little of as strong a colour as explains it.
 		gain := 255 / pure.largest()
 		pure = vector{pure.r * gain, pure.g * gain, pure.b * gain}

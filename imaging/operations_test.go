@@ -246,6 +246,19 @@ func TestRemoveBackground(t *testing.T) {
 	}
 }
 
+func TestRingingLeavesNoSolidSpeck(t *testing.T) {
+	white := rgb(255, 255, 255)
+	for wall, want := range map[color.NRGBA]color.NRGBA{rgb(242, 235, 227): {}, rgb(0, 0, 0): white} {
+		src := BlankCanvas(image.Pt(12, 12), white)
+		src.paste(filled(image.Pt(8, 8), rgb(200, 0, 0)), image.Pt(2, 2))
+		for at, c := range map[image.Point]color.NRGBA{{2, 2}: white, {3, 3}: white, {2, 3}: wall, {3, 2}: wall} {
+			src.SetNRGBA(at.X, at.Y, c)
+		}
+		cut, _ := RemoveBackground(src.NRGBA, Background{Tolerance: 10})
+		wantColor(t, cut, 3, 3, want, 0)
+	}
+}
+
 func TestPreviewIsSmallWhateverItShows(t *testing.T) {
 	noise := rapid.Custom(func(t *rapid.T) image.Image { return ops.Resize(anyPicture(t, ""), 600, 600, ops.NearestNeighbor) })
 	for _, imgs := range [][]image.Image{{noise.Example(1)}, {noise.Example(2), scene(900, 10), scene(5, 5)}} {
