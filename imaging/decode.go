@@ -22,11 +22,7 @@ func Decode(r *io.SectionReader) (image.Image, Info, error) {
 }
 
 func (h *header) decode(r *io.SectionReader) (img image.Image, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			img, err = nil, unreadable(h.Format, fmt.Errorf("%v", cause))
-		}
-	}()
+	defer blameData(&err)
 	if img, err = h.decodeStored(r); err != nil {
 		return nil, unreadable(h.Format, err)
 	}
@@ -38,6 +34,13 @@ func (h *header) decode(r *io.SectionReader) (img image.Image, err error) {
 		return nil, unreadable(h.Format, fmt.Errorf("the header says %d×%d but the picture is %d×%d", h.Width, h.Height, size.X, size.Y))
 	}
 	return img, nil
+}
+
+// blameData, when deferred, makes an error of a panic: no file may end the process.
+func blameData(err *error) {
+	if cause := recover(); cause != nil {
+		*err = unreadable("picture", fmt.Errorf("%v", cause))
+	}
 }
 
 // decodeStored returns the pixels in the file's own orientation and colour space.

@@ -52,6 +52,7 @@ func Probe(r *io.SectionReader) (Info, error) {
 }
 
 func readHeader(r *io.SectionReader) (h header, err error) {
+	defer blameData(&err)
 	if h.Format, err = sniff(r); err != nil {
 		return header{}, err
 	}

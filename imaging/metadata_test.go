@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/binary"
 	"image"
+	"io"
 	"slices"
+	"strings"
 	"testing"
 
 	ops "github.com/disintegration/imaging"
@@ -144,6 +146,28 @@ func TestGamutTablesMatchTheProfile(t *testing.T) {
 	}
 }
 
+// A trappedReader panics on a read of more than limit bytes.
+type trappedReader struct {
+	io.ReaderAt
+	limit int
+}
+
+func (r trappedReader) ReadAt(p []byte, offset int64) (int, error) {
+	if len(p) > r.limit {
+		panic("trapped")
+	}
+	return r.ReaderAt.ReadAt(p, offset)
+}
+
+func TestAPanicWhileReadingIsAnError(t *testing.T) {
+	file := section(mustEncode(t, scene(300, 300), PNG))
+	for _, limit := range []int{0, 5000} { // in the header, and in the goroutine that inflates
+		if _, _, err := Decode(io.NewSectionReader(trappedReader{file, limit}, 0, file.Size())); err == nil || !strings.Contains(err.Error(), "trapped") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
 // FuzzMetadata runs every parser of ours on the way to a decoder. None may panic, hang or pass an impossible size.
 func FuzzMetadata(f *testing.F) {
 	small := scene(8, 8)
@@ -157,7 +181,9 @@ func FuzzMetadata(f *testing.F) {
 	f.Add(heifWith("heic", box("hvcC", make([]byte, 22), []byte{1, 33, 0, 1, 0, 24, 0x42, 1, 1}, bytes.Repeat([]byte{0xf5}, 21))))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		h, err := readHeader(section(data))
-		if err != nil {
+		if err != nil && strings.Contains(err.Error(), "runtime error") {
+			t.Fatal(err)
+		} else if err != nil {
 			return
 		}
 		if err := CheckSize(h.Width, h.Height); err != nil {

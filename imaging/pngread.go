@@ -46,7 +46,8 @@ const (
 
 // writeInflated rewrites a zlib stream as IDAT chunks of stored blocks, and ends the file.
 // The stream's checksum is passed on for the decoder to verify.
-func writeInflated(w io.Writer, stream io.Reader) error {
+func writeInflated(w io.Writer, stream io.Reader) (err error) {
+	defer blameData(&err)
 	compressed := bufio.NewReaderSize(stream, 64<<10)
 	if _, err := compressed.Discard(len(zlibHeader)); err != nil {
 		return err

@@ -146,7 +146,8 @@ func (c *call) saveSheet(ctx context.Context, all pictures, corners []image.Poin
 	drawing, drawCtx := errgroup.WithContext(ctx)
 	drawing.SetLimit(runtime.GOMAXPROCS(0))
 	for i, in := range all {
-		drawing.Go(func() error {
+		drawing.Go(func() (err error) {
+			defer survive(&err)
 			return drawOn(drawCtx, sheet, in, imaging.Layer{At: corners[i], Blend: imaging.Over, Opacity: 1})
 		})
 	}
