@@ -106,6 +106,9 @@ func (h *header) readHEIF(r *io.SectionReader) error {
 	if h.heif.visible.Empty() {
 		return errors.New("it names no main picture")
 	}
+	if err := CheckSize(h.heif.tile.X, h.heif.tile.Y); err != nil { // all of it is decoded, however little is shown
+		return err
+	}
 	h.Width, h.Height = h.heif.visible.Dx(), h.heif.visible.Dy()
 	if h.Format == AVIF {
 		h.orientation = h.heif.turn

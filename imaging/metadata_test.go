@@ -119,6 +119,14 @@ func TestAVIFIsCroppedTurnedAndMirrored(t *testing.T) {
 	}
 }
 
+func TestACropHidesNoPictureOverTheLimit(t *testing.T) {
+	one, side := bigEndian(1), bigEndian(16_000)
+	file := heifWith("avif", box("ispe", bigEndian(0), side, side), box("clap", bigEndian(20), one, bigEndian(10), one))
+	if info, err := Probe(section(file)); err == nil || !strings.Contains(err.Error(), "200 megapixels") {
+		t.Errorf("got %v, %v", info, err)
+	}
+}
+
 func TestProfilesBecomeSRGB(t *testing.T) {
 	// CSS Color 4 gives sRGB's red as these Display P3 numbers.
 	red := filled(image.Pt(16, 16), rgb(234, 51, 35))
