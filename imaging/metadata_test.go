@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"image"
+	"image/color"
 	"io"
 	"slices"
 	"strings"
@@ -144,6 +145,15 @@ func TestProfilesBecomeSRGB(t *testing.T) {
 		wantColor(t, mustDecode(t, upload), 8, 8, rgb(255, 0, 0), 6)
 	}
 	wantColor(t, mustDecode(t, jpegWithProfile(mustEncode(t, red, JPEG), displayP3()[:200])), 8, 8, rgb(234, 51, 35), 2)
+}
+
+func TestAGreyProfileAppliesToGreyPicturesOnly(t *testing.T) {
+	// Renaming one tag of each kind leaves a grey profile, here with a linear curve.
+	profile := []byte(strings.NewReplacer("RGB ", "GRAY", "rTRC", "kTRC", "para", "curv").Replace(string(displayP3())))
+	profile = bytes.ReplaceAll(profile, []byte("curv\x00\x00\x00\x00\x00\x03"), []byte("curv\x00\x00\x00\x00\x00\x00"))
+	for stored, want := range map[color.NRGBA]color.NRGBA{rgb(128, 128, 128): rgb(188, 188, 188), rgb(200, 40, 40): rgb(200, 40, 40)} {
+		wantColor(t, mustDecode(t, jpegWithProfile(mustEncode(t, filled(image.Pt(16, 16), stored), JPEG), profile)), 8, 8, want, 2)
+	}
 }
 
 func TestGamutTablesMatchTheProfile(t *testing.T) {

@@ -80,6 +80,17 @@ func Opaque(img image.Image) bool {
 	return ok && known.Opaque()
 }
 
+func isGrey(src *image.NRGBA) bool {
+	for y := range src.Rect.Dy() {
+		for p := row(src, y); len(p) >= 4; p = p[4:] {
+			if p[0] != p[1] || p[1] != p[2] {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // mapRows returns a copy of src in which change has rewritten each row.
 func mapRows(src *image.NRGBA, change func(y int, pixels []byte)) *image.NRGBA {
 	dst := newNRGBA(src.Rect.Size())

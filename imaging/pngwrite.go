@@ -62,17 +62,13 @@ const (
 
 // channelsOf returns 4 for a picture with alpha, 1 for a grey one and otherwise 3.
 func channelsOf(src *image.NRGBA) int {
-	if !src.Opaque() {
+	switch {
+	case !src.Opaque():
 		return 4
+	case isGrey(src):
+		return 1
 	}
-	for y := range src.Rect.Dy() {
-		for p := row(src, y); len(p) >= 4; p = p[4:] {
-			if p[0] != p[1] || p[1] != p[2] {
-				return 3
-			}
-		}
-	}
-	return 1
+	return 3
 }
 
 type pngStrip struct {

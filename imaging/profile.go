@@ -28,7 +28,7 @@ func (h *header) toSRGB(img image.Image) (image.Image, error) {
 			return convertInks(inks, pipeline), nil
 		case inputs == 3:
 			return convertGamut(toNRGBA(img), pipeline.Transform), nil
-		case inputs == 1:
+		case inputs == 1 && isGrey(toNRGBA(img)): // some editors keep a grey profile on a picture that they coloured
 			return mapColors(toNRGBA(img), func(grey, _, _ float64) (r, g, b float64) {
 				out := make([]float64, 4)
 				pipeline.TransformGeneral(out, []float64{grey, 0, 0, 0})
