@@ -77,6 +77,16 @@ func NewCanvas(base image.Image) Canvas {
 // BlankCanvas starts from one colour, at a size that has passed [CheckSize].
 func BlankCanvas(size image.Point, c color.NRGBA) Canvas { return Canvas{filled(size, c)} }
 
+// OnColor returns a picture with a colour behind it.
+func OnColor(img image.Image, c color.NRGBA) image.Image {
+	if c.A == 0 || Opaque(img) {
+		return img
+	}
+	canvas := BlankCanvas(img.Bounds().Size(), c)
+	canvas.paste(img, image.Point{})
+	return canvas.NRGBA
+}
+
 // A Layer says where and how a picture is drawn.
 type Layer struct {
 	At      image.Point // its top left corner

@@ -17,10 +17,10 @@ func TestScalingKeepsItsPromises(t *testing.T) {
 		src := filled(image.Pt(rapid.IntRange(1, 300).Draw(t, "width"), rapid.IntRange(20, 90).Draw(t, "height")), flat)
 		s := Scaling{
 			Width: rapid.IntRange(1, 20).Draw(t, "new width"), Height: rapid.IntRange(0, 120).Draw(t, "new height"),
-			Fit: rapid.SampledFrom(Fits()).Draw(t, "fit"), Padding: flat,
+			Fit: rapid.SampledFrom(Fits()).Draw(t, "fit"),
 		}
 		size, err := s.Size(src.Rect.Size())
-		if got := s.Apply(src); err != nil || !samePixels(got, filled(size, flat)) {
+		if got := OnColor(s.Apply(src), flat); err != nil || !samePixels(got, filled(size, flat)) {
 			t.Fatalf("got %v, want %v in one colour: %v", got.Bounds(), size, err)
 		}
 		spare := image.Pt(s.Width, s.Height).Sub(size)
@@ -71,7 +71,7 @@ func TestThinPicturesCostLittle(t *testing.T) {
 func TestHiddenColourNeverShows(t *testing.T) {
 	src := filled(image.Pt(40, 40), color.NRGBA{G: 255})
 	Canvas{src}.paste(filled(image.Pt(21, 21), rgb(200, 0, 0)), image.Pt(9, 9))
-	for _, img := range []image.Image{Shrink(src, 13, 13), Blur(src, 2), Rotate(src, 30, color.NRGBA{})} {
+	for _, img := range []image.Image{Shrink(src, 13, 13), Blur(src, 2), Rotate(src, 30)} {
 		for p := toNRGBA(img).Pix; len(p) > 0; p = p[4:] {
 			if p[3] > 0 && p[1] > 0 {
 				t.Fatalf("green shows in %v", p[:4])
@@ -92,7 +92,7 @@ func TestNoResultExceedsThePixelLimit(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		src, degrees := anyPicture(t, "picture"), rapid.Float64Range(-360, 360).Draw(t, "degrees")
 		most, _ := RotatedSize(src.Rect.Size(), degrees)
-		if got := Rotate(src, degrees, color.NRGBA{}).Bounds().Size(); got.X > most.X || got.Y > most.Y {
+		if got := Rotate(src, degrees).Bounds().Size(); got.X > most.X || got.Y > most.Y {
 			t.Fatalf("got %v, over the promised %v", got, most)
 		}
 	})
@@ -208,18 +208,12 @@ func ring(subject, background color.NRGBA) image.Image {
 			large.SetNRGBA(i%512, i/512, subject)
 		}
 	}
-	canvas := BlankCanvas(image.Pt(128, 128), background)
-	canvas.paste(ops.Resize(large, 128, 128, ops.Box), image.Point{})
-	return canvas.NRGBA
+	return OnColor(ops.Resize(large, 128, 128, ops.Box), background)
 }
 
 func TestRemoveBackground(t *testing.T) {
 	blue, white, black := rgb(16, 64, 192), rgb(255, 255, 255), rgb(0, 0, 0)
-	onBlack := func(img image.Image) image.Image {
-		canvas := BlankCanvas(img.Bounds().Size(), black)
-		canvas.paste(img, image.Point{})
-		return canvas.NRGBA
-	}
+	onBlack := func(img image.Image) image.Image { return OnColor(img, black) }
 	cut, removed := RemoveBackground(ring(blue, white), Background{Tolerance: 10})
 	if removed != white {
 		t.Errorf("removed %v", removed)

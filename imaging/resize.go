@@ -2,7 +2,6 @@ package imaging
 
 import (
 	"image"
-	"image/color"
 	"math"
 )
 
@@ -14,7 +13,7 @@ const (
 	FitInside  Fit = "inside"  // as large as fits within the size
 	FitOutside Fit = "outside" // as small as covers the size
 	FitCover   Fit = "cover"   // the exact size, cropped about the centre
-	FitContain Fit = "contain" // the exact size, padded
+	FitContain Fit = "contain" // the exact size, with clear padding
 	FitFill    Fit = "fill"    // the exact size, stretched
 )
 
@@ -25,7 +24,6 @@ func Fits() []Fit { return []Fit{FitCover, FitContain, FitFill, FitInside, FitOu
 type Scaling struct {
 	Width, Height int
 	Fit           Fit
-	Padding       color.NRGBA // around [FitContain]
 }
 
 // Size returns the size that a picture of the source's will have, or why it cannot.
@@ -47,7 +45,7 @@ func (s Scaling) Apply(img image.Image) image.Image {
 	case bothSides && s.Fit == FitCover:
 		return Cover(img, size.X, size.Y)
 	case bothSides && s.Fit == FitContain:
-		canvas, inner := BlankCanvas(size, s.Padding), stretch(img, scaledSize(source, size.X, size.Y, math.Min))
+		canvas, inner := Canvas{newNRGBA(size)}, stretch(img, scaledSize(source, size.X, size.Y, math.Min))
 		canvas.paste(inner, size.Sub(inner.Bounds().Size()).Div(2))
 		return canvas.NRGBA
 	}

@@ -31,9 +31,9 @@ func RotatedSize(source image.Point, degrees float64) (image.Point, error) {
 }
 
 // Rotate turns a picture clockwise. Unless by quarter turns, the canvas grows
-// to hold it and the corners take the background colour.
-func Rotate(img image.Image, degrees float64, background color.NRGBA) image.Image {
-	return ops.Rotate(toNRGBA(img), -degrees, background)
+// to hold it and the corners are clear.
+func Rotate(img image.Image, degrees float64) image.Image {
+	return ops.Rotate(toNRGBA(img), -degrees, color.Transparent)
 }
 
 // Flip turns a picture upside down, as a reflection in water.

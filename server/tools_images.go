@@ -32,7 +32,7 @@ func editTools() []tool {
 				number("rotate", "Degrees clockwise"),
 				flag("flip", "Top to bottom"),
 				flag("flop", "Left to right"),
-				text("background", "Padding colour; default transparent").or("background_color"),
+				text("background", "Colour behind; default transparent").or("background_color"),
 			).required(),
 		),
 		action: working((*engine.Engine).TransformImage),

@@ -62,7 +62,7 @@ func (a *app) transformCommand() *cobra.Command {
 	flags.Float64Var(&ops.Rotate, "rotate", 0, "`degrees` clockwise")
 	flags.BoolVar(&ops.Flip, "flip", false, "mirror top to bottom")
 	flags.BoolVar(&ops.Flop, "flop", false, "mirror left to right")
-	flags.StringVar(&ops.Background, "background", "", "`colour` of padding and rotated corners (default transparent)")
+	flags.StringVar(&ops.Background, "background", "", "`colour` of padding, rotated corners and transparent areas (default transparent)")
 	addOutputFlags(cmd, &req.OutputOptions)
 	return cmd
 }

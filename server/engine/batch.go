@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"image/color"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -46,7 +45,7 @@ func (e *Engine) BatchProcess(ctx context.Context, by Caller, req BatchProcessRe
 		ops := req.Operations
 		format, err := formatOf(ops.Format)
 		if err == nil && ops.Resize != nil {
-			_, err = ops.Resize.scaling(imaging.FitCover, color.NRGBA{})
+			_, err = ops.Resize.scaling(imaging.FitCover)
 		}
 		switch {
 		case err != nil:

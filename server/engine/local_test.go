@@ -78,6 +78,17 @@ func TestTransparencyIsNeverLostInSilence(t *testing.T) {
 	r.wantWarning(r.must(r.TransformImage(t.Context(), Caller{}, turn)).Report, "put on white")
 }
 
+func TestBackgroundGoesBehindEverything(t *testing.T) {
+	r := newRig(t)
+	r.writePicture("in.png", boxOn(40, 20, color.Transparent, image.Rect(0, 0, 4, 4), solidWhite))
+	for _, ops := range []Transform{{}, {Rotate: 30}, {Resize: &Resize{Width: 40, Height: 40, Fit: "contain"}}} {
+		ops.Background = "#c80000"
+		file := r.must(r.TransformImage(t.Context(), Caller{}, TransformImageRequest{InputPath: "in.png", Operations: ops})).Images[0]
+		r.wantPixel(file.Path, file.Width/2, file.Height/2, solidRed)
+		r.wantPixel(file.Path, file.Width-1, 0, solidRed)
+	}
+}
+
 func TestEditingInPlaceKeepsTheOriginal(t *testing.T) {
 	r := newRig(t)
 	r.writePicture("a.png", redOnWhite())

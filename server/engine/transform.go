@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"image"
-	"image/color"
 
 	"github.com/gemdeck/gemdeck/imaging"
 )
@@ -24,7 +23,7 @@ type Transform struct {
 	Rotate float64 `json:"rotate"`
 	Flip   bool    `json:"flip"`
 	Flop   bool    `json:"flop"`
-	// Background fills what a rotation or the fit "contain" leaves empty.
+	// Background goes behind the result, and so fills what a rotation or the fit "contain" leaves empty.
 	Background string `json:"background"`
 }
 
@@ -43,19 +42,19 @@ type Resize struct {
 	Fit    string `json:"fit"`
 }
 
-func (r Resize) scaling(usual imaging.Fit, padding color.NRGBA) (imaging.Scaling, error) {
+func (r Resize) scaling(usual imaging.Fit) (imaging.Scaling, error) {
 	fit, err := oneOf("fit", cmp.Or(r.Fit, string(usual)), imaging.Fits())
 	if err == nil && (min(r.Width, r.Height) < 0 || max(r.Width, r.Height) == 0) {
 		err = invalid("resize needs a width, a height or both, of 1 or more")
 	}
-	return imaging.Scaling{Width: r.Width, Height: r.Height, Fit: fit, Padding: padding}, err
+	return imaging.Scaling{Width: r.Width, Height: r.Height, Fit: fit}, err
 }
 
 // TransformImage crops, resizes, rotates and mirrors a picture.
 func (e *Engine) TransformImage(ctx context.Context, by Caller, req TransformImageRequest) (*ImageResult, error) {
 	return perform(ctx, e, by, "transform_image", func(ctx context.Context, c *call) (*ImageResult, error) {
 		if req.Operations == (Transform{}) {
-			return nil, invalid("give at least one operation: crop, resize, rotate, flip or flop")
+			return nil, invalid("give at least one operation: crop, resize, rotate, flip, flop or background")
 		}
 		in, err := c.openImage(ctx, req.InputPath)
 		if err != nil {
@@ -91,7 +90,7 @@ func (t Transform) editOf(in picture, usualFit imaging.Fit) (edit, error) {
 		all.add(true, func(img image.Image) image.Image { return imaging.Crop(img, part) })
 	}
 	if t.Resize != nil {
-		scaling, err := t.Resize.scaling(usualFit, background)
+		scaling, err := t.Resize.scaling(usualFit)
 		if err != nil {
 			return edit{}, err
 		}
@@ -104,9 +103,10 @@ func (t Transform) editOf(in picture, usualFit imaging.Fit) (edit, error) {
 	if size, err = imaging.RotatedSize(size, t.Rotate); err != nil {
 		return edit{}, in.blame(err)
 	}
-	all.add(t.Rotate != 0, func(img image.Image) image.Image { return imaging.Rotate(img, t.Rotate, background) })
+	all.add(t.Rotate != 0, func(img image.Image) image.Image { return imaging.Rotate(img, t.Rotate) })
 	all.add(t.Flip, imaging.Flip)
 	all.add(t.Flop, imaging.Flop)
+	all.add(background.A > 0, func(img image.Image) image.Image { return imaging.OnColor(img, background) })
 	return edit{pixels: max(most, area(size)), apply: all.apply}, nil
 }
 
