@@ -165,8 +165,11 @@ func TestMakeTransparent(t *testing.T) {
 	r.wantPixel("cut/a_transparent.png", 0, 0, color.NRGBA{})
 
 	r.writePicture("art/b.bmp", redOnWhite())
-	if folder := r.must(r.MakeTransparent(t.Context(), Caller{}, MakeTransparentRequest{InputPath: "art"})); len(folder.Images) != 2 {
-		t.Errorf("saved %+v", folder.Images)
+	r.writePicture("art/b.png", redOnWhite())
+	for range 2 {
+		if folder := r.must(r.MakeTransparent(t.Context(), Caller{}, MakeTransparentRequest{InputPath: "art"})); len(folder.Images) != 3 {
+			t.Errorf("saved %+v", folder.Images)
+		}
 	}
 	r.wantPixel("art/a_transparent.png", 0, 0, color.NRGBA{})
 	r.wantPixel("art/b_transparent.png", 0, 0, color.NRGBA{})

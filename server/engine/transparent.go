@@ -6,6 +6,7 @@ import (
 	"image"
 	"image/color"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -89,7 +90,8 @@ func withoutEarlierResults(sources []string) []string {
 	for _, source := range sources {
 		results[cutOutPath(source)] = true
 	}
-	return slices.DeleteFunc(sources, func(source string) bool { return results[source] })
+	numbered := regexp.MustCompile(`-\d+(\.png)$`) // as when a.jpg and a.png are both there
+	return slices.DeleteFunc(sources, func(source string) bool { return results[numbered.ReplaceAllString(source, "$1")] })
 }
 
 func (c *call) saveCutOut(ctx context.Context, in picture, background imaging.Background, to pictureDestination) (File, error) {
