@@ -130,9 +130,6 @@ func (c *call) planPictures(opts OutputOptions, dir string, usual imaging.Format
 	if err := to.format.Writable(); err != nil {
 		return to, invalid("%v", err)
 	}
-	if to.format == imaging.SVG {
-		c.warn("the SVG embeds the picture's pixels; it is not vector art")
-	}
 	return to, nil
 }
 

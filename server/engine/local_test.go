@@ -134,6 +134,8 @@ func TestConvert(t *testing.T) {
 	convert(ConvertImageRequest{InputPath: "in.jpg", Format: "TIF", OutputOptions: savedAs("plain")})
 	r.wantPicture("plain.tiff", imaging.TIFF, 300, 200)
 
+	r.wantWarning(convert(ConvertImageRequest{InputPath: "in.jpg", Format: "svg"}).Report, "not vector art")
+
 	if set := convert(ConvertImageRequest{InputPath: "in.jpg", Sizes: []int{512, 16, 16}, OutputOptions: savedAs("icon.png")}); len(set.Images) != 2 {
 		t.Errorf("saved %+v", set.Images)
 	}

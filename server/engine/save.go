@@ -68,6 +68,9 @@ func (c *call) describe(img image.Image, format imaging.Format, to pictureDestin
 	if !format.KeepsAlpha() && !imaging.Opaque(img) {
 		c.warn("%s has no transparency, so the picture was put on white", strings.ToUpper(string(format)))
 	}
+	if format == imaging.SVG {
+		c.warn("the SVG embeds the picture's pixels; it is not vector art")
+	}
 	size := img.Bounds().Size()
 	if format == imaging.ICO {
 		side := slices.Max(imaging.IconSizes(img))
