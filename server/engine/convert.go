@@ -105,7 +105,7 @@ func (c *call) planConversion(req ConvertImageRequest, in picture) ([]pictureDes
 // saveConverted encodes every file before it saves any, so that a set is whole or absent.
 func (c *call) saveConverted(ctx context.Context, in picture, req ConvertImageRequest, each []pictureDestination) ([]File, error) {
 	largest := slices.Max(append([]int{0}, req.Sizes...))
-	leave, err := c.engine.pixels.enter(ctx, max(area(in.size()), largest*largest))
+	leave, err := c.engine.pixels.enter(ctx, max(in.weight(), largest*largest))
 	if err != nil {
 		return nil, err
 	}

@@ -76,7 +76,7 @@ func (c *call) imagePart(ctx context.Context, source string, maxEdge int) (provi
 }
 
 func (c *call) uploadPart(ctx context.Context, in picture, maxEdge int) (providers.Part, error) {
-	leave, err := c.engine.pixels.enter(ctx, area(in.size()))
+	leave, err := c.engine.pixels.enter(ctx, in.weight())
 	if err != nil {
 		return providers.Part{}, err
 	}

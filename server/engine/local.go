@@ -18,6 +18,14 @@ type picture struct {
 
 func (p picture) size() image.Point { return image.Pt(p.Width, p.Height) }
 
+// weight is how many pixels the picture counts for in [pixelLanes].
+func (p picture) weight() int {
+	if p.Format == imaging.HEIC { // its decoder takes about 45 bytes a pixel, over twice what any work on them does
+		return 2 * area(p.size())
+	}
+	return area(p.size())
+}
+
 func (p picture) decode() (image.Image, error) {
 	img, _, err := imaging.Decode(p.Data)
 	if err != nil {
@@ -49,10 +57,10 @@ func (all pictures) Close() {
 	}
 }
 
-// largest returns the most pixels that any one has.
+// largest returns the greatest weight.
 func (all pictures) largest() (pixels int) {
 	for _, p := range all {
-		pixels = max(pixels, area(p.size()))
+		pixels = max(pixels, p.weight())
 	}
 	return pixels
 }
@@ -92,7 +100,7 @@ func (c *call) editOne(ctx context.Context, in picture, opts OutputOptions, chan
 }
 
 func (c *call) saveEdited(ctx context.Context, in picture, to pictureDestination, change edit) (File, error) {
-	leave, err := c.engine.pixels.enter(ctx, max(area(in.size()), change.pixels))
+	leave, err := c.engine.pixels.enter(ctx, max(in.weight(), change.pixels))
 	if err != nil {
 		return File{}, err
 	}

@@ -243,6 +243,13 @@ func TestBatchGivesEachInputItsOwnResult(t *testing.T) {
 	}
 }
 
+func TestTwoPhonePhotosInHEICFillTheLargeLane(t *testing.T) {
+	photo := picture{Info: imaging.Info{Format: imaging.HEIC, Width: 4032, Height: 3024}}
+	if atOnce := pixelsAtOnce / photo.weight(); atOnce != 2 {
+		t.Errorf("%d are decoded at once", atOnce)
+	}
+}
+
 func TestBatchNamesNeverCollide(t *testing.T) {
 	dir := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {

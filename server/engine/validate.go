@@ -66,7 +66,7 @@ func (c *call) examine(ctx context.Context, src *files.Source, v *Validation) er
 	if named, ok := imaging.FormatOf(src.Path); ok && named != info.Format {
 		c.warn("the file is named like %s but holds %s", named, info.Format)
 	}
-	leave, err := c.engine.pixels.enter(ctx, info.Width*info.Height)
+	leave, err := c.engine.pixels.enter(ctx, picture{src, info}.weight())
 	if err != nil {
 		return err
 	}
