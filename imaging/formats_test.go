@@ -215,6 +215,7 @@ func TestWhatIsNoPictureIsRefusedByName(t *testing.T) {
 	}
 	for cause, data := range map[string][]byte{
 		"empty":          nil,
+		"BigTIFF":        []byte("II+\x00\x08\x00\x00\x00"),
 		"text/plain":     []byte("KEY=secret\n"),
 		"image/svg+xml":  []byte(`<svg xmlns="http://www.w3.org/2000/svg"><circle r="1"/></svg>`),
 		"200 megapixels": huge(20_000, 20_000),

@@ -110,6 +110,8 @@ func sniff(r *io.SectionReader) (Format, error) {
 		return GIF, nil
 	case has(0, "II*\x00"), has(0, "MM\x00*"):
 		return TIFF, nil
+	case has(0, "II+\x00"), has(0, "MM\x00+"):
+		return "", errors.New("BigTIFF is not supported; save it again as an ordinary TIFF or a PNG")
 	case has(0, "BM") && has(15, "\x00\x00\x00"):
 		return BMP, nil
 	case has(0, svgStart):
