@@ -18,15 +18,15 @@ const (
 	Dollar Money = 100 * Cent
 )
 
-// ParseMoney reads a dollar amount such as "5", "$0.25" or "1,000.50", exactly.
+// ParseMoney reads a dollar amount such as "5" or "$0.25", exactly.
 func ParseMoney(s string) (Money, error) {
-	// A comma may only group thousands: "1,50" could mean $1.50 or $150.
-	amount := regexp.MustCompile(`^\$?\s*(\d{0,9}|[1-9]\d{0,2}(?:,\d{3}){1,2})(?:\.(\d{0,9}))?$`)
+	// No comma: "1,000" is $1 in much of the world.
+	amount := regexp.MustCompile(`^\$?\s*(\d{0,9})(?:\.(\d{0,9}))?$`)
 	parts := amount.FindStringSubmatch(strings.TrimSpace(s))
 	if parts == nil || parts[1]+parts[2] == "" {
-		return 0, fmt.Errorf("%q is not an amount of US dollars: write it like 5 or 0.25", s)
+		return 0, fmt.Errorf("%q is not an amount of US dollars: write it like 5 or 0.25, with no comma", s)
 	}
-	nanos, err := strconv.ParseInt(strings.ReplaceAll(parts[1], ",", "")+(parts[2] + "000000000")[:9], 10, 64)
+	nanos, err := strconv.ParseInt(parts[1]+(parts[2] + "000000000")[:9], 10, 64)
 	return Money(nanos), err
 }
 

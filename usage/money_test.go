@@ -16,10 +16,10 @@ func TestMoneyForPeople(t *testing.T) {
 }
 
 func TestParseMoney(t *testing.T) {
-	for text, amount := range map[string]Money{"5": 5 * Dollar, "\t$ .25\r\n": 25 * Cent, "1,000.5": 100_050 * Cent, "0": 0, "0.000000001": 1} {
+	for text, amount := range map[string]Money{"5": 5 * Dollar, "\t$ .25\r\n": 25 * Cent, "1000.5": 100_050 * Cent, "0": 0, "0.000000001": 1} {
 		want(t, text, must(ParseMoney(text)), amount)
 	}
-	for _, text := range []string{"", "$", ".", "-1", "1,50", "0,500", "1e3", "NaN", "€5", "9999999999", "0.0000000001"} {
+	for _, text := range []string{"", "$", ".", "-1", "1,50", "1,000", "1e3", "NaN", "€5", "9999999999", "0.0000000001"} {
 		if amount, err := ParseMoney(text); err == nil {
 			t.Errorf("%q was read as %v", text, amount)
 		}
@@ -27,7 +27,7 @@ func TestParseMoney(t *testing.T) {
 }
 
 func FuzzParseMoney(f *testing.F) {
-	f.Add("$1,204.50")
+	f.Add("$1204.50")
 	f.Add("999999999.999999999")
 	f.Fuzz(func(t *testing.T, text string) {
 		amount, err := ParseMoney(text)
