@@ -178,7 +178,7 @@ func (c *calls) view(f *frame) []string {
 	p := panel{title: f.titled("Calls"), focused: true}
 	if len(rows) == 0 || c.window.err != nil {
 		p.body = f.nothing(room, c.window.progress, "No calls yet",
-			"Run `gemdeck setup` to connect an agent, or try `gemdeck text hello` in another terminal.")
+			"Ask your agent for a picture (`gemdeck setup` connects one), or try `gemdeck text hello` in another terminal.")
 		return f.panel(p, f.room)
 	}
 	sorted := func(title string, by usage.Sort) string {

@@ -184,7 +184,7 @@ func (o *overview) livePanel(f *frame, s size) []string {
 	room, p := s.inner(), panel{title: "Live", focused: true}
 	if len(o.calls) == 0 {
 		p.body = f.nothing(room, progress{true, f.ledgerErr}, "No calls yet",
-			"Run `gemdeck setup` to connect an agent. Calls from every gemdeck process appear here.")
+			"Ask your agent for a picture; `gemdeck setup` connects one. Calls from every gemdeck process appear here.")
 		return f.panel(p, s)
 	}
 	if running := len(slices.DeleteFunc(slices.Clone(o.calls), func(c usage.Call) bool { return !c.State.Open() })); running > 0 {
@@ -253,7 +253,7 @@ func spendPanel(f *frame, title, period string, totals []usage.Totals, s size) [
 func agentsPanel(f *frame, s size) []string {
 	room, p := s.inner(), panel{title: "Connected"}
 	if len(f.agents) == 0 {
-		p.body = f.empty(room, "No agents", "Run `gemdeck setup`.")
+		p.body = f.empty(room, "No agents", "Start one; `gemdeck setup` connects it.")
 	}
 	if hidden := len(f.agents) - room.h; hidden > 0 {
 		p.footnote = f.muted.paint(count(hidden) + " more")

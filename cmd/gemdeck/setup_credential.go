@@ -90,8 +90,9 @@ func (a *app) adoptCredential(ctx context.Context, c config.Credential, stored b
 // askUntilAccepted asks for a credential until one works or the user puts it off.
 func (a *app) askUntilAccepted(ctx context.Context, backend string) (ready bool, err error) {
 	opened := map[string]bool{}
-	for ask := backend == ""; ; ask = true {
-		if ask {
+	for failures := 0; ; failures++ {
+		// One failure is most likely a bad paste. After two, offer the other ways.
+		if backend == "" || failures > 0 && failures%2 == 0 {
 			err := a.ask(ctx, huh.NewSelect[string]().Title("How will you reach Gemini?").Value(&backend).Options(
 				huh.NewOption("Google AI Studio, with an API key", config.Gemini),
 				huh.NewOption("Vertex AI, with a Google Cloud project", config.Vertex),
