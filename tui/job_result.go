@@ -1,8 +1,8 @@
 package tui
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -10,19 +10,9 @@ import (
 	"github.com/gemdeck/gemdeck/usage"
 )
 
-// jobResult is the part of any tool's result that a person wants.
+// jobResult is a job's result, with what has become of its files.
 type jobResult struct {
-	JobID                         string `json:"job_id"`
-	Status, Progress, Model, Text string
-	Error                         *engine.Error
-	Cost                          *usage.Money `json:"cost_usd"`
-	Warnings                      []string
-	Failed                        []engine.Failure
-
-	Images   []engine.File
-	File     engine.File
-	TextPath string `json:"text_path"`
-	// outputs are the files of the three fields above.
+	engine.JobResult
 	outputs []output
 }
 
@@ -30,13 +20,11 @@ func (s *services) readResult(id string) query[jobResult] {
 	return func(ctx context.Context) (r jobResult, err error) {
 		outcome, err := s.Engine.GetJob(ctx, engine.GetJobRequest{JobID: id, WaitSeconds: new(0.0)})
 		if err == nil {
-			err = json.Unmarshal(outcome.JSON, &r)
+			r.JobResult, err = outcome.JobResult()
 		}
 		var saved []usage.Output
-		for _, file := range append(r.Images, r.File, engine.File{Path: r.TextPath, Format: "text"}) {
-			if file.Path != "" {
-				saved = append(saved, usage.Output{Path: file.Path, Format: file.Format, Width: file.Width, Height: file.Height})
-			}
+		for _, file := range r.Files() {
+			saved = append(saved, usage.Output{Path: file.Path, Format: file.Format, Width: file.Width, Height: file.Height})
 		}
 		r.outputs = lookAt(saved)
 		return r, err
@@ -86,12 +74,13 @@ func (f *frame) resultPanel(job usage.Job, r jobResult, s size) []string {
 }
 
 func (f *frame) jobFacts(job usage.Job, r jobResult, width int) []string {
+	bill := cmp.Or(r.Bill, &engine.Bill{}) // a local tool has none
 	facts := []fact{
 		{"State", joined(plain(r.Status), plain(r.Progress))}, {"Agent", plain(job.Client)}, {"Tool", plain(job.Tool)},
-		{"Model", plain(r.Model)}, {"Began", f.moment(job.Started)},
+		{"Model", plain(bill.Model)}, {"Began", f.moment(job.Started)},
 	}
-	if r.Cost != nil {
-		facts = append(facts, fact{"Cost", f.money.paint(r.Cost.String())})
+	if bill.Cost != nil {
+		facts = append(facts, fact{"Cost", f.money.paint(bill.Cost.String())})
 	}
 	for _, failure := range append(r.Failed, engine.Failure{Error: r.Error}) {
 		if failure.Error != nil {

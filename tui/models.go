@@ -10,7 +10,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"charm.land/huh/v2"
 
-	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/engine"
 )
 
@@ -45,36 +44,13 @@ func (m *models) rows() []engine.ModelInfo {
 	})
 	if m.byPrice {
 		slices.SortStableFunc(rows, func(a, b engine.ModelInfo) int {
-			priceA, unitA := outputPrice(a)
-			priceB, unitB := outputPrice(b)
+			priceA, unitA := a.OutputPrice()
+			priceB, unitB := b.OutputPrice()
 			return cmp.Or(cmp.Compare(unitA, unitB), cmp.Compare(priceA, priceB))
 		})
 	}
 	m.cursor.show(len(rows), m.cursor.page)
 	return rows
-}
-
-// outputPrice is what a model's main product costs, and the unit that it is sold by.
-func outputPrice(info engine.ModelInfo) (usd float64, unit string) {
-	var seconds []float64
-	for name, rate := range info.Rates {
-		if strings.HasPrefix(name, secondPrefix) {
-			seconds = append(seconds, rate)
-		}
-	}
-	switch {
-	case info.Rates == nil:
-		return 0, "unpriced"
-	case len(info.PerImage) > 0:
-		return cmp.Or(info.PerImage["1K"], slices.Min(slices.Collect(maps.Values(info.PerImage)))), "/image"
-	case len(seconds) > 0:
-		return slices.Min(seconds), "/second"
-	case slices.Contains(info.Capabilities, providers.CanGenerateVideo):
-		return info.Rates["output_video"], "/1M video"
-	case slices.Contains(info.Capabilities, providers.CanSpeak):
-		return info.Rates["output_audio"], "/1M audio"
-	}
-	return info.Rates["output"], "/1M"
 }
 
 func list[T ~string](items []T) string {
@@ -173,7 +149,7 @@ func (m *models) view(f *frame) []string {
 		if rate := info.Rates["input"]; rate > 0 {
 			input = dollars(rate)
 		}
-		usd, unit := outputPrice(info)
+		usd, unit := info.OutputPrice()
 		if info.Rates != nil {
 			price = dollars(usd)
 		}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -34,7 +35,7 @@ func (a *app) configCommand() *cobra.Command {
 		&cobra.Command{
 			Use: "set KEY VALUE...", Short: "Store a setting in config.toml",
 			Args: cobra.MinimumNArgs(2), ValidArgsFunction: a.completeSetting,
-			RunE: func(_ *cobra.Command, args []string) error { return a.setSetting(args[0], args[1:]) },
+			RunE: func(cmd *cobra.Command, args []string) error { return a.setSetting(cmd.Context(), args[0], args[1:]) },
 		},
 		&cobra.Command{
 			Use: "unset KEY", Short: "Remove a setting from config.toml",
@@ -76,9 +77,12 @@ func (a *app) getSetting(name string) error {
 	return nil
 }
 
-func (a *app) setSetting(name string, values []string) error {
+func (a *app) setSetting(ctx context.Context, name string, values []string) error {
 	if len(values) > 1 && name != config.KeyAllowedRoots {
 		return usageErrorf("%s takes one value; put quotes around one with spaces", name)
+	}
+	if task, ok := strings.CutPrefix(name, "models."); ok {
+		return a.useModel(ctx, task, values[0])
 	}
 	value, err := a.config.Check(name, strings.Join(values, string(filepath.ListSeparator)))
 	if err == nil {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -47,15 +46,6 @@ func (a *app) printJobs(jobs []engine.JobStatus) {
 	a.printTable(rows)
 }
 
-// jobAnswer has the fields of any tool's result that are worth printing.
-type jobAnswer struct {
-	Status, Progress string
-	Error            *engine.Error
-	engine.ImageResult
-	File     *engine.File
-	TextPath string `json:"text_path"`
-}
-
 func (a *app) awaitJob(ctx context.Context, id string, cancel bool) error {
 	outcome, answer, err := a.pollJob(ctx, engine.GetJobRequest{JobID: id, Cancel: cancel, WaitSeconds: new(1.0)})
 	if err != nil {
@@ -70,28 +60,23 @@ func (a *app) awaitJob(ctx context.Context, id string, cancel bool) error {
 		a.printJSON(outcome)
 	case answer.Error != nil:
 		a.notef("%s", answer.Error.Message)
-	case len(answer.Images) > 0:
+	case len(answer.Files()) > 0:
+		answer.Images = answer.Files()
 		return a.showImages(&answer.ImageResult)
-	case answer.File != nil:
-		a.printFile(*answer.File)
-		a.noteReport(answer.Report)
-	case answer.TextPath != "":
-		a.printf("%s", answer.TextPath)
-		a.noteReport(answer.Report)
 	default:
 		a.showText(&engine.TextResult{Whole: answer.Text, Sources: answer.Sources, Report: answer.Report})
 	}
 	return reported(code)
 }
 
-func (a *app) pollJob(ctx context.Context, req engine.GetJobRequest) (outcome engine.Outcome, answer jobAnswer, err error) {
+func (a *app) pollJob(ctx context.Context, req engine.GetJobRequest) (outcome engine.Outcome, answer engine.JobResult, err error) {
 	progress, stop := a.spin()
 	defer stop()
 	for {
 		if outcome, err = a.engine.GetJob(ctx, req); err != nil {
 			return outcome, answer, err
 		}
-		if err := json.Unmarshal(outcome.JSON, &answer); err != nil || answer.Status != string(usage.JobRunning) {
+		if answer, err = outcome.JobResult(); err != nil || answer.Status != string(usage.JobRunning) {
 			return outcome, answer, err
 		}
 		progress(answer.Progress)

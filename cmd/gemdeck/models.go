@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/usage"
 )
 
 func (a *app) modelsCommand() *cobra.Command {
@@ -51,27 +53,31 @@ func (a *app) modelsUseCommand() *cobra.Command {
 			return a.completeModel(cmd, args, typed)
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			choice, err := a.engine.VetModel(cmd.Context(), engine.SetModelRequest{Task: args[0], Model: args[1]})
-			if err != nil {
-				return err
-			}
-			key := "models." + string(choice.Task)
-			if err := a.config.Set(key, choice.Model); err != nil {
-				return err
-			}
-			if entry, err := a.config.Get(key); err == nil && entry.Value != choice.Model {
-				choice.Warnings = append(choice.Warnings, fmt.Sprintf("%s chooses %s, which wins while it is set", entry.Origin(), entry.Value))
-			}
-			if choice.Premium {
-				choice.Warnings = append(choice.Warnings, "this is a premium model, and agents can now use it without confirm_paid")
-			}
-			a.show(choice, func() {
-				a.printf("The default for %s is %s.", choice.Task, choice.Model)
-				a.noteWarnings(choice.Warnings)
-			})
-			return nil
+			return a.useModel(cmd.Context(), args[0], args[1])
 		},
 	}
+}
+
+func (a *app) useModel(ctx context.Context, task, id string) error {
+	choice, err := a.engine.VetModel(ctx, engine.SetModelRequest{Task: task, Model: id})
+	if err != nil {
+		return err
+	}
+	key := "models." + string(choice.Task)
+	if err := a.config.Set(key, choice.Model); err != nil {
+		return err
+	}
+	if entry, err := a.config.Get(key); err == nil && entry.Value != choice.Model {
+		choice.Warnings = append(choice.Warnings, fmt.Sprintf("%s chooses %s, which wins while it is set", entry.Origin(), entry.Value))
+	}
+	if choice.Premium {
+		choice.Warnings = append(choice.Warnings, "this is a premium model, and agents can now use it without confirm_paid")
+	}
+	a.show(choice, func() {
+		a.printf("The default for %s is %s.", choice.Task, choice.Model)
+		a.noteWarnings(choice.Warnings)
+	})
+	return nil
 }
 
 func (a *app) completeModel(cmd *cobra.Command, _ []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
@@ -84,20 +90,13 @@ func (a *app) completeModel(cmd *cobra.Command, _ []string, _ string) (ids []str
 }
 
 func (a *app) printModels(list *engine.ModelList) {
-	rows := [][]string{{"MODEL", "MAKES", "IN $/1M", "OUT $/1M", "EACH", "NOTES"}}
+	rows := [][]string{{"MODEL", "INPUT", "OUTPUT", "NOTES"}}
 	for _, m := range list.Models {
-		makes, out := "text", "output"
-		switch {
-		case len(m.Capabilities) == 0:
-			makes = "unknown"
-		case slices.Contains(m.Capabilities, providers.CanGenerateImage):
-			makes, out = "images", "output_image"
-		case slices.Contains(m.Capabilities, providers.CanSpeak):
-			makes, out = "speech", "output_audio"
-		case slices.Contains(m.Capabilities, providers.CanGenerateVideo):
-			makes, out = "video", "output_video"
+		input := "-"
+		if rate := m.Rates["input"]; rate > 0 {
+			input = priceInWords(rate, "/1M")
 		}
-		rows = append(rows, []string{m.ID, makes, rate(m, "input"), rate(m, out), unitPrice(m), modelNotes(m, list.Defaults)})
+		rows = append(rows, []string{m.ID, input, priceInWords(m.OutputPrice()), modelNotes(m, list.Defaults)})
 	}
 	a.printTable(rows)
 	if len(list.OtherVendors) > 0 {
@@ -106,24 +105,11 @@ func (a *app) printModels(list *engine.ModelList) {
 	a.notef("\nPaid-tier prices as of %s. Change a default with `gemdeck models use TASK ID`.", list.PricesAsOf)
 }
 
-func rate(m engine.ModelInfo, name string) string {
-	if m.Rates == nil {
-		return "unpriced"
+func priceInWords(usd float64, unit string) string {
+	if !strings.HasPrefix(unit, "/") { // unpriced
+		return unit
 	}
-	if value, ok := m.Rates[name]; ok {
-		return fmt.Sprintf("%.2f", value)
-	}
-	return "-"
-}
-
-func unitPrice(m engine.ModelInfo) string {
-	if price, ok := m.PerImage["1K"]; ok {
-		return fmt.Sprintf("$%.3f/image", price)
-	}
-	if price, ok := m.Rates["second_720p"]; ok {
-		return fmt.Sprintf("$%.2f/second", price)
-	}
-	return "-"
+	return usage.Money(usd*float64(usage.Dollar)).String() + unit
 }
 
 func modelNotes(m engine.ModelInfo, defaults map[engine.Task]engine.Default) string {

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -57,6 +58,23 @@ type ModelInfo struct {
 	Replacement  string             `json:"replacement,omitempty"`
 	// Listing is set in a live list.
 	Listing Listing `json:"listing,omitempty"`
+}
+
+// OutputPrice is what the model's main product costs at its usual size, and the unit that it is sold by.
+func (m ModelInfo) OutputPrice() (usd float64, unit string) {
+	switch {
+	case m.Rates == nil:
+		return 0, "unpriced"
+	case len(m.PerImage) > 0:
+		return cmp.Or(m.PerImage[usualImageSize], slices.Min(slices.Collect(maps.Values(m.PerImage)))), "/image"
+	case m.Rates["second_720p"] > 0:
+		return m.Rates["second_720p"], "/second"
+	case slices.Contains(m.Capabilities, providers.CanGenerateVideo):
+		return m.Rates["output_video"], "/1M video"
+	case slices.Contains(m.Capabilities, providers.CanSpeak):
+		return m.Rates["output_audio"], "/1M audio"
+	}
+	return m.Rates["output"], "/1M"
 }
 
 // ListModels lists the catalogue's models that can be called today.
