@@ -125,7 +125,7 @@ func (e *Engine) CombineImages(ctx context.Context, by Caller, req CombineImages
 			sizes[i] = in.size()
 		}
 		size, corners := layout.Arrange(sizes)
-		if err := imaging.CheckSize(size.X, size.Y); err != nil {
+		if err := to.format.CheckSize(size.X, size.Y); err != nil {
 			return nil, invalid("the sheet is too large: %v", err)
 		}
 		file, err := c.saveSheet(ctx, all, corners, size, background, to)

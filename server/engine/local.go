@@ -83,7 +83,9 @@ func area(size image.Point) int { return size.X * size.Y }
 type edit struct {
 	// pixels is the most that any step's result holds, if that is more than the input.
 	pixels int
-	apply  func(image.Image) (image.Image, error)
+	// size is the result's, if that is not the input's.
+	size  image.Point
+	apply func(image.Image) (image.Image, error)
 }
 
 // editOne is the whole of an operation that turns one input into one file.
@@ -100,6 +102,10 @@ func (c *call) editOne(ctx context.Context, in picture, opts OutputOptions, chan
 }
 
 func (c *call) saveEdited(ctx context.Context, in picture, to pictureDestination, change edit) (File, error) {
+	size := cmp.Or(change.size, in.size())
+	if err := to.format.CheckSize(size.X, size.Y); err != nil {
+		return File{}, in.blame(err)
+	}
 	leave, err := c.engine.pixels.enter(ctx, max(in.weight(), change.pixels))
 	if err != nil {
 		return File{}, err

@@ -199,6 +199,8 @@ func TestLocalMistakesNameTheirCauseAndWriteNothing(t *testing.T) {
 		"which is 60×40":                 transform("in.png", Transform{Crop: &Crop{Left: 50, Width: 11, Height: 1}}),
 		"in.png: 60000×40000 pixels":     transform("in.png", Transform{Resize: &Resize{Width: 60_000}}),
 		"200 megapixels":                 transform("strip.png", Transform{Rotate: 45}),
+		"in.png: webp holds at most":     errorOf(r.TransformImage(ctx, by, TransformImageRequest{"in.png", Transform{Resize: &Resize{Width: 17_000}}, savedAs("out/a.webp")})),
+		"too large: avif holds":          errorOf(r.CombineImages(ctx, by, CombineImagesRequest{Images: []string{"strip.png", "in.png"}, OutputOptions: savedAs("out/a.avif")})),
 		"rotate must be":                 transform("in.png", Transform{Rotate: math.NaN()}),
 		"wholly outside":                 composite(Overlay{Input: "in.png", Left: new(60)}),
 		"blend must be one of":           composite(Overlay{Input: "in.png", Blend: "burn"}),

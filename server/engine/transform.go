@@ -107,7 +107,7 @@ func (t Transform) editOf(in picture, usualFit imaging.Fit) (edit, error) {
 	all.add(t.Flip, imaging.Flip)
 	all.add(t.Flop, imaging.Flop)
 	all.add(background.A > 0, func(img image.Image) image.Image { return imaging.OnColor(img, background) })
-	return edit{pixels: max(most, area(size)), apply: all.apply}, nil
+	return edit{pixels: max(most, area(size)), size: size, apply: all.apply}, nil
 }
 
 // steps are changes that cannot fail, in order.
