@@ -3,12 +3,10 @@ package imaging
 import (
 	"bytes"
 	"encoding/base64"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"image"
 	"io"
-	"slices"
 )
 
 // An SVG of ours is these three pieces, with the size and the PNG between them.
@@ -44,23 +42,4 @@ func (h *header) readSVG(r *io.SectionReader) error {
 	}
 	h.wrapped = section(data)
 	return h.readPNG(h.wrapped)
-}
-
-// readICO finds an icon's largest picture.
-func (h *header) readICO(r *io.SectionReader) error {
-	start, err := readAt(r, 0, icoHeaderSize)
-	if err != nil {
-		return err
-	}
-	directory, err := readAt(r, icoHeaderSize, icoEntrySize*int64(start[4]))
-	if err != nil {
-		return err
-	}
-	// Taking one from a width turns the 0 that stands for 256 into the largest.
-	largest := slices.MaxFunc(slices.Collect(slices.Chunk(directory, icoEntrySize)), func(a, b []byte) int { return int(a[0]-1) - int(b[0]-1) })
-	h.wrapped = io.NewSectionReader(r, int64(binary.LittleEndian.Uint32(largest[12:])), int64(binary.LittleEndian.Uint32(largest[8:])))
-	if err := h.readPNG(h.wrapped); err != nil {
-		return fmt.Errorf("its largest icon must be a PNG: %w", err)
-	}
-	return nil
 }
