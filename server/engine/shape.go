@@ -84,23 +84,12 @@ func (s Shape) forModel(m *model) (Shape, error) {
 
 // sizeFor returns the size to save a picture at that came with the given one.
 func (s Shape) sizeFor(got image.Point) image.Point {
-	scale := 1.0
-	switch {
-	case s.Width > 0 && s.Height > 0:
-		return image.Pt(s.Width, s.Height)
-	case s.Width > 0:
-		scale = float64(s.Width) / float64(got.X)
-	case s.Height > 0:
-		scale = float64(s.Height) / float64(got.Y)
+	scaling := imaging.Scaling{Width: s.Width, Height: s.Height, Fit: imaging.FitCover}
+	if s.Width+s.Height == 0 {
+		scaling = imaging.Scaling{Width: min(cmp.Or(s.MaxWidth, got.X), got.X), Height: s.MaxHeight, Fit: imaging.FitInside}
 	}
-	if s.MaxWidth > 0 {
-		scale = min(scale, float64(s.MaxWidth)/float64(got.X))
-	}
-	if s.MaxHeight > 0 {
-		scale = min(scale, float64(s.MaxHeight)/float64(got.Y))
-	}
-	scaled := func(side int) int { return max(1, int(math.Round(float64(side)*scale))) }
-	return image.Pt(scaled(got.X), scaled(got.Y))
+	size, _ := scaling.Size(got) // one past the limit is refused where it would be drawn
+	return size
 }
 
 // surprise says how a picture of this size departs from what the model was asked for, or "".
