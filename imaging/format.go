@@ -110,5 +110,9 @@ func (f Format) CheckSize(width, height int) error {
 	if (f == WebP || f == AVIF || f == HEIC) && max(width, height) > videoSide {
 		return fmt.Errorf("%s holds at most %d pixels a side, not %d×%d; use PNG or JPEG", f, videoSide, width, height)
 	}
+	// These encoders take about 35 and 115 bytes a pixel, so each limit is about 2 GB.
+	if most := map[Format]int{WebP: 52, AVIF: 20}[f]; most > 0 && width*height > most*1_000_000 {
+		return fmt.Errorf("%s is written at up to %d megapixels, not %d×%d; use a smaller size, PNG or JPEG", f, most, width, height)
+	}
 	return CheckSize(width, height)
 }

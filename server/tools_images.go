@@ -19,7 +19,7 @@ func editTools() []tool {
 	return []tool{{
 		name: "validate_image", title: "Validate an image", set: setEdit, effect: readsRemotely,
 		about:  "Get an image's dimensions, format, transparency and background colour, and check that it decodes. Free. For what it shows, use analyze_image.",
-		params: []param{path("path", "").required()},
+		params: []param{path("path", "").or("input_path", "image").required()},
 		action: working((*engine.Engine).ValidateImage),
 	}, {
 		name: "transform_image", title: "Transform an image", set: setEdit, effect: writesFiles,
@@ -73,7 +73,7 @@ func editTools() []tool {
 		name: "combine_images", title: "Combine images", set: setEdit, effect: writesFiles,
 		about: "Join images side by side in a row, column or grid: a sprite sheet or comparison. Free.",
 		params: withOutput(
-			listOf(path("images", "")).or("input_images", "input_paths").required(),
+			listOf(path("images", "Or one folder or glob")).or("input_images", "input_paths").required(),
 			choice("direction", "", imaging.Directions()...),
 			integer("columns", "Of a grid"),
 			integer("gap", "Pixels"),

@@ -26,6 +26,12 @@ type CombineImagesRequest struct {
 // CombineImages makes one sheet of several pictures.
 func (e *Engine) CombineImages(ctx context.Context, by Caller, req CombineImagesRequest) (*ImageResult, error) {
 	return perform(ctx, e, by, "combine_images", func(ctx context.Context, c *call) (*ImageResult, error) {
+		if len(req.Images) == 1 { // a folder or a glob
+			var err error
+			if req.Images, err = c.expand(req.Images...); err != nil {
+				return nil, err
+			}
+		}
 		layout, badLayout := req.layout()
 		background, badColor := colorOf("background_color", req.BackgroundColor)
 		if err := cmp.Or(badLayout, badColor); err != nil {
@@ -57,7 +63,7 @@ func (e *Engine) CombineImages(ctx context.Context, by Caller, req CombineImages
 }
 
 func (c *call) saveSheet(ctx context.Context, all pictures, corners []image.Point, size image.Point, background color.NRGBA, to pictureDestination) (File, error) {
-	leave, err := c.engine.pixels.enter(ctx, area(size))
+	leave, err := c.engine.pixels.enter(ctx, encodingWeight(to.format, size))
 	if err != nil {
 		return File{}, err
 	}

@@ -105,7 +105,11 @@ func (c *call) planConversion(req ConvertImageRequest, in picture) ([]pictureDes
 // saveConverted encodes every file before it saves any, so that a set is whole or absent.
 func (c *call) saveConverted(ctx context.Context, in picture, req ConvertImageRequest, each []pictureDestination) ([]File, error) {
 	largest := slices.Max(append([]int{0}, req.Sizes...))
-	leave, err := c.engine.pixels.enter(ctx, max(in.weight(), largest*largest))
+	size := cmp.Or(image.Pt(largest, largest), in.size())
+	if err := each[0].format.CheckSize(size.X, size.Y); err != nil {
+		return nil, in.blame(err)
+	}
+	leave, err := c.engine.pixels.enter(ctx, max(in.weight(), encodingWeight(each[0].format, size)))
 	if err != nil {
 		return nil, err
 	}

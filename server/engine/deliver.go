@@ -48,7 +48,7 @@ func (c *call) deliverOne(ctx context.Context, order *imageOrder, to pictureDest
 	}
 	got := image.Pt(info.Width, info.Height)
 	size := order.shape.sizeFor(got)
-	pixels := max(area(got), area(size))
+	pixels := max(area(got), encodingWeight(to.format, size))
 	if order.mask != nil {
 		pixels = max(pixels, order.mask.pixels())
 	} else if surprise := order.shape.surprise(got); surprise != "" {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"image"
 	"os"
 	"path/filepath"
 	"strings"
@@ -135,4 +136,12 @@ func (c *call) planPictures(opts OutputOptions, dir string, usual imaging.Format
 
 func unwritable(err error) error {
 	return errorf(FileWriteError, "%v; choose another output_path", err)
+}
+
+// holds refuses a size that is too large for the destination's format.
+func (to pictureDestination) holds(size image.Point) error {
+	if err := to.format.CheckSize(size.X, size.Y); err != nil {
+		return invalid("%v", err)
+	}
+	return nil
 }

@@ -99,9 +99,6 @@ func (c *call) orderImage(ctx context.Context, req GenerateImageRequest) (*image
 		return nil, err
 	}
 	order := &imageOrder{to: to}
-	if err := to.format.CheckSize(max(req.Width, 1), max(req.Height, 1)); err != nil {
-		return nil, invalid("%v", err)
-	}
 	if req.Transparent {
 		if err := order.to.keepAlpha(); err != nil {
 			return nil, err
@@ -124,8 +121,10 @@ func (c *call) orderImage(ctx context.Context, req GenerateImageRequest) (*image
 	if most := cmp.Or(c.model.facts().MaxReferenceImages, 14); len(req.InputImages)+min(len(req.Mask), 1) > most {
 		return nil, invalid("%s takes at most %d input images, a mask included; leave some out", c.model.ID, most)
 	}
-	order.shape, err = req.forModel(c.model)
-	return order, err
+	if order.shape, err = req.forModel(c.model); err != nil {
+		return nil, err
+	}
+	return order, to.holds(order.shape.foreseen())
 }
 
 func (r GenerateImageRequest) prompt() string {
@@ -146,6 +145,9 @@ func (c *call) completeOrder(ctx context.Context, order *imageOrder, req Generat
 		return err
 	}
 	if mask := order.mask; mask != nil {
+		if err := order.to.holds(mask.base.size()); err != nil {
+			return err
+		}
 		first, err := c.maskParts(ctx, mask, facts.Can(providers.CanMask))
 		if err != nil {
 			return err

@@ -118,6 +118,10 @@ func TestMistakesAreRefusedBeforePaying(t *testing.T) {
 		"a retired model":    {func(q *GenerateImageRequest) { q.Model = "models/gemini-2.5-flash-image-preview" }, ModelUnavailable, "gemini-nano-banana-2.1"},
 		"a missing input":    {func(q *GenerateImageRequest) { q.InputImages = []string{"gone.png"} }, InvalidInput, "gone.png"},
 		"secrets as input":   {func(q *GenerateImageRequest) { q.InputImages = []string{"old.png", ".env"} }, InvalidInput, ".env"},
+		"too large for AVIF": {func(q *GenerateImageRequest) { q.OutputPath, q.Width = "a.avif", 6000 }, InvalidInput, "20 megapixels"},
+		"8K as WebP": {func(q *GenerateImageRequest) {
+			q.OutputPath, q.Model, q.ImageSize = "a.webp", "gemini-nano-banana-3", "8K"
+		}, InvalidInput, "52 megapixels"},
 		"bare base64":        {func(q *GenerateImageRequest) { q.InputImages = []string{strings.Repeat("iVBO", 9999)} }, InvalidInput, "data:"},
 		"a shell variable":   {func(q *GenerateImageRequest) { q.OutputPath = "$HOME/a.png" }, FileWriteError, "not expanded"},
 		"standard output":    {func(q *GenerateImageRequest) { q.OutputPath = "-" }, FileWriteError, "not to a pipe"},
@@ -209,7 +213,7 @@ func TestAnIgnoredRatioIsReported(t *testing.T) {
 	r := newRig(t)
 	r.api.Always(simulator.Behaviour{IgnoreAspect: true})
 	req := imageAt("wide.jpg")
-	req.AspectRatio = "16:9"
+	req.AspectRatio = "16x9"
 	result := r.mustDraw(req)
 	r.wantWarning(result.Report, "128×128, not the ratio 16:9")
 	if file := result.Images[0]; file.Width != 128 || file.Height != 128 {

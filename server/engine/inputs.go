@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/sync/errgroup"
@@ -39,26 +40,22 @@ func (c *call) openImage(ctx context.Context, source string) (picture, error) {
 // imageParts loads pictures for a model: upright, without metadata, at most maxEdge a side.
 func (c *call) imageParts(ctx context.Context, sources []string, maxEdge int) ([]providers.Part, error) {
 	parts := make([]providers.Part, len(sources))
+	var total atomic.Int64
 	loading, loadCtx := errgroup.WithContext(ctx)
 	for i, source := range sources {
 		loading.Go(func() (err error) {
 			defer survive(&err)
-			parts[i], err = c.imagePart(loadCtx, source, maxEdge)
-			return err
+			if parts[i], err = c.imagePart(loadCtx, source, maxEdge); err != nil || parts[i].Data == nil {
+				return err
+			}
+			if total.Add(parts[i].Data.Size()) > maxInlineBytes {
+				return invalid("the images come to more than the %s that a request carries; send fewer or smaller ones", humanize.Bytes(maxInlineBytes))
+			}
+			return nil
 		})
 	}
 	if err := loading.Wait(); err != nil {
 		return nil, err
-	}
-	var total int64
-	for _, part := range parts {
-		if part.Data != nil {
-			total += part.Data.Size()
-		}
-	}
-	if total > maxInlineBytes {
-		return nil, invalid("the images come to %s, and a request carries at most %s; send fewer or smaller ones",
-			humanize.Bytes(uint64(total)), humanize.Bytes(maxInlineBytes))
 	}
 	return parts, nil
 }

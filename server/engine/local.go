@@ -102,11 +102,11 @@ func (c *call) editOne(ctx context.Context, in picture, opts OutputOptions, chan
 }
 
 func (c *call) saveEdited(ctx context.Context, in picture, to pictureDestination, change edit) (File, error) {
-	size := cmp.Or(change.size, in.size())
-	if err := to.format.CheckSize(size.X, size.Y); err != nil {
+	format, size := cmp.Or(to.format, in.usualFormat()), cmp.Or(change.size, in.size())
+	if err := format.CheckSize(size.X, size.Y); err != nil {
 		return File{}, in.blame(err)
 	}
-	leave, err := c.engine.pixels.enter(ctx, max(in.weight(), change.pixels))
+	leave, err := c.engine.pixels.enter(ctx, max(in.weight(), change.pixels, encodingWeight(format, size)))
 	if err != nil {
 		return File{}, err
 	}

@@ -286,3 +286,11 @@ func TestACancelledBatchReportsWhatItSaved(t *testing.T) {
 		t.Errorf("%d files, %d reported and %d failed", len(written), len(result.Images), len(result.Failed))
 	}
 }
+
+func TestCombineTakesAGlob(t *testing.T) {
+	r := newRig(t)
+	r.writePicture("cells/a.png", gradient(20, 10))
+	r.writePicture("cells/b.png", gradient(30, 10))
+	r.must(r.CombineImages(t.Context(), Caller{}, CombineImagesRequest{Images: []string{"cells/*.png"}, OutputOptions: savedAs("sheet.png")}))
+	r.wantPicture("sheet.png", imaging.PNG, 50, 10)
+}

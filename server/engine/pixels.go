@@ -2,9 +2,12 @@ package engine
 
 import (
 	"context"
+	"image"
 	"runtime"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/gemdeck/gemdeck/imaging"
 )
 
 const (
@@ -20,6 +23,11 @@ type pixelLanes struct{ small, large *semaphore.Weighted }
 
 func newPixelLanes() pixelLanes {
 	return pixelLanes{small: semaphore.NewWeighted(int64(2 * runtime.GOMAXPROCS(0))), large: semaphore.NewWeighted(pixelsAtOnce)}
+}
+
+// encodingWeight is how many pixels it counts for to write a picture, since some encoders take far more memory than it does.
+func encodingWeight(format imaging.Format, size image.Point) int {
+	return area(size) * max(1, map[imaging.Format]int{imaging.WebP: 4, imaging.AVIF: 16}[format])
 }
 
 // enter waits for room to work on this many pixels. Never enter twice without leaving.

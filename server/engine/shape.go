@@ -6,6 +6,7 @@ import (
 	"image"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gemdeck/gemdeck/imaging"
@@ -55,10 +56,24 @@ func (s Shape) likely() image.Point {
 	return image.Pt(max(1, int(side*cmp.Or(ratioOf(s.AspectRatio), 1))), side)
 }
 
+// foreseen is about the size that the file will have.
+func (s Shape) foreseen() image.Point {
+	ratio, side := math.Sqrt(cmp.Or(ratioOf(s.AspectRatio), 1)), float64(1024*max(1, s.kilo()))
+	return s.sizeFor(image.Pt(int(side*ratio), int(side/ratio)))
+}
+
+// kilo is the 4 of "4K", or 0.
+func (s Shape) kilo() (kilo int) {
+	if digits, ok := strings.CutSuffix(s.ImageSize, "K"); ok {
+		kilo, _ = strconv.Atoi(digits)
+	}
+	return kilo
+}
+
 // forModel returns the shape with the ratio and size that the model should be asked for.
 func (s Shape) forModel(m *model) (Shape, error) {
 	facts := m.facts()
-	s.AspectRatio = strings.ReplaceAll(s.AspectRatio, " ", "")
+	s.AspectRatio = plainRatio(s.AspectRatio)
 	s.ImageSize = strings.ToUpper(strings.TrimSpace(s.ImageSize))
 	if s.AspectRatio != "" && len(facts.AspectRatios) > 0 {
 		i := slices.IndexFunc(facts.AspectRatios, func(offered string) bool { return ratioOf(offered) == ratioOf(s.AspectRatio) })
@@ -95,8 +110,7 @@ func (s Shape) sizeFor(got image.Point) image.Point {
 // surprise says how a picture of this size departs from what the model was asked for, or "".
 func (s Shape) surprise(got image.Point) string {
 	size, wanted := s.sizeFor(got), ratioOf(s.AspectRatio)
-	var kilo int
-	_, _ = fmt.Sscanf(s.ImageSize, "%dK", &kilo) // "512" and "" leave nothing to compare
+	kilo := s.kilo()
 	switch {
 	case size.X > got.X || size.Y > got.Y:
 		return fmt.Sprintf("the model returned %d×%d, which was enlarged to %d×%d", got.X, got.Y, size.X, size.Y)
@@ -104,16 +118,21 @@ func (s Shape) surprise(got image.Point) string {
 		return ""
 	case wanted > 0 && math.Abs(float64(got.X)/float64(got.Y)/wanted-1) > ratioTolerance:
 		return fmt.Sprintf("the model returned %d×%d, not the ratio %s; give width and height to have it cropped", got.X, got.Y, s.AspectRatio)
-	case strings.HasSuffix(s.ImageSize, "K") && kilo > 1 && got.X*got.Y < kilo*kilo<<19:
+	case kilo > 1 && got.X*got.Y < kilo*kilo<<19:
 		return fmt.Sprintf("the model returned %d×%d, not the size %s", got.X, got.Y, s.ImageSize)
 	}
 	return ""
 }
 
+// plainRatio makes "16:9" of "16 : 9", "16x9" and "16/9".
+func plainRatio(ratio string) string {
+	return strings.NewReplacer(" ", "", "x", ":", "/", ":").Replace(ratio)
+}
+
 // ratioOf returns the value of "16:9", or 0 if it is not a ratio.
 func ratioOf(ratio string) float64 {
 	var width, height uint16
-	if _, err := fmt.Sscanf(strings.ReplaceAll(ratio, " ", "")+";", "%d:%d;", &width, &height); err != nil || height == 0 {
+	if _, err := fmt.Sscanf(plainRatio(ratio)+";", "%d:%d;", &width, &height); err != nil || height == 0 {
 		return 0
 	}
 	return float64(width) / float64(height)
