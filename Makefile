@@ -1,7 +1,8 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
-# nodynamic keeps the WebP, AVIF and HEIC codecs from linking libc.
-BUILD := CGO_ENABLED=0 go build -tags nodynamic -ldflags '-s -w -X main.version=$(VERSION)'
+# nodynamic keeps the WebP, AVIF and HEIC codecs from linking libc. grpcnotrace leaves out
+# a debugging page whose templates would stop the linker from dropping unused methods.
+BUILD := CGO_ENABLED=0 go build -tags nodynamic,grpcnotrace -ldflags '-s -w -X main.version=$(VERSION)'
 
 .PHONY: build run demo test soak smoke bench lint generate conformance agents screenshot
 

@@ -1,7 +1,11 @@
 package web
 
 import (
+	"fmt"
 	"time"
+
+	g "maragu.dev/gomponents"
+	h "maragu.dev/gomponents/html"
 
 	"github.com/gemdeck/gemdeck/usage"
 )
@@ -71,3 +75,38 @@ func roundStep(atLeast usage.Money) usage.Money {
 		}
 	}
 }
+
+func (c chart) view() g.Node {
+	var limit g.Node
+	if c.Limit != nil {
+		limit = g.El("g", h.Class("limit"), c.Limit.view("today's limit ", g.Attr("x", "4"), g.Attr("dy", "-6")))
+	}
+	return h.SVG(h.Role("img"), h.Aria("label", fmt.Sprintf("Spend on each of the last %d days", len(c.Bars))),
+		g.Map(c.Grid, func(r rule) g.Node { return r.view("", h.Class("amount"), g.Attr("x", "-10"), g.Attr("dy", "4")) }),
+		g.Map(c.Bars, bar.view),
+		limit,
+	)
+}
+
+func (r rule) view(label string, placing ...g.Node) g.Node {
+	return g.Group{
+		g.El("line", g.Attr("x2", "100%"), r.Y.as("y1"), r.Y.as("y2")),
+		g.El("text", g.Group(placing), r.Y.as("y"), g.Text(label+r.Amount.String())),
+	}
+}
+
+func (b bar) view() g.Node {
+	return g.El("g", g.If(b.Today, h.Class("current")),
+		h.TitleEl(g.Textf("%s: %s · %s", b.Name, b.Amount(), counted(b.Calls, "call"))),
+		strip(b.Width, h.Class("target"), b.X.as("x")),
+		g.El("rect", b.X.as("x"), b.Y.as("y"), b.Width.as("width"), b.Height.as("height"), g.Attr("rx", "2")),
+		g.If(b.Label != "", g.El("text", h.Class("date"), b.Middle.as("x"), g.Attr("y", "100%"), g.Attr("dy", "20"), g.Text(b.Label))),
+	)
+}
+
+// strip is a rectangle as high as its drawing.
+func strip(width percent, attributes ...g.Node) g.Node {
+	return g.El("rect", g.Group(attributes), width.as("width"), h.Height("100%"))
+}
+
+func (p percent) as(attribute string) g.Node { return g.Attr(attribute, p.String()) }

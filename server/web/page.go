@@ -14,7 +14,7 @@ const recentCalls = 12
 // spans are the numbers of days that the page can cover.
 func spans() []int { return []int{7, 30, 90} }
 
-// page is everything the template shows.
+// page is everything the view shows.
 type page struct {
 	Budget
 	usage.Standing
@@ -24,7 +24,6 @@ type page struct {
 	Agents   int64
 
 	Days   int
-	Spans  []int
 	Stats  usage.Stats
 	Chart  chart
 	Groups []group
@@ -38,7 +37,7 @@ type group struct {
 }
 
 func load(ctx context.Context, ledger *usage.Ledger, budget Budget, days int) (p page, err error) {
-	p.Budget, p.Days, p.Spans = budget, days, spans()
+	p.Budget, p.Days = budget, days
 	p.Zone = cmp.Or(p.Zone, time.UTC)
 	if p.Standing, err = ledger.Standing(ctx, p.Zone); err != nil {
 		return p, err
@@ -63,14 +62,8 @@ func load(ctx context.Context, ledger *usage.Ledger, budget Budget, days int) (p
 	return p, err
 }
 
-// Committed is what today's calls have spent or may yet spend.
-func (p page) Committed() usage.Money { return p.Spent + p.Held }
-
-// Tight reports whether nine tenths of the limit are gone.
-func (p page) Tight() bool { return p.Limit != nil && p.Left(*p.Limit) <= *p.Limit/10 }
-
-// When gives the time of a call, with its date unless that is today.
-func (p page) When(c usage.Call) string {
+// when gives the time of a call, with its date unless that is today.
+func (p page) when(c usage.Call) string {
 	at := c.At.In(p.Zone)
 	if at.Format(time.DateOnly) == p.Today.Name {
 		return at.Format(time.TimeOnly)
@@ -78,8 +71,8 @@ func (p page) When(c usage.Call) string {
 	return at.Format("Jan 2 15:04")
 }
 
-// Took gives the duration of a call, if anybody saw it end.
-func (page) Took(c usage.Call) string {
+// took gives the duration of a call, if anybody saw it end.
+func took(c usage.Call) string {
 	if c.Duration == 0 {
 		return ""
 	}

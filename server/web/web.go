@@ -2,7 +2,6 @@
 package web
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -10,7 +9,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"html/template"
 	"net"
 	"net/http"
 	"slices"
@@ -18,16 +16,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/gemdeck/gemdeck/server/guard"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
 var (
-	//go:embed page.html
-	pageHTML string
 	//go:embed page.css
 	pageCSS string
 	//go:embed page.js
@@ -45,16 +38,6 @@ type Budget struct {
 
 // Handler serves the page at /, behind g. It asks for the budget on every request.
 func Handler(ledger *usage.Ledger, budget func() Budget, g guard.Guard) http.Handler {
-	layout := template.Must(template.New("page").Funcs(template.FuncMap{
-		"style":  func() template.CSS { return template.CSS(pageCSS) },
-		"script": func() template.JS { return template.JS(pageJS) },
-		"count":  humanize.Comma,
-		"counted": func(n int64, noun string) string {
-			return humanize.Comma(n) + " " + english.PluralWord(int(n), noun, "")
-		},
-		"name":  func(name string) string { return cmp.Or(name, usage.NotRecorded) },
-		"share": share,
-	}).Parse(pageHTML))
 	policy := fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; connect-src 'self'; img-src data:; "+
 		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'", digest(pageCSS), digest(pageJS))
 
@@ -69,17 +52,13 @@ func Handler(ledger *usage.Ledger, budget func() Budget, g guard.Guard) http.Han
 			http.Error(w, fmt.Sprintf("days must be one of %v.", spans()), http.StatusBadRequest)
 			return
 		}
-		var body bytes.Buffer
 		p, err := load(r.Context(), ledger, budget(), days)
-		if err == nil {
-			err = layout.Execute(&body, p)
-		}
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return
 		}
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
-		_, _ = body.WriteTo(w) // fails only when the browser has gone
+		_ = p.view().Render(w) // fails only when the browser has gone
 	})
 	return g.WrapPage(mux)
 }
