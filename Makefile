@@ -4,7 +4,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 # a debugging page whose templates would stop the linker from dropping unused methods.
 BUILD := CGO_ENABLED=0 go build -tags nodynamic,grpcnotrace -ldflags '-s -w -X main.version=$(VERSION)'
 
-.PHONY: build run demo test soak smoke bench lint generate conformance agents screenshot
+.PHONY: build run demo test soak smoke bench peers lint generate conformance agents screenshot
 
 build:
 	$(BUILD) -o bin/gemdeck ./cmd/gemdeck
@@ -31,6 +31,13 @@ smoke: build
 bench: build
 	go test -tags nodynamic -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 10x -timeout 1h ./cmd/gemdeck -program '$(CURDIR)/bin/gemdeck'
 	go test -tags nodynamic -run '^$$' -bench '$(or $(BENCH),.)' -timeout 1h -p 1 $$(go list ./... | grep -v cmd/gemdeck)
+
+# Times gemdeck beside two Node servers and sharp, with no network but loopback. Linux only. BENCH is Servers or Sharp.
+PEERS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/gemdeck-ci/peers
+peers: build
+	npm install --prefix '$(PEERS)' --no-audit --no-fund mcp-image@0.14.0 nano-banana-mcp@1.0.3 sharp@0.35.6
+	go test -tags nodynamic -c -o bin/peers ./cmd/gemdeck
+	unshare --net --map-root-user sh -c 'ip link set lo up && bin/peers -test.run "^$$" -test.bench Peer$(BENCH) -test.benchtime 9x -program "$(CURDIR)/bin/gemdeck" -peers "$(PEERS)/node_modules"'
 
 lint:
 	go vet -tags nodynamic ./...

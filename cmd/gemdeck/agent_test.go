@@ -43,7 +43,12 @@ type toolResult struct {
 // serve starts a server, and connects to it under the client's name.
 func (w *world) serve(client string) *agent {
 	w.t.Helper()
-	a := &agent{world: w, cmd: w.command("serve"), exited: make(chan struct{}), replies: map[int]chan json.RawMessage{}}
+	return w.connect(w.command("serve"), client)
+}
+
+func (w *world) connect(server *exec.Cmd, client string) *agent {
+	w.t.Helper()
+	a := &agent{world: w, cmd: server, exited: make(chan struct{}), replies: map[int]chan json.RawMessage{}}
 	theirStdin, stdin, err := os.Pipe()
 	w.check(err)
 	stdout, theirStdout, err := os.Pipe()
@@ -63,7 +68,7 @@ func (w *world) serve(client string) *agent {
 		a.hangUp()
 	})
 
-	_, greeting := a.request("initialize", args{"protocolVersion": "2025-06-18", "clientInfo": args{"name": client}})
+	_, greeting := a.request("initialize", args{"protocolVersion": "2025-06-18", "capabilities": args{}, "clientInfo": args{"name": client, "version": "1"}})
 	a.receive(greeting)
 	a.send(args{"method": "notifications/initialized"})
 	return a

@@ -100,3 +100,19 @@ func (w *world) supplyInputs(line string) {
 		}
 	}
 }
+
+func TestTheManualsLinksLeadSomewhere(t *testing.T) {
+	eachPage(t, func(t *testing.T, path, text string) {
+		for _, link := range submatches(`\]\(([^):]+)\)`, text) {
+			file, anchor, _ := strings.Cut(link, "#")
+			if file == "" {
+				file = filepath.Base(path)
+			}
+			target, err := os.ReadFile(filepath.Join(filepath.Dir(path), file))
+			heading := regexp.MustCompile(`(?mi)^#+ ` + strings.ReplaceAll(anchor, "-", `\W+`) + `$`)
+			if err != nil || anchor != "" && !heading.Match(target) {
+				t.Errorf("%s leads nowhere", link)
+			}
+		}
+	})
+}

@@ -99,15 +99,19 @@ func (c *console) cpuTime() (total time.Duration) {
 }
 
 func (c *console) reportMemory() {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", c.cmd.Process.Pid))
-	stopOn(c.B, err)
-	for field, unit := range map[string]string{"VmRSS:": "MB", "VmHWM:": "peak-MB"} {
-		var kB float64
-		_, after, _ := bytes.Cut(status, []byte(field))
-		_, err := fmt.Sscan(string(after), &kB)
-		stopOn(c.B, err)
-		c.ReportMetric(kB/1024, unit)
-	}
+	c.ReportMetric(memoryOf(c.B, c.cmd, "VmRSS:"), "MiB")
+	c.ReportMetric(memoryOf(c.B, c.cmd, "VmHWM:"), "peak-MiB")
+}
+
+// memoryOf reads a field of a running process's status, in MiB.
+func memoryOf(b *testing.B, process *exec.Cmd, field string) float64 {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.Process.Pid))
+	stopOn(b, err)
+	var kB float64
+	_, after, _ := bytes.Cut(status, []byte(field))
+	_, err = fmt.Sscan(string(after), &kB)
+	stopOn(b, err)
+	return kB / 1024
 }
 
 // sample reports the median of a measurement, and the worst.
