@@ -139,8 +139,8 @@ func unwritable(err error) error {
 }
 
 // holds refuses a size that is too large for the destination's format.
-func (to pictureDestination) holds(size image.Point) error {
-	if err := to.format.CheckSize(size.X, size.Y); err != nil {
+func (d pictureDestination) holds(size image.Point) error {
+	if err := d.format.CheckSize(size.X, size.Y); err != nil {
 		return invalid("%v", err)
 	}
 	return nil
