@@ -15,6 +15,8 @@ run: build
 demo: build
 	bin/gemdeck demo
 
+# Property tests draw the same cases every time. RAPID_SEED=0 draws new ones.
+test: export RAPID_SEED ?= 1
 test:
 	go test -tags nodynamic $(TESTFLAGS) ./...
 
