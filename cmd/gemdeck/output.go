@@ -49,15 +49,19 @@ func (a *app) printJSON(outcome engine.Outcome) { a.printf("%s", outcome.JSON) }
 
 // printTable aligns rows, of which the first is the heading.
 func (a *app) printTable(rows [][]string) {
-	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	var aligned strings.Builder
+	table := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
 			cells[i] = strings.Join(strings.Fields(printable(cell)), " ")
 		}
-		fmt.Fprintln(table, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
 	_ = table.Flush()
+	for line := range strings.Lines(aligned.String()) {
+		a.printf("%s", strings.TrimRight(line, " \n"))
+	}
 }
 
 // show prints a result: as the tools' JSON under --json, otherwise by calling forPeople.
