@@ -43,18 +43,30 @@ func (l *Ledger) renew(t *tx) error {
 }
 
 const anythingExpired = `SELECT
-	EXISTS (SELECT 1 FROM holds WHERE lease_until < ?1) OR
-	EXISTS (SELECT 1 FROM jobs WHERE ended_at IS NULL AND lease_until < ?1 AND resume IS NULL) OR
+	EXISTS (SELECT 1 FROM holds WHERE lease_until < ?1 OR lease_until > ?3) OR
+	EXISTS (SELECT 1 FROM jobs WHERE ended_at IS NULL AND (lease_until < ?1 AND resume IS NULL OR lease_until > ?3)) OR
 	EXISTS (SELECT 1 FROM jobs WHERE ended_at < ?2)`
 
 func expiryArgs(now time.Time) []any {
-	return []any{now.UnixMilli(), now.Add(-keepJobsFor).UnixMilli()}
+	return []any{now.UnixMilli(), now.Add(-keepJobsFor).UnixMilli(), now.Add(2 * leaseTime).UnixMilli()}
+}
+
+// shortenLeases brings in the leases written before the clock was set back. A dead process would
+// otherwise keep its holds and jobs, and others waiting, until the clock had caught up.
+func (t *tx) shortenLeases() error {
+	if err := t.exec(`UPDATE holds SET lease_until = ?1 WHERE lease_until > ?1`, t.leaseEnd()); err != nil {
+		return err
+	}
+	return t.exec(`UPDATE jobs SET lease_until = ?1 WHERE ended_at IS NULL AND lease_until > ?1`, t.leaseEnd())
 }
 
 // expire ends the calls and jobs of dead processes and forgets old jobs. Every transaction
 // starts with it, so no other query needs to know about leases.
 func (l *Ledger) expire(t *tx) (changed bool, err error) {
 	if due, err := one(t, column[bool], anythingExpired, expiryArgs(t.now)...); err != nil || !due {
+		return false, err
+	}
+	if err := t.shortenLeases(); err != nil {
 		return false, err
 	}
 	// After the machine has slept, our own leases look lapsed too.

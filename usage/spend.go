@@ -105,10 +105,11 @@ func (l *Ledger) Release(ctx context.Context, id CallID, errorCode string) error
 	})
 }
 
-// MarkUnknown ends a call that may have been billed. It goes on counting at its estimate.
+// MarkUnknown ends a call that may have been billed. It counts at its estimate, even if its
+// hold had lapsed: with no limit set, such a request is sent all the same.
 func (l *Ledger) MarkUnknown(ctx context.Context, id CallID, errorCode string) error {
-	return l.end(ctx, id, []State{Held, Sent, Unknown}, func(c *Call) {
-		c.State, c.ErrorCode = Unknown, errorCode
+	return l.end(ctx, id, []State{Held, Sent, Released, Unknown}, func(c *Call) {
+		c.State, c.ErrorCode, c.Cost = Unknown, errorCode, c.Estimate
 	})
 }
 

@@ -98,6 +98,31 @@ func TestAProcessThatSleptKeepsWhatNobodyTook(t *testing.T) {
 	wantStanding(t, w.process(), 0, Cent)
 }
 
+func TestALapsedHoldThatWasSentAnywayStillCounts(t *testing.T) {
+	w := newWorld(t)
+	sleeper, other := w.process(), w.process()
+	id := hold(t, sleeper, charge(Dollar))
+	w.pass(time.Hour)
+	wantStanding(t, other, 0, 0)
+	check(sleeper.MarkUnknown(t.Context(), id, "API_ERROR"))
+	wantStanding(t, other, Dollar, 0)
+}
+
+func TestLeasesLapseOnTimeAfterTheClockIsSetBack(t *testing.T) {
+	w, ctx := newWorld(t), t.Context()
+	dead, live := w.process(), w.process()
+	hold(t, dead, charge(Dollar))
+	check(dead.StartJob(ctx, Job{ID: "job"}))
+	check(dead.Close())
+	hold(t, live, charge(Cent))
+
+	w.pass(-time.Hour)
+	wantStanding(t, w.process(), 0, Dollar+Cent)
+	w.pass(leaseTime + time.Second)
+	wantStanding(t, live, 0, Cent)
+	want(t, "job", must(live.Job(ctx, "job")).State, JobInterrupted)
+}
+
 func TestACallWhoseEndCannotBeWrittenLapses(t *testing.T) {
 	w := newWorld(t)
 	l := w.process()
