@@ -86,10 +86,8 @@ func TestUploadsAreFoundUntilTheyExpire(t *testing.T) {
 	l := w.process()
 	u := Upload{Name: "files/a", URI: "uri", MIME: "video/mp4", Expires: w.now().Add(time.Hour)}
 	check(l.RememberUpload(ctx, "kept", u))
-	check(l.RememberUpload(ctx, "gone", u))
-	check(l.ForgetUpload(ctx, "gone"))
 	want(t, "upload", must(l.FindUpload(ctx, "kept")), u)
-	_, err := l.FindUpload(ctx, "gone")
+	_, err := l.FindUpload(ctx, "other")
 	wantError(t, err, ErrNotFound)
 	w.pass(time.Hour)
 	_, err = l.FindUpload(ctx, "kept")

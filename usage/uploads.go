@@ -29,8 +29,3 @@ func (l *Ledger) FindUpload(ctx context.Context, key string) (Upload, error) {
 			`SELECT name, uri, mime, expires_at FROM uploads WHERE key = ? AND expires_at > ?`, key, s.now.UnixMilli())
 	})
 }
-
-// ForgetUpload drops an upload that the backend turned out not to have.
-func (l *Ledger) ForgetUpload(ctx context.Context, key string) error {
-	return l.record(ctx, func(t *tx) error { return t.exec(`DELETE FROM uploads WHERE key = ?`, key) })
-}
