@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -164,10 +163,8 @@ func TestDottedNamesAreCallableButUnlisted(t *testing.T) {
 
 func TestALongCallSendsProgress(t *testing.T) {
 	h := newHost(t, time.Minute)
-	heard := make(chan struct{})
-	h.api.Always(simulator.Behaviour{Wait: heard}) // the model answers only once progress has arrived
+	hear := h.api.Stall() // the model answers only once progress has arrived
 	c := h.connect()
-	hear := sync.OnceFunc(func() { close(heard) })
 	c.OnNotification(func(n mcp.JSONRPCNotification) {
 		if n.Method == "notifications/progress" && n.Params.AdditionalFields["progressToken"] == "mine" {
 			hear()
@@ -182,10 +179,9 @@ func TestALongCallSendsProgress(t *testing.T) {
 
 func TestALongerCallIsCollectedWithGetJob(t *testing.T) {
 	h := newHost(t, 50*time.Millisecond)
-	gate := make(chan struct{})
-	h.api.Always(simulator.Behaviour{Wait: gate})
+	release := h.api.Stall()
 	got := h.call(h.connect(), calling("generate_image", `{"prompt":"a lighthouse"}`))
-	close(gate)
+	release()
 	if got.Status != "running" || got.whole.IsError || !strings.Contains(got.text, "nothing is saved yet") {
 		t.Fatal(got.text)
 	}

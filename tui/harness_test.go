@@ -186,9 +186,7 @@ func worldAt(t *testing.T, dir, apiURL string) *world {
 
 // stall keeps the simulator from answering until release is called, or the test ends.
 func (w *world) stall() (release func()) {
-	gate := make(chan struct{})
-	w.api.Always(simulator.Behaviour{Wait: gate})
-	release = sync.OnceFunc(func() { close(gate) })
+	release = w.api.Stall()
 	w.t.Cleanup(release)
 	return release
 }

@@ -5,8 +5,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"net/http"
 	"os"
 	"os/exec"
+	"strings"
 	"sync"
 	"time"
 )
@@ -171,4 +173,14 @@ func (a *agent) awaitExit() int {
 		a.t.Fatal("the server did not exit")
 	}
 	return a.cmd.ProcessState.ExitCode()
+}
+
+// postMCP sends one request to the HTTP endpoint. message is its method and params, as JSON fields.
+func postMCP(address, token, session, message string) (*http.Response, error) {
+	request, err := http.NewRequest(http.MethodPost, "http://"+address+"/mcp", strings.NewReader(`{"jsonrpc":"2.0","id":1,`+message+`}`))
+	if err != nil {
+		return nil, err
+	}
+	request.Header = http.Header{"Content-Type": {"application/json"}, "Authorization": {"Bearer " + token}, "Mcp-Session-Id": {session}}
+	return http.DefaultClient.Do(request)
 }

@@ -2,12 +2,11 @@ package main
 
 import (
 	"bufio"
-	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
 	"math"
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -102,7 +101,7 @@ func (w *world) putBenchInputs(scale int) {
 
 // serveHTTP starts a server on HTTP, and returns a way to call it that gives the whole reply.
 func (w *world) serveHTTP() (call func(tool string, arguments args) string) {
-	header := http.Header{"Content-Type": {"application/json"}, "Authorization": {"Bearer " + strings.TrimSpace(w.run("token"))}}
+	token := strings.TrimSpace(w.run("token"))
 	cmd := w.command("serve", "--http", "--port", "0")
 	notes, err := cmd.StderrPipe()
 	w.check(err)
@@ -113,20 +112,16 @@ func (w *world) serveHTTP() (call func(tool string, arguments args) string) {
 	})
 	banner, err := bufio.NewReader(notes).ReadString('\n')
 	w.check(err)
-	url := regexp.MustCompile(`http://\S+`).FindString(banner)
+	address := regexp.MustCompile(`127\.0\.0\.1:\d+`).FindString(banner)
 
+	var session string
 	post := func(method string, params args) string {
-		body, err := json.Marshal(args{"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+		encoded, err := json.Marshal(params)
 		w.check(err)
-		request, err := http.NewRequest(http.MethodPost, url, bytes.NewReader(body))
-		w.check(err)
-		request.Header = header
-		response, err := http.DefaultClient.Do(request)
+		response, err := postMCP(address, token, session, fmt.Sprintf(`"method":%q,"params":%s`, method, encoded))
 		w.check(err)
 		defer response.Body.Close()
-		if session := response.Header.Get("Mcp-Session-Id"); session != "" {
-			header.Set("Mcp-Session-Id", session)
-		}
+		session = cmp.Or(session, response.Header.Get("Mcp-Session-Id"))
 		reply, err := io.ReadAll(response.Body)
 		w.check(err)
 		return string(reply)

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync"
 	"testing"
 	"time"
 
@@ -121,9 +120,7 @@ func (w *world) await(what string, condition func() bool) {
 
 // stall keeps the simulator from answering until release is called, or the test ends.
 func (w *world) stall() (release func()) {
-	gate := make(chan struct{})
-	w.api.Always(simulator.Behaviour{Wait: gate})
-	release = sync.OnceFunc(func() { close(gate) })
+	release = w.api.Stall()
 	w.t.Cleanup(release)
 	return release
 }

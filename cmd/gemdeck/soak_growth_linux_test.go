@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"regexp"
 	"slices"
-	"strconv"
 )
 
 // A footprint is what a server takes up.
@@ -29,13 +27,9 @@ func (server *soakServer) footprint() footprint {
 	// The stdio workers are a fixed pool.
 	goroutines := slices.DeleteFunc(v.Goroutines, func(stack string) bool { return mentionsAny([]byte(stack), "toolCallWorker") })
 
-	proc := fmt.Sprint("/proc/", server.cmd.Process.Pid)
-	descriptors, err := os.ReadDir(proc + "/fd")
+	descriptors, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", server.cmd.Process.Pid))
 	server.check(err)
-	status, err := os.ReadFile(proc + "/status")
-	server.check(err)
-	resident, err := strconv.Atoi(string(regexp.MustCompile(`RssAnon:\s*(\d+)`).FindSubmatch(status)[1]))
-	server.check(err)
+	resident := int(memoryOf(server.t, server.cmd, "RssAnon:") * 1024)
 	return footprint{int(v.LiveHeap >> 10), resident, len(goroutines), len(descriptors)}
 }
 

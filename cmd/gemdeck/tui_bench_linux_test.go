@@ -104,13 +104,15 @@ func (c *console) reportMemory() {
 }
 
 // memoryOf reads a field of a running process's status, in MiB.
-func memoryOf(b *testing.B, process *exec.Cmd, field string) float64 {
+func memoryOf(t testing.TB, process *exec.Cmd, field string) float64 {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.Process.Pid))
-	stopOn(b, err)
 	var kB float64
-	_, after, _ := bytes.Cut(status, []byte(field))
-	_, err = fmt.Sscan(string(after), &kB)
-	stopOn(b, err)
+	if _, after, _ := bytes.Cut(status, []byte(field)); err == nil {
+		_, err = fmt.Sscan(string(after), &kB)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
 	return kB / 1024
 }
 

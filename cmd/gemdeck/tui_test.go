@@ -79,15 +79,6 @@ func (p pane) endsCleanly() {
 	}
 }
 
-func postMCP(address, token, session, message string) (*http.Response, error) {
-	request, err := http.NewRequest(http.MethodPost, "http://"+address+"/mcp", strings.NewReader(`{"jsonrpc":"2.0","id":1,`+message+`}`))
-	if err != nil {
-		return nil, err
-	}
-	request.Header = http.Header{"Content-Type": {"application/json"}, "Authorization": {"Bearer " + token}, "Mcp-Session-Id": {session}}
-	return http.DefaultClient.Do(request)
-}
-
 func TestDashboardServesAndFinishesPaidCalls(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

@@ -116,6 +116,13 @@ func (s *Simulator) Always(b Behaviour) {
 	s.Script(func(Call) Behaviour { return b })
 }
 
+// Stall keeps every generating call from now on unanswered until release is called, which may be more than once.
+func (s *Simulator) Stall() (release func()) {
+	gate := make(chan struct{})
+	s.Always(Behaviour{Wait: gate})
+	return sync.OnceFunc(func() { close(gate) })
+}
+
 // Calls returns every generating request received so far.
 func (s *Simulator) Calls() []Call {
 	s.mu.Lock()

@@ -176,9 +176,7 @@ func (r *rig) spent() usage.Money {
 
 // stall keeps the simulator from answering until release is called, or the test ends.
 func (r *rig) stall() (release func()) {
-	gate := make(chan struct{})
-	r.api.Always(simulator.Behaviour{Wait: gate})
-	release = sync.OnceFunc(func() { close(gate) })
+	release = r.api.Stall()
 	r.t.Cleanup(release)
 	return release
 }
