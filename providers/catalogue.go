@@ -155,13 +155,14 @@ func resolveUnknown(id string, b Backend) (Choice, error) {
 	return Choice{}, Errorf(ModelUnavailable, "%s has been shut down. Use %s instead.", name, replacement)
 }
 
-// wireID adds or removes the vendor prefix that only OpenRouter uses.
+// wireID adds or removes the vendor prefix that some backends use.
 func wireID(id string, b Backend) string {
+	prefix := b.Descriptor().VendorPrefix
 	switch {
-	case b != OpenRouter:
+	case prefix == "":
 		return strings.TrimPrefix(id, "google/")
 	case strings.Contains(id, "/"):
 		return id
 	}
-	return "google/" + id
+	return prefix + id
 }

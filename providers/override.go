@@ -73,7 +73,7 @@ func (o Override) model(base *Catalogue, id string) (*Model, error) {
 		return nil, fmt.Errorf("like = %q is not a current built-in model: `gemdeck models` lists them", like)
 	}
 	m := *pattern
-	m.ID, m.Status, m.Backends = canonical(id), Custom, []Backend{Gemini, Vertex, OpenRouter}
+	m.ID, m.Status, m.Backends = canonical(id), Custom, Backends()
 	m.Aliases, m.Prices, m.ShutdownDate, m.Replacement, m.FreeTier = nil, nil, "", "", false
 	return &m, nil
 }

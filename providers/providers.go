@@ -10,16 +10,6 @@ import (
 	"time"
 )
 
-// Backend names a service that runs models.
-type Backend string
-
-// The supported backends.
-const (
-	Gemini     Backend = "gemini"
-	Vertex     Backend = "vertex"
-	OpenRouter Backend = "openrouter"
-)
-
 // Provider is the adapter for one backend. The caller's context carries the
 // time-out, and every failure is an [*Error].
 type Provider interface {

@@ -17,19 +17,17 @@ func Takes(mime string) bool { return formatOf(mime) != "" }
 
 // formatOf returns OpenRouter's name for a media type, or "" for one that it does not read.
 func formatOf(mime string) string {
-	switch mime {
-	case "audio/mpeg":
+	switch {
+	case !providers.OpenRouter.Descriptor().Reads(mime):
+		return ""
+	case mime == "audio/mpeg":
 		return "mp3"
-	case "audio/mp4":
+	case mime == "audio/mp4":
 		return "m4a"
-	case "audio/wav", "audio/aiff", "audio/aac", "audio/ogg", "audio/flac":
-		return strings.TrimPrefix(mime, "audio/")
-	case "video/quicktime":
+	case mime == "video/quicktime":
 		return "video/mov"
-	case "video/mp4", "video/mpeg", "video/webm", "image/png", "image/jpeg", "image/webp", "application/pdf":
-		return mime
 	}
-	return ""
+	return strings.TrimPrefix(mime, "audio/")
 }
 
 // checkRequest refuses what the API would silently leave out, and bill all the same.
