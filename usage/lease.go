@@ -92,9 +92,9 @@ func (l *Ledger) expire(t *tx) (changed bool, err error) {
 }
 
 // catchUp lets a reader see what expire would do, and writes only if there is something to do.
-func (l *Ledger) catchUp(ctx context.Context) error {
+func (l *Ledger) catchUp(ctx context.Context, now time.Time) error {
 	var due bool
-	if err := l.db.QueryRowContext(ctx, anythingExpired, expiryArgs(l.now())...).Scan(&due); err != nil || !due {
+	if err := l.db.QueryRowContext(ctx, anythingExpired, expiryArgs(now)...).Scan(&due); err != nil || !due {
 		return l.explain(err)
 	}
 	return l.write(ctx, func(*tx) error { return nil })

@@ -56,10 +56,12 @@ type Ledger struct {
 // Open opens the ledger at path, creating it and its folder, private to the user, if need be.
 // A file that is damaged ([ErrCorrupt]) or from a later version ([ErrNewer]) is left as it is.
 func Open(ctx context.Context, path string) (*Ledger, error) {
-	return open(ctx, path, time.Now)
+	return OpenWithClock(ctx, path, time.Now)
 }
 
-func open(ctx context.Context, path string, now func() time.Time) (*Ledger, error) {
+// OpenWithClock is [Open] with the clock that dates calls and decides days, months and leases.
+// Each transaction reads it once.
+func OpenWithClock(ctx context.Context, path string, now func() time.Time) (*Ledger, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, fmt.Errorf("finding the ledger: %w", err)
@@ -94,6 +96,9 @@ func open(ctx context.Context, path string, now func() time.Time) (*Ledger, erro
 	go l.serveWrites(&tx{conn: conn, prepared: map[string]*sql.Stmt{}})
 	return l, nil
 }
+
+// Now reads the ledger's clock.
+func (l *Ledger) Now() time.Time { return l.now() }
 
 // Close waits for the commit in progress and closes the file. Open holds and jobs are left to lapse.
 func (l *Ledger) Close() error {

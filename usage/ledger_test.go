@@ -36,7 +36,7 @@ func (w *world) set(rfc3339 string) {
 
 // process opens the ledger as one more process would.
 func (w *world) process() *Ledger {
-	l := must(open(w.t.Context(), w.path, w.now))
+	l := must(OpenWithClock(w.t.Context(), w.path, w.now))
 	w.t.Cleanup(func() { l.Close() })
 	return l
 }
@@ -99,7 +99,7 @@ const childLedger = "GEMDECK_TEST_LEDGER"
 func TestEightProcessesShareANewFile(t *testing.T) {
 	if path := os.Getenv(childLedger); path != "" {
 		_, _ = os.Stdin.Read(make([]byte, 1)) // the starting gun
-		l := must(Open(t.Context(), path))
+		l := must(OpenWithClock(t.Context(), path, newWorld(t).now))
 		defer l.Close()
 		for range 5 {
 			ids, err := l.Hold(t.Context(), new(25*Cent), nil, []Charge{charge(Cent)})
@@ -129,10 +129,7 @@ func TestEightProcessesShareANewFile(t *testing.T) {
 	}
 	l := must(Open(t.Context(), path))
 	defer l.Close()
-	days := must(l.Stats(t.Context(), StatsQuery{ByDay: true})).ByDay
-	if len(days) == 1 { // unless midnight came, and a second budget with it
-		want(t, "spent", days[0].Cost, 25*Cent)
-	}
+	want(t, "spent", must(l.Stats(t.Context(), StatsQuery{})).Total.Cost, 25*Cent)
 	check(l.Check(t.Context()))
 }
 

@@ -96,7 +96,8 @@ func (s snapshot) query(text string, args ...any) (*sql.Rows, error) {
 // read calls view on a snapshot in which no lease has lapsed.
 func read[T any](ctx context.Context, l *Ledger, view func(snapshot) (T, error)) (T, error) {
 	var none T
-	if err := l.catchUp(ctx); err != nil {
+	now := l.now()
+	if err := l.catchUp(ctx, now); err != nil {
 		return none, err
 	}
 	reading, err := l.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
@@ -104,7 +105,7 @@ func read[T any](ctx context.Context, l *Ledger, view func(snapshot) (T, error))
 		return none, l.explain(err)
 	}
 	defer reading.Rollback() //nolint:errcheck // a read has nothing to undo
-	value, err := view(snapshot{ctx, reading, l.now()})
+	value, err := view(snapshot{ctx, reading, now})
 	return value, l.explain(err)
 }
 

@@ -42,7 +42,7 @@ func (w *Watcher) Wait(ctx context.Context) error {
 	for {
 		if now := w.ledger.now(); now.Sub(w.caughtUp) >= expireEvery {
 			w.caughtUp = now
-			if err := w.ledger.catchUp(ctx); err != nil {
+			if err := w.ledger.catchUp(ctx, now); err != nil {
 				return err
 			}
 		}
