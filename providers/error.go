@@ -20,9 +20,25 @@ const (
 	Failed           ErrorKind = "failed"
 )
 
+// Cause narrows an [ErrorKind] where the next step depends on it.
+type Cause string
+
+// The causes that callers tell apart.
+const (
+	RateLimited Cause = "rate_limited"
+	DailyQuota  Cause = "daily_quota"
+	NoFreeTier  Cause = "no_free_tier"
+	SpendingCap Cause = "spending_cap"
+	NoCredit    Cause = "no_credit"
+	BillingOff  Cause = "billing_off"
+	BadRegion   Cause = "bad_region"
+	Overloaded  Cause = "overloaded"
+)
+
 // Error is a request that got no usable answer.
 type Error struct {
-	Kind ErrorKind
+	Kind  ErrorKind
+	Cause Cause // empty when Kind says all that is known
 	// Message gives the cause and the next step, and never holds a secret.
 	Message string
 	// MaybeBilled is set when the request left and its outcome is unknown.
@@ -36,6 +52,12 @@ type Error struct {
 // Errorf returns an unbilled, final error of the given kind.
 func Errorf(kind ErrorKind, format string, args ...any) *Error {
 	return &Error{Kind: kind, Message: fmt.Sprintf(format, args...)}
+}
+
+// Because sets the error's cause and returns it.
+func (e *Error) Because(cause Cause) *Error {
+	e.Cause = cause
+	return e
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -1,6 +1,5 @@
 // Package providers is what the engine and the backend adapters agree on: the
-// shape of a request and its reply, the model catalogue with its prices, and
-// the streaming of media in and out of JSON bodies.
+// shape of a request and its reply, and the model catalogue with its prices.
 package providers
 
 import (

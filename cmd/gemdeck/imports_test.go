@@ -24,8 +24,9 @@ var mayImport = map[string][]string{
 	"server/web":           {"usage", "server/guard"},
 	"server/engine":        {"server/files", "usage", "imaging", "providers/gemini", "providers/openrouter"},
 	"usage":                {"migrations"},
-	"providers/gemini":     {"providers"},
-	"providers/openrouter": {"providers"},
+	"providers/gemini":     {"providers/wire"},
+	"providers/openrouter": {"providers/wire"},
+	"providers/wire":       {"providers"},
 }
 
 // soleImporter confines the libraries that the rest of the code must not know about.

@@ -17,6 +17,7 @@ import (
 	"google.golang.org/genai"
 
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/providers/wire"
 )
 
 // Config says which backend to call, and as whom.
@@ -56,9 +57,9 @@ func New(config Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	network := providers.NewNetwork()
+	network := wire.NewTransport()
 	c := &Client{config: config, network: network, catalogue: catalogue, sdks: map[string]*genai.Client{}}
-	if err := providers.CheckBaseURL(c.service(), config.BaseURL); err != nil {
+	if err := wire.CheckBaseURL(c.service(), config.BaseURL); err != nil {
 		return nil, err
 	}
 	switch {

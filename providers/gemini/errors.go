@@ -23,11 +23,11 @@ const (
 
 // refusal is a reply with an error status.
 type refusal struct {
-	status  int
-	code    string // the Interactions API's name for it
-	message string
-	clues   string // the message and every machine-readable name in the reply, in lower case
-	delay   time.Duration
+	status   int
+	code     string // the Interactions API's name for it
+	message  string
+	keywords string // the message and every machine-readable name in the reply, in lower case
+	delay    time.Duration
 }
 
 func parseRefusal(response *http.Response, body []byte, redact func(string) string) refusal {
@@ -46,24 +46,24 @@ func parseRefusal(response *http.Response, body []byte, redact func(string) stri
 	e := envelope.Error
 	r := refusal{status: response.StatusCode, message: redact(cmp.Or(e.Message, string(body), http.StatusText(response.StatusCode)))}
 	r.code, _ = e.Code.(string)
-	clues := []string{r.message, e.Status, fmt.Sprint(e.Code)}
+	keywords := []string{r.message, e.Status, fmt.Sprint(e.Code)}
 	r.delay, _ = time.ParseDuration(response.Header.Get("Retry-After") + "s")
 	for _, detail := range e.Details {
-		clues = append(clues, detail.Reason)
+		keywords = append(keywords, detail.Reason)
 		for _, violation := range detail.Violations {
-			clues = append(clues, violation.QuotaID)
+			keywords = append(keywords, violation.QuotaID)
 		}
 		if delay, err := time.ParseDuration(detail.RetryDelay); err == nil {
 			r.delay = delay
 		}
 	}
-	r.clues = strings.ToLower(strings.Join(clues, "\n"))
+	r.keywords = strings.ToLower(strings.Join(keywords, "\n"))
 	return r
 }
 
-func (r refusal) mentions(clues ...string) bool {
-	for _, clue := range clues {
-		if strings.Contains(r.clues, clue) {
+func (r refusal) mentions(keywords ...string) bool {
+	for _, keyword := range keywords {
+		if strings.Contains(r.keywords, keyword) {
 			return true
 		}
 	}
@@ -72,12 +72,12 @@ func (r refusal) mentions(clues ...string) bool {
 
 var zeroLimit = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`limit: 0(\D|$)`) })
 
-// explain gives a refusal its kind and the next step.
-func (c *Client) explain(r refusal, model string) *providers.Error {
-	kind, advice := c.diagnose(r, cmp.Or(model, "this model"))
-	failure := providers.Errorf(kind, "%s (HTTP %d from %s: %s)", advice, r.status, c.service(), providers.Excerpt(r.message))
+// errorFor gives a refusal its kind and the next step.
+func (c *Client) errorFor(r refusal, model string) *providers.Error {
+	failure := c.diagnose(r, cmp.Or(model, "this model"))
+	failure.Message += fmt.Sprintf(" (HTTP %d from %s: %s)", r.status, c.service(), providers.Excerpt(r.message))
 	switch {
-	case advice == rateLimited, r.status == http.StatusInternalServerError, r.status == http.StatusServiceUnavailable:
+	case failure.Cause == providers.RateLimited, r.status == http.StatusInternalServerError, r.status == http.StatusServiceUnavailable:
 		failure.Retryable, failure.RetryAfter = true, max(r.delay, 0)
 	case r.status >= 500, r.status == http.StatusRequestTimeout, r.status == statusCancelled:
 		failure.MaybeBilled = true // a gateway gave up, and the model may have carried on
@@ -85,45 +85,42 @@ func (c *Client) explain(r refusal, model string) *providers.Error {
 	return failure
 }
 
-const (
-	rateLimited     = "Too many requests for now. Wait a minute and try again."
-	statusCancelled = 499
-)
+const statusCancelled = 499
 
-func (c *Client) diagnose(r refusal, model string) (providers.ErrorKind, string) {
+func (c *Client) diagnose(r refusal, model string) *providers.Error {
 	switch {
 	case r.status >= 500, r.status == http.StatusRequestTimeout, r.status == statusCancelled:
-		return providers.Failed, "The service is overloaded or failing. Try again shortly, or use another model."
+		return advise(providers.Failed, "The service is overloaded or failing. Try again shortly, or use another model.").Because(providers.Overloaded)
 	case r.status < 400:
-		return providers.Failed, "The address redirects elsewhere, which is not followed. Set the base URL to the final address."
+		return advise(providers.Failed, "The address redirects elsewhere, which is not followed. Set the base URL to the final address.")
 	case r.status == http.StatusPaymentRequired, r.mentions("prepayment credits"):
-		return providers.QuotaExceeded, "The project's prepaid credits are used up. Add credit on its billing page: " + billingAdvice
+		return advise(providers.QuotaExceeded, "The project's prepaid credits are used up. Add credit on its billing page: "+billingAdvice).Because(providers.NoCredit)
 	case r.status == http.StatusTooManyRequests:
-		return providers.QuotaExceeded, quotaAdvice(r, model)
+		return quotaError(r, model)
 	case blocksContent(r.code), r.status == http.StatusBadRequest && r.mentions("usage guidelines", "responsible ai"):
-		return providers.ContentBlocked, "The request was blocked. Change the prompt or the inputs before trying again."
+		return advise(providers.ContentBlocked, "The request was blocked. Change the prompt or the inputs before trying again.")
 	case r.status == http.StatusUnauthorized && c.onVertex():
-		return providers.BadCredential, "The Google Cloud credential was refused. " + signInAdvice
+		return advise(providers.BadCredential, "The Google Cloud credential was refused. "+signInAdvice)
 	case r.status == http.StatusUnauthorized, r.mentions("api_key_invalid", "api key not valid", "api key expired"):
-		return providers.BadCredential, "The Gemini API key was refused. " + newKeyAdvice
+		return advise(providers.BadCredential, "The Gemini API key was refused. "+newKeyAdvice)
 	case r.mentions("location is not supported", "not available in your country"):
-		return providers.Failed, "This backend does not serve your region without billing, or at all. Enable billing, or use backend vertex or openrouter."
+		return advise(providers.Failed, "This backend does not serve your region without billing, or at all. Enable billing, or use backend vertex or openrouter.").Because(providers.BadRegion)
 	case r.mentions("billing"):
-		return providers.QuotaExceeded, "The project needs billing for this. Enable it, then try again."
+		return advise(providers.QuotaExceeded, "The project needs billing for this. Enable it, then try again.").Because(providers.BillingOff)
 	case (r.status == http.StatusForbidden || r.status == http.StatusNotFound) && !c.onVertex() && r.mentions("the file", "files/"):
-		return providers.FileGone, "The stored file has expired or was deleted. Try again."
+		return advise(providers.FileGone, "The stored file has expired or was deleted. Try again.")
 	case r.status == http.StatusForbidden && r.mentions("storage.objects", "youtube", "caller does not have permission"):
-		return providers.BadRequest, "The service may not read an input. A YouTube video must be public, and a gs:// object readable by the project."
+		return advise(providers.BadRequest, "The service may not read an input. A YouTube video must be public, and a gs:// object readable by the project.")
 	case r.status == http.StatusForbidden && c.onVertex():
-		return providers.BadCredential, "The project may not use Vertex AI. Check GCP_PROJECT_ID, enable aiplatform.googleapis.com, and grant the Vertex AI User role."
+		return advise(providers.BadCredential, "The project may not use Vertex AI. Check GCP_PROJECT_ID, enable aiplatform.googleapis.com, and grant the Vertex AI User role.")
 	case r.status == http.StatusForbidden:
-		return providers.BadCredential, "The key may not use the Gemini API. Check its restrictions, or replace it. " + newKeyAdvice
+		return advise(providers.BadCredential, "The key may not use the Gemini API. Check its restrictions, or replace it. "+newKeyAdvice)
 	case r.status == http.StatusNotFound:
-		return providers.ModelUnavailable, c.missingAdvice(model)
+		return advise(providers.ModelUnavailable, c.missingAdvice(model))
 	case r.status == http.StatusRequestEntityTooLarge:
-		return providers.BadRequest, "The request is too large. Send fewer or smaller inputs."
+		return advise(providers.BadRequest, "The request is too large. Send fewer or smaller inputs.")
 	}
-	return providers.BadRequest, "The request was refused. Change what the message names and try again."
+	return advise(providers.BadRequest, "The request was refused. Change what the message names and try again.")
 }
 
 // blocksContent reports whether one of the Interactions API's error codes is a refusal of the content.
@@ -131,18 +128,19 @@ func blocksContent(code string) bool {
 	return code == "content_blocked" || code == "jailbreak" || finishOf(genai.FinishReason(strings.ToUpper(code))) == providers.Blocked
 }
 
-// quotaAdvice tells the quotas apart in order of precedence: a zero limit
+// quotaError tells the quotas apart in order of precedence: a zero limit
 // comes with a retry delay too, though no wait will lift it.
-func quotaAdvice(r refusal, model string) string {
+func quotaError(r refusal, model string) *providers.Error {
+	cause, advice := providers.RateLimited, "Too many requests for now. Wait a minute and try again."
 	switch {
-	case zeroLimit().MatchString(r.clues):
-		return fmt.Sprintf("This key has no quota for %s, which usually means that it has no free tier. Enable billing at %s, or use another model.", model, billingAdvice)
+	case zeroLimit().MatchString(r.keywords):
+		cause, advice = providers.NoFreeTier, fmt.Sprintf("This key has no quota for %s, which usually means that it has no free tier. Enable billing at %s, or use another model.", model, billingAdvice)
 	case r.mentions("spending cap"):
-		return "The project has reached its spending cap. Raise it on the billing page: " + billingAdvice
+		cause, advice = providers.SpendingCap, "The project has reached its spending cap. Raise it on the billing page: "+billingAdvice
 	case r.mentions("perday"), r.code == "quota_exceeded", r.delay > time.Hour:
-		return fmt.Sprintf("The daily quota for %s is used up until midnight Pacific time. Use another model, or enable billing for a larger quota.", model)
+		cause, advice = providers.DailyQuota, fmt.Sprintf("The daily quota for %s is used up until midnight Pacific time. Use another model, or enable billing for a larger quota.", model)
 	}
-	return rateLimited
+	return advise(providers.QuotaExceeded, advice).Because(cause)
 }
 
 func (c *Client) missingAdvice(model string) string {
@@ -150,4 +148,8 @@ func (c *Client) missingAdvice(model string) string {
 		return fmt.Sprintf("%s is not available here. Use %s instead.", model, known.Replacement)
 	}
 	return fmt.Sprintf("Could not find %s. Choose one that `gemdeck models` lists, and check any base URL or location.", model)
+}
+
+func advise(kind providers.ErrorKind, advice string) *providers.Error {
+	return &providers.Error{Kind: kind, Message: advice}
 }

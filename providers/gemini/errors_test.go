@@ -25,29 +25,29 @@ func TestRefusals(t *testing.T) {
 	}{
 		{400, "Bad.", `{"reason":"API_KEY_INVALID"}`, want{Kind: providers.BadCredential, Message: "gemdeck login"}},
 		{400, "Unsupported MIME type", "", want{Kind: providers.BadRequest, Message: "Unsupported MIME type"}},
-		{400, "Please enable billing on your project.", "", want{Kind: providers.QuotaExceeded, Message: "needs billing"}},
-		{400, "User location is not supported for the API use.", "", want{Kind: providers.Failed, Message: "your region"}},
+		{400, "Please enable billing on your project.", "", want{Kind: providers.QuotaExceeded, Cause: providers.BillingOff, Message: "needs billing"}},
+		{400, "User location is not supported for the API use.", "", want{Kind: providers.Failed, Cause: providers.BadRegion, Message: "your region"}},
 		{401, "Bad.", `{"reason":"ACCESS_TOKEN_TYPE_UNSUPPORTED"}`, want{Kind: providers.BadCredential, Message: "gemdeck login"}},
-		{402, "Your prepayment credits are depleted.", "", want{Kind: providers.QuotaExceeded, Message: "Add credit"}},
-		{429, "Your prepayment credits are depleted.", delay, want{Kind: providers.QuotaExceeded, Message: "Add credit"}},
+		{402, "Your prepayment credits are depleted.", "", want{Kind: providers.QuotaExceeded, Cause: providers.NoCredit, Message: "Add credit"}},
+		{429, "Your prepayment credits are depleted.", delay, want{Kind: providers.QuotaExceeded, Cause: providers.NoCredit, Message: "Add credit"}},
 		{403, "Blocked.", `{"reason":"API_KEY_SERVICE_BLOCKED"}`, want{Kind: providers.BadCredential, Message: "restrictions"}},
 		{403, "Consumer 'api_key:" + testKey + "' is suspended.", "", want{Kind: providers.BadCredential, Message: "api_key:[redacted]"}},
 		{403, strings.Repeat("x", 590) + url.QueryEscape(testKey), "", want{Kind: providers.BadCredential, Message: "x[redacted]"}},
 		{403, "You do not have permission to access the File abc or it may not exist.", "", want{Kind: providers.FileGone, Message: "expired"}},
 		{404, "This model is no longer available. Use gemini-9.", "", want{Kind: providers.ModelUnavailable, Message: "gemini-9"}},
-		{429, "Check your plan and billing details. limit: 0, model: x", delay, want{Kind: providers.QuotaExceeded, Message: "no free tier"}},
-		{429, "Over its monthly spending cap.", delay, want{Kind: providers.QuotaExceeded, Message: "billing page"}},
+		{429, "Check your plan and billing details. limit: 0, model: x", delay, want{Kind: providers.QuotaExceeded, Cause: providers.NoFreeTier, Message: "no free tier"}},
+		{429, "Over its monthly spending cap.", delay, want{Kind: providers.QuotaExceeded, Cause: providers.SpendingCap, Message: "billing page"}},
 		{429, "Over.", `{"violations":[{"quotaId":"RequestsPerMinute"},{"quotaId":"RequestsPerDay-FreeTier"}]},` + delay,
-			want{Kind: providers.QuotaExceeded, Message: "midnight Pacific"}},
+			want{Kind: providers.QuotaExceeded, Cause: providers.DailyQuota, Message: "midnight Pacific"}},
 		{429, "Check your plan and billing details. limit: 10", delay,
-			want{Kind: providers.QuotaExceeded, Message: "Wait a minute", Retryable: true, RetryAfter: 21 * time.Second}},
-		{429, "Over.", "", want{Kind: providers.QuotaExceeded, Message: "Wait a minute", Retryable: true}},
-		{500, "Oops.", "", want{Kind: providers.Failed, Message: "Try again", Retryable: true}},
-		{503, "Overloaded.", "", want{Kind: providers.Failed, Message: "Try again", Retryable: true}},
-		{502, "Bad gateway.", "", want{Kind: providers.Failed, Message: "Try again", MaybeBilled: true}},
-		{504, "Deadline.", "", want{Kind: providers.Failed, Message: "Try again", MaybeBilled: true}},
+			want{Kind: providers.QuotaExceeded, Cause: providers.RateLimited, Message: "Wait a minute", Retryable: true, RetryAfter: 21 * time.Second}},
+		{429, "Over.", "", want{Kind: providers.QuotaExceeded, Cause: providers.RateLimited, Message: "Wait a minute", Retryable: true}},
+		{500, "Oops.", "", want{Kind: providers.Failed, Cause: providers.Overloaded, Message: "Try again", Retryable: true}},
+		{503, "Overloaded.", "", want{Kind: providers.Failed, Cause: providers.Overloaded, Message: "Try again", Retryable: true}},
+		{502, "Bad gateway.", "", want{Kind: providers.Failed, Cause: providers.Overloaded, Message: "Try again", MaybeBilled: true}},
+		{504, "Deadline.", "", want{Kind: providers.Failed, Cause: providers.Overloaded, Message: "Try again", MaybeBilled: true}},
 	} {
-		api := newWire(t, answer(tc.status, fmt.Sprintf(`{"error":{"code":%d,"message":%q,"details":[%s]}}`, tc.status, tc.message, tc.details)))
+		api := newRecorder(t, answer(tc.status, fmt.Sprintf(`{"error":{"code":%d,"message":%q,"details":[%s]}}`, tc.status, tc.message, tc.details)))
 		c := studio(t, api.URL)
 		_, generateErr := c.Generate(t.Context(), hello())
 		_, videoErr := c.StartVideo(t.Context(), providers.VideoRequest{Model: "omni", Prompt: "x", Seconds: 3, Resolution: "720p"})
@@ -76,7 +76,7 @@ func TestAnUnreadableReplyMayBeBilled(t *testing.T) {
 		"not base64":   answer(200, `{"candidates":[{"content":{"parts":[{"inlineData":{"data":"!!!!"}}]}}]}`),
 		"an error 200": answer(200, `{"error":{"message":"x"}}`),
 	} {
-		api := newWire(t, handler)
+		api := newRecorder(t, handler)
 		_, err := studio(t, api.URL).Generate(t.Context(), hello())
 		if f := failureOf(t, err); !f.MaybeBilled || f.Retryable || api.count() != 1 || len(f.Message) > 800 || strings.Contains(f.Message, testKey) {
 			t.Errorf("%s: %#v after %d requests", name, f, api.count())
@@ -86,7 +86,7 @@ func TestAnUnreadableReplyMayBeBilled(t *testing.T) {
 
 func TestGivingUpOnASentRequestMayBeBilled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	api := newWire(t, func(_ http.ResponseWriter, r *http.Request) {
+	api := newRecorder(t, func(_ http.ResponseWriter, r *http.Request) {
 		cancel()
 		<-r.Context().Done()
 	})
@@ -111,8 +111,8 @@ func TestARequestThatNeverLeftIsNotBilled(t *testing.T) {
 }
 
 func TestARedirectTakesNothingElsewhere(t *testing.T) {
-	elsewhere := newWire(t, answer(200, okReply))
-	api := newWire(t, http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect).ServeHTTP)
+	elsewhere := newRecorder(t, answer(200, okReply))
+	api := newRecorder(t, http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect).ServeHTTP)
 	_, err := studio(t, api.URL).Generate(t.Context(), hello())
 	if f := failureOf(t, err); f.MaybeBilled || !strings.Contains(f.Message, "redirects") || elsewhere.count() != 0 {
 		t.Errorf("%#v, and %d requests elsewhere", f, elsewhere.count())
@@ -136,7 +136,7 @@ func FuzzReply(f *testing.F) {
 		if status < 200 || status > 599 {
 			t.Skip()
 		}
-		if _, err := studio(t, newWire(t, answer(status, body)).URL).Generate(t.Context(), hello()); err != nil {
+		if _, err := studio(t, newRecorder(t, answer(status, body)).URL).Generate(t.Context(), hello()); err != nil {
 			if f := failureOf(t, err); f.MaybeBilled && f.Retryable || f.RetryAfter < 0 || status == 200 && !f.MaybeBilled {
 				t.Errorf("%#v", f)
 			}

@@ -9,14 +9,15 @@ import (
 	"google.golang.org/genai"
 
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/providers/wire"
 )
 
 // Generate sends one generateContent request.
 func (c *Client) Generate(ctx context.Context, request providers.Request) (reply providers.Reply, err error) {
-	x := &exchange{model: request.Model, paid: true, lifter: providers.Lifter{Sink: request.Sink, Fields: []providers.Field{
+	x := &exchange{model: request.Model, paid: true, lifter: wire.Lifter{Sink: request.Sink, Fields: []wire.Field{
 		{Path: "candidates.*.content.parts.*.inlineData.data"},
 		// It can be as large as the picture, and only a later turn would need it.
-		{Path: "candidates.*.content.parts.*.thoughtSignature", Kind: providers.Unused},
+		{Path: "candidates.*.content.parts.*.thoughtSignature", Kind: wire.Unused},
 	}}}
 	err = c.do(ctx, x, func(ctx context.Context, sdk *genai.Client) error {
 		response, err := sdk.Models.GenerateContent(ctx, request.Model, x.contents(request.Parts, request.Style), c.configFor(request))

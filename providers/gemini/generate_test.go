@@ -19,16 +19,16 @@ import (
 
 const testKey = "AQ.test-key/0123456789"
 
-// wire is a server that answers as it is told and keeps what it was sent.
-type wire struct {
+// recorder is a server that answers as it is told and keeps what it was sent.
+type recorder struct {
 	*httptest.Server
 	mu       sync.Mutex
 	requests []*http.Request
 	bodies   []string
 }
 
-func newWire(t *testing.T, handler http.HandlerFunc) *wire {
-	w := &wire{}
+func newRecorder(t *testing.T, handler http.HandlerFunc) *recorder {
+	w := &recorder{}
 	w.Server = httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		w.mu.Lock()
@@ -40,13 +40,13 @@ func newWire(t *testing.T, handler http.HandlerFunc) *wire {
 	return w
 }
 
-func (w *wire) count() int {
+func (w *recorder) count() int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return len(w.requests)
 }
 
-func (w *wire) last() (*http.Request, string) {
+func (w *recorder) last() (*http.Request, string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.requests[len(w.requests)-1], w.bodies[len(w.bodies)-1]
@@ -133,7 +133,7 @@ func TestEveryArgumentReachesTheWire(t *testing.T) {
 			Output: providers.Audio, Voice: "Kore", Style: "softly", Parts: hello().Parts,
 		},
 	} {
-		api := newWire(t, answer(200, okReply))
+		api := newRecorder(t, answer(200, okReply))
 		request.Model = "m"
 		if _, err := studio(t, api.URL+"/behind/proxy").Generate(t.Context(), request); err != nil {
 			t.Fatal(err)
@@ -193,7 +193,7 @@ func TestReplies(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			api := newWire(t, answer(200, tc.body))
+			api := newRecorder(t, answer(200, tc.body))
 			var media slots
 			request := hello()
 			request.Sink = media.open
@@ -211,7 +211,7 @@ func TestReplies(t *testing.T) {
 }
 
 func TestListModelsReadsEveryPage(t *testing.T) {
-	api := newWire(t, func(w http.ResponseWriter, r *http.Request) {
+	api := newRecorder(t, func(w http.ResponseWriter, r *http.Request) {
 		page := r.URL.Query().Get("pageToken")
 		fmt.Fprintf(w, `{"models":[{"name":"models/m%s"}],"nextPageToken":%q}`, page, map[string]string{"": "2"}[page])
 	})

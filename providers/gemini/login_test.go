@@ -20,7 +20,7 @@ func onMachine(t *testing.T, metadata http.HandlerFunc) (home string) {
 	}
 	t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", "")
 	t.Setenv("GOOGLE_CLOUD_QUOTA_PROJECT", "")
-	t.Setenv("GCE_METADATA_HOST", strings.TrimPrefix(newWire(t, metadata).URL, "http://"))
+	t.Setenv("GCE_METADATA_HOST", strings.TrimPrefix(newRecorder(t, metadata).URL, "http://"))
 	return home
 }
 
@@ -51,7 +51,7 @@ func vertex(t *testing.T, config Config) *Client {
 	return newClient(t, config)
 }
 
-func wantSignedIn(t *testing.T, c *Client, api *wire, token, place string) *http.Request {
+func wantSignedIn(t *testing.T, c *Client, api *recorder, token, place string) *http.Request {
 	t.Helper()
 	if _, err := c.Generate(t.Context(), hello()); err != nil {
 		t.Fatal(err)
@@ -67,7 +67,7 @@ func wantSignedIn(t *testing.T, c *Client, api *wire, token, place string) *http
 func TestAServiceAccountFileIsExchangedForOneToken(t *testing.T) {
 	home := onMachine(t, http.NotFound)
 	t.Setenv("GEMINI_API_KEY", "not for Vertex AI")
-	api, tokens := newWire(t, answer(200, okReply)), newWire(t, tokenReply("account-token"))
+	api, tokens := newRecorder(t, answer(200, okReply)), newRecorder(t, tokenReply("account-token"))
 	account := simulator.ServiceAccount(tokens.URL)
 	c := vertex(t, Config{BaseURL: api.URL, Location: "europe-west4", CredentialsFile: writeFile(t, filepath.Join(home, "key.json"), string(account))})
 	wantSignedIn(t, c, api, "account-token", "p/locations/europe-west4")
@@ -84,10 +84,10 @@ func TestAServiceAccountFileIsExchangedForOneToken(t *testing.T) {
 
 func TestACloudMachineUsesItsOwnAccount(t *testing.T) {
 	onMachine(t, tokenReply("machine-token"))
-	api := newWire(t, answer(200, okReply))
+	api := newRecorder(t, answer(200, okReply))
 	wantSignedIn(t, vertex(t, Config{BaseURL: api.URL}), api, "machine-token", "p/locations/global")
 
-	api = newWire(t, answer(401, `{"error":{"message":"machine-token has expired"}}`))
+	api = newRecorder(t, answer(401, `{"error":{"message":"machine-token has expired"}}`))
 	err := vertex(t, Config{BaseURL: api.URL}).Check(t.Context())
 	if f := failureOf(t, err); f.Kind != providers.BadCredential || strings.Contains(f.Message, "machine-token") {
 		t.Errorf("%#v", f)
@@ -96,7 +96,7 @@ func TestACloudMachineUsesItsOwnAccount(t *testing.T) {
 
 func TestGcloudIsTheLastResortAndNeedsNoRestart(t *testing.T) {
 	home := onMachine(t, http.NotFound)
-	api := newWire(t, answer(200, okReply))
+	api := newRecorder(t, answer(200, okReply))
 	c := vertex(t, Config{BaseURL: api.URL})
 	_, err := c.Generate(t.Context(), hello())
 	if f := failureOf(t, err); f.Kind != providers.BadCredential || f.MaybeBilled || !strings.Contains(f.Message, "application-default login") {
@@ -110,7 +110,7 @@ func TestABrokenCredentialsFileIsNotPassedOver(t *testing.T) {
 	home := onMachine(t, tokenReply("machine-token"))
 	installGcloud(t, home)
 	writeFile(t, filepath.Join(home, ".config/gcloud/application_default_credentials.json"), "{")
-	api := newWire(t, answer(200, okReply))
+	api := newRecorder(t, answer(200, okReply))
 	for _, file := range []string{"", filepath.Join(home, "missing.json")} {
 		_, err := vertex(t, Config{BaseURL: api.URL, CredentialsFile: file}).Generate(t.Context(), hello())
 		if failureOf(t, err).Kind != providers.BadCredential || api.count() != 0 {

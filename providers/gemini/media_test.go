@@ -12,7 +12,7 @@ import (
 )
 
 func TestUploadStaysUnderTheBaseURL(t *testing.T) {
-	api := newWire(t, func(w http.ResponseWriter, r *http.Request) {
+	api := newRecorder(t, func(w http.ResponseWriter, r *http.Request) {
 		switch command := r.Header.Get("X-Goog-Upload-Command"); {
 		case r.URL.Path != "/proxy/upload/v1beta/files":
 			http.NotFound(w, r)
@@ -48,7 +48,7 @@ func TestAFailedUploadKeepsItsKindAndIsFree(t *testing.T) {
 			w.Header().Set("X-Goog-Upload-Status", "final")
 		},
 	} {
-		_, err := studio(t, newWire(t, handler).URL).Upload(t.Context(), section("x"), "audio/wav", nil)
+		_, err := studio(t, newRecorder(t, handler).URL).Upload(t.Context(), section("x"), "audio/wav", nil)
 		if f := failureOf(t, err); f.Kind != kind || f.MaybeBilled {
 			t.Errorf("%#v, want %s", f, kind)
 		}
@@ -63,9 +63,9 @@ func videoRequest(model string) providers.VideoRequest {
 func TestOmniVideo(t *testing.T) {
 	const completed = `{"id":"v1","status":"completed","steps":[{"type":"model_output","content":[{"type":"video","mime_type":"video/mp4","uri":"https://files.example/v1beta/files/abc:download?alt=media"}]}],
 		"usage":{"total_input_tokens":9,"total_output_tokens":120,"total_thought_tokens":5,"output_tokens_by_modality":[{"modality":"video","tokens":100}]}}`
-	storage := newWire(t, answer(200, "the video"))
+	storage := newRecorder(t, answer(200, "the video"))
 	script := make(chan http.HandlerFunc, 9)
-	api := newWire(t, func(w http.ResponseWriter, r *http.Request) { (<-script)(w, r) })
+	api := newRecorder(t, func(w http.ResponseWriter, r *http.Request) { (<-script)(w, r) })
 	c := studio(t, api.URL)
 	var media slots
 	poll := func(answers ...http.HandlerFunc) (providers.Reply, bool, error) {
@@ -115,7 +115,7 @@ func TestVeoVideo(t *testing.T) {
 	const model = "veo-3.1-fast-generate-001"
 	const resource = "projects/p/locations/us-central1/publishers/google/models/" + model
 	script := make(chan string, 1)
-	api := newWire(t, func(w http.ResponseWriter, r *http.Request) { answer(200, <-script)(w, r) })
+	api := newRecorder(t, func(w http.ResponseWriter, r *http.Request) { answer(200, <-script)(w, r) })
 	c := vertex(t, Config{BaseURL: api.URL, Project: "p"})
 
 	script <- `{"name":"` + resource + `/operations/1"}`

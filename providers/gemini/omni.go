@@ -15,8 +15,8 @@ import (
 	"github.com/gemdeck/gemdeck/providers"
 )
 
-// once switches off the Interactions client's retries, each of which could start, and bill, another video.
-func once() operations.Option { return operations.WithRetries(retry.Config{Strategy: "none"}) }
+// noRetries switches off the Interactions client's retries, each of which could start, and bill, another video.
+func noRetries() operations.Option { return operations.WithRetries(retry.Config{Strategy: "none"}) }
 
 func (x *exchange) startOmni(ctx context.Context, sdk *genai.Client, request providers.VideoRequest) (string, error) {
 	var input []interactions.Content
@@ -43,17 +43,17 @@ func (x *exchange) startOmni(ctx context.Context, sdk *genai.Client, request pro
 			Background:     new(true),
 			Store:          new(true), // the API runs nothing in the background without it
 		}),
-	}, once())
+	}, noRetries())
 	return valueOf(valueOf(valueOf(response).Interaction).ID), err
 }
 
 func cancelOmni(ctx context.Context, sdk *genai.Client, id string) error {
-	_, err := sdk.Interactions.Cancel(ctx, operations.CancelInteractionByIDRequest{ID: id}, once())
+	_, err := sdk.Interactions.Cancel(ctx, operations.CancelInteractionByIDRequest{ID: id}, noRetries())
 	return err
 }
 
 func (x *exchange) pollOmni(ctx context.Context, sdk *genai.Client, id string) (reply providers.Reply, done bool, err error) {
-	response, err := sdk.Interactions.Get(ctx, operations.GetInteractionByIDRequest{ID: id}, once())
+	response, err := sdk.Interactions.Get(ctx, operations.GetInteractionByIDRequest{ID: id}, noRetries())
 	if err != nil {
 		return reply, false, err
 	}

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/genai"
 
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/providers/wire"
 )
 
 // exchange is one operation's state. It travels through the SDK, in the
@@ -22,9 +23,9 @@ type exchange struct {
 	paid        bool   // whether the service may bill it
 	downloading string // the file being fetched, whose reply is a medium rather than JSON
 
-	splicer  providers.Splicer
-	lifter   providers.Lifter
-	delivery providers.Delivery
+	splicer  wire.Splicer
+	lifter   wire.Lifter
+	delivery wire.Delivery
 
 	secret   string // the key or token that was sent
 	answered bool
@@ -40,7 +41,7 @@ type exchangeKey struct{}
 func (c *Client) do(ctx context.Context, x *exchange, operation func(context.Context, *genai.Client) error) error {
 	sdk, err := c.sdkFor(ctx, x.model)
 	if err == nil {
-		err = withoutPanic(func() error { return operation(context.WithValue(ctx, exchangeKey{}, x), sdk) })
+		err = recoverToError(func() error { return operation(context.WithValue(ctx, exchangeKey{}, x), sdk) })
 	}
 	if err == nil {
 		return nil
@@ -61,8 +62,8 @@ func (c *Client) do(ctx context.Context, x *exchange, operation func(context.Con
 	return &safe
 }
 
-// withoutPanic contains the SDK, which asserts the types in a reply without checking them.
-func withoutPanic(run func() error) (err error) {
+// recoverToError contains the SDK, which asserts the types in a reply without checking them.
+func recoverToError(run func() error) (err error) {
 	defer func() {
 		if r := recover(); r != nil {
 			err = fmt.Errorf("unexpected shape: %v", r)
@@ -127,7 +128,7 @@ func (t *transport) send(x *exchange, request *http.Request) (*http.Response, er
 	} else {
 		body, _ = io.ReadAll(io.LimitReader(response.Body, 1<<20)) // the status decides, even if the body is cut
 		x.refusal = parseRefusal(response, body, x.redact)
-		x.failure = t.client.explain(x.refusal, x.model)
+		x.failure = t.client.errorFor(x.refusal, x.model)
 		if redirected { // following it would take the prompt to a place that nobody chose
 			return nil, x.failure
 		}

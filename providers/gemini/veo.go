@@ -62,7 +62,7 @@ func (x *exchange) pollVeo(ctx context.Context, sdk *genai.Client, name string) 
 
 // videoFailure tells a refusal from a fault. The video APIs say which only in words.
 func videoFailure(message string) providers.Finish {
-	if (refusal{clues: strings.ToLower(message)}).mentions("safety", "blocked", "guidelines", "policy", "policies", "prohibited", "blocklist", "recitation", "spii") {
+	if (refusal{keywords: strings.ToLower(message)}).mentions("safety", "blocked", "guidelines", "policy", "policies", "prohibited", "blocklist", "recitation", "spii") {
 		return providers.Blocked
 	}
 	return providers.Other

@@ -7,6 +7,7 @@ import (
 	"google.golang.org/genai"
 
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/providers/wire"
 )
 
 // StartVideo starts a video in the background: with Omni on AI Studio, with Veo on Vertex AI.
@@ -27,7 +28,7 @@ func (c *Client) StartVideo(ctx context.Context, request providers.VideoRequest)
 
 // PollVideo asks once whether a video is ready, and streams it to sink if so.
 func (c *Client) PollVideo(ctx context.Context, model, operation string, sink providers.Sink) (reply providers.Reply, done bool, err error) {
-	x := &exchange{model: model, lifter: providers.Lifter{Sink: sink, Fields: []providers.Field{
+	x := &exchange{model: model, lifter: wire.Lifter{Sink: sink, Fields: []wire.Field{
 		{Path: "steps.*.content.*.data"},
 		{Path: "response.videos.*.bytesBase64Encoded"},
 	}}}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/providers/wire"
 )
 
 const (
@@ -40,10 +41,10 @@ func New(config Config) (*Client, error) {
 	if !providers.CouldBeKey(key) {
 		return nil, providers.Errorf(providers.BadCredential, "The OpenRouter key is empty or holds a character that no key has. %s", newKeyAdvice)
 	}
-	if err := providers.CheckBaseURL(service, config.BaseURL); err != nil {
+	if err := wire.CheckBaseURL(service, config.BaseURL); err != nil {
 		return nil, err
 	}
-	return &Client{key: key, baseURL: strings.TrimRight(cmp.Or(config.BaseURL, defaultBaseURL), "/"), network: providers.NewNetwork()}, nil
+	return &Client{key: key, baseURL: strings.TrimRight(cmp.Or(config.BaseURL, defaultBaseURL), "/"), network: wire.NewTransport()}, nil
 }
 
 // Check tests the key at no cost.
@@ -63,7 +64,7 @@ func (c *Client) get(ctx context.Context, path string, reply any) error {
 	var x exchange
 	refused, failure := c.send(ctx, &x, path, nil, reply)
 	if refused != nil {
-		failure = c.explain(refused)
+		failure = c.errorFor(refused)
 	}
 	if failure == nil {
 		return nil
@@ -74,9 +75,9 @@ func (c *Client) get(ctx context.Context, path string, reply any) error {
 
 // exchange is one request's state.
 type exchange struct {
-	splicer  providers.Splicer
-	lifter   providers.Lifter
-	delivery providers.Delivery
+	splicer  wire.Splicer
+	lifter   wire.Lifter
+	delivery wire.Delivery
 }
 
 // send makes one request, a POST if it has a body, and parses its reply. An error status gives a refusal.

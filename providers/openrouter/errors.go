@@ -14,7 +14,7 @@ import (
 
 const (
 	newKeyAdvice     = "Get a key at https://openrouter.ai/keys and run `gemdeck login --backend openrouter`."
-	rateLimited      = "Too many requests for now. Wait a minute and try again."
+	waitAdvice       = "Too many requests for now. Wait a minute and try again."
 	statusOverloaded = 529
 )
 
@@ -55,9 +55,9 @@ func (r *refusal) words() string {
 	return strings.Join(words, ": ")
 }
 
-func (r *refusal) mentions(clues ...string) bool {
+func (r *refusal) mentions(keywords ...string) bool {
 	words := strings.ToLower(r.words() + " " + r.Metadata.ErrorType)
-	return slices.ContainsFunc(clues, func(clue string) bool { return strings.Contains(words, clue) })
+	return slices.ContainsFunc(keywords, func(keyword string) bool { return strings.Contains(words, keyword) })
 }
 
 // aboutContent reports whether moderation, a guardrail or the model turned the prompt down.
@@ -67,12 +67,12 @@ func (r *refusal) aboutContent() bool {
 		r.status() == http.StatusForbidden && r.mentions("flagged", "request blocked")
 }
 
-// explain gives a refusal its kind and the next step.
-func (c *Client) explain(r *refusal) *providers.Error {
-	kind, advice := r.diagnose()
-	failure := providers.Errorf(kind, "%s (error %d from %s: %s)", advice, r.status(), service, c.quote(r.words()))
+// errorFor gives a refusal its kind and the next step.
+func (c *Client) errorFor(r *refusal) *providers.Error {
+	failure := r.diagnose()
+	failure.Message += fmt.Sprintf(" (error %d from %s: %s)", r.status(), service, c.quote(r.words()))
 	switch {
-	case advice == rateLimited, slices.Contains([]int{http.StatusInternalServerError, http.StatusServiceUnavailable, statusOverloaded}, r.httpStatus):
+	case failure.Cause == providers.RateLimited, slices.Contains([]int{http.StatusInternalServerError, http.StatusServiceUnavailable, statusOverloaded}, r.httpStatus):
 		failure.Retryable, failure.RetryAfter = true, max(r.delay, 0)
 	case r.status() >= 500, r.status() == http.StatusRequestTimeout:
 		failure.MaybeBilled = true // a provider had the request, and may have worked on it
@@ -80,34 +80,38 @@ func (c *Client) explain(r *refusal) *providers.Error {
 	return failure
 }
 
-func (r *refusal) diagnose() (providers.ErrorKind, string) {
+func (r *refusal) diagnose() *providers.Error {
 	switch status := r.status(); {
 	case status >= 500, status == http.StatusRequestTimeout:
-		return providers.Failed, "The model's provider is overloaded or failing. Try again shortly, or use another model."
+		return advise(providers.Failed, "The model's provider is overloaded or failing. Try again shortly, or use another model.").Because(providers.Overloaded)
 	case status < 400:
-		return providers.Failed, "The address redirects elsewhere, which is not followed. Set OPENROUTER_BASE_URL to the final address."
+		return advise(providers.Failed, "The address redirects elsewhere, which is not followed. Set OPENROUTER_BASE_URL to the final address.")
 	case status == http.StatusUnauthorized:
-		return providers.BadCredential, "The OpenRouter key was refused. " + newKeyAdvice
+		return advise(providers.BadCredential, "The OpenRouter key was refused. "+newKeyAdvice)
 	case status == http.StatusPaymentRequired && r.delay > 0: // the credit is only tied up in requests under way
-		return providers.QuotaExceeded, rateLimited
+		return advise(providers.QuotaExceeded, waitAdvice).Because(providers.RateLimited)
 	case status == http.StatusPaymentRequired:
-		return providers.QuotaExceeded, "The OpenRouter account lacks the credit for this call. Add some at https://openrouter.ai/settings/credits."
+		return advise(providers.QuotaExceeded, "The OpenRouter account lacks the credit for this call. Add some at https://openrouter.ai/settings/credits.").Because(providers.NoCredit)
 	case status == http.StatusTooManyRequests && r.mentions("per-day"):
-		return providers.QuotaExceeded, "The daily quota of free requests is used up. Use a paid model, or wait until midnight UTC."
+		return advise(providers.QuotaExceeded, "The daily quota of free requests is used up. Use a paid model, or wait until midnight UTC.").Because(providers.DailyQuota)
 	case status == http.StatusTooManyRequests:
-		return providers.QuotaExceeded, rateLimited
+		return advise(providers.QuotaExceeded, waitAdvice).Because(providers.RateLimited)
 	case status == http.StatusForbidden && r.mentions("limit exceeded"):
-		return providers.QuotaExceeded, "The key has reached its spending limit. Raise it at https://openrouter.ai/keys."
+		return advise(providers.QuotaExceeded, "The key has reached its spending limit. Raise it at https://openrouter.ai/keys.").Because(providers.SpendingCap)
 	case status == http.StatusForbidden:
-		return providers.BadCredential, "The key may not make this request. Check its guardrails at https://openrouter.ai/settings, or use another model."
+		return advise(providers.BadCredential, "The key may not make this request. Check its guardrails at https://openrouter.ai/settings, or use another model.")
 	case status == http.StatusNotFound && r.mentions("max price"):
-		return providers.ModelUnavailable, "No provider serves this model now at the price that was held against the budget. Try again later, use another model, " +
-			"or renew the prices with `gemdeck models --live --provider openrouter`."
+		return advise(providers.ModelUnavailable, "No provider serves this model now at the price that was held against the budget. Try again later, use another model, "+
+			"or renew the prices with `gemdeck models --live --provider openrouter`.")
 	case status == http.StatusNotFound, r.mentions("not a valid model"):
-		return providers.ModelUnavailable, "No provider serves this model for this request. Choose one that `gemdeck models --live --provider openrouter` lists, " +
-			"and check the account's privacy settings and any base URL."
+		return advise(providers.ModelUnavailable, "No provider serves this model for this request. Choose one that `gemdeck models --live --provider openrouter` lists, "+
+			"and check the account's privacy settings and any base URL.")
 	case status == http.StatusRequestEntityTooLarge:
-		return providers.BadRequest, "The request is too large. Send fewer or smaller inputs, or use backend gemini."
+		return advise(providers.BadRequest, "The request is too large. Send fewer or smaller inputs, or use backend gemini.")
 	}
-	return providers.BadRequest, "The request was refused. Change what the message names and try again."
+	return advise(providers.BadRequest, "The request was refused. Change what the message names and try again.")
+}
+
+func advise(kind providers.ErrorKind, advice string) *providers.Error {
+	return &providers.Error{Kind: kind, Message: advice}
 }

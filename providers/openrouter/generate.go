@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/providers/wire"
 )
 
 type chatReply struct {
@@ -54,11 +55,11 @@ func (c *Client) Generate(ctx context.Context, request providers.Request) (provi
 	if err := checkRequest(request); err != nil {
 		return providers.Reply{}, err
 	}
-	x := &exchange{lifter: providers.Lifter{Sink: request.Sink, Fields: []providers.Field{
-		{Path: "choices.*.message.images.*.image_url.url", Kind: providers.DataURL},
+	x := &exchange{lifter: wire.Lifter{Sink: request.Sink, Fields: []wire.Field{
+		{Path: "choices.*.message.images.*.image_url.url", Kind: wire.DataURL},
 		// These can be as large as the picture, and only a later turn would need them.
-		{Path: "choices.*.message.reasoning_details.*.data", Kind: providers.Unused},
-		{Path: "choices.*.message.reasoning_details.*.signature", Kind: providers.Unused},
+		{Path: "choices.*.message.reasoning_details.*.data", Kind: wire.Unused},
+		{Path: "choices.*.message.reasoning_details.*.signature", Kind: wire.Unused},
 	}}}
 	var parsed chatReply
 	refused, failure := c.send(ctx, x, "/chat/completions", x.chatRequest(request), &parsed)
@@ -79,7 +80,7 @@ func (c *Client) refusedReply(refused *refusal, used *usage) (providers.Reply, e
 	reply.Usage, reply.ReportedCost = used.split(false)
 	switch charged := reply.ReportedCost != nil && *reply.ReportedCost > 0; {
 	case !refused.aboutContent() && !charged:
-		return providers.Reply{}, c.explain(refused)
+		return providers.Reply{}, c.errorFor(refused)
 	case !refused.aboutContent():
 		reply.Finish = providers.Other
 	case refused.httpStatus/100 == 4: // turned away before any model ran

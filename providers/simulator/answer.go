@@ -30,14 +30,14 @@ func (s *Simulator) answer(o order, b Behaviour) answer {
 	case b.Fault == TextOnly:
 		a.say(cmp.Or(b.Text, "I can't make that, but I can describe it if you like."), room)
 	case o.model.kind == imageModel:
-		s.illustrate(&a, o, b, room)
+		s.addPictures(&a, o, b, room)
 	case o.model.kind == speechModel:
 		a.usage.OutputAudio = min(room, 5+int64(len(o.Prompt))*3/2)
-		a.media = [][]byte{hum(a.usage.OutputAudio)}
+		a.media = [][]byte{speechWAV(a.usage.OutputAudio)}
 	case b.Text != "":
 		a.say(b.Text, room)
 	default:
-		a.say(o.words(), room)
+		a.say(o.defaultText(), room)
 	}
 	if o.grounded && b.Fault != PromptBlocked {
 		a.usage.Searches = 1
@@ -64,7 +64,7 @@ func (a *answer) say(text string, room int64) {
 	a.text, a.usage.OutputText = text, min(room, textTokens(text))
 }
 
-func (s *Simulator) illustrate(a *answer, o order, b Behaviour, room int64) {
+func (s *Simulator) addPictures(a *answer, o order, b Behaviour, room int64) {
 	// Replies count some text beside each picture even when they show none.
 	const unseenText = 96
 	perImage := o.model.sizes[cmp.Or(o.ImageSize, "1K")]
@@ -82,17 +82,17 @@ func (s *Simulator) illustrate(a *answer, o order, b Behaviour, room int64) {
 		o.AspectRatio = "1:1"
 	}
 	for i := range painted {
-		a.media = append(a.media, s.gallery.picture(o.commission(o.Number+i, s.options.SmallPictures)))
+		a.media = append(a.media, s.gallery.picture(o.pictureSpec(o.Number+i, s.options.SmallPictures)))
 	}
 	if b.Draft {
-		a.draft = s.gallery.picture(commission{width: 64, height: 64})
+		a.draft = s.gallery.picture(pictureSpec{width: 64, height: 64})
 	}
 	a.usage.OutputImage = perImage * int64(len(a.media))
 	a.usage.OutputText = unseenText + textTokens(a.text)
 }
 
-// words is the answer of a text model that has no script.
-func (o *order) words() string {
+// defaultText is the answer of a text model that has no script.
+func (o *order) defaultText() string {
 	switch {
 	case o.schema != nil:
 		return string(encode(example(o.schema, o.schema, 0)))

@@ -68,11 +68,11 @@ type chatPart struct {
 func (s *Simulator) chat(w http.ResponseWriter, r *http.Request) {
 	var request chatRequest
 	body, unreadable := readJSON(r, &request)
-	o, misshapen := request.order()
+	o, malformed := request.order()
 	o.Body = body
 	s.serve(w, r, exchange{
 		call:       o.Call,
-		refusal:    cmp.Or(s.checkRouterKey(r), unreadable, misshapen, s.follow(&o), o.check()),
+		refusal:    cmp.Or(s.checkRouterKey(r), unreadable, malformed, s.resolveLinks(&o), o.check()),
 		errorBody:  routerError,
 		unroutable: func(b Behaviour) *apiError { return request.checkPrice(o, b) },
 		work: func(call Call, b Behaviour) (object, int64) {

@@ -17,9 +17,9 @@ type target struct {
 func (s *Simulator) modelAction(w http.ResponseWriter, r *http.Request, verb string, t target) {
 	var request contentRequest
 	body, unreadable := readJSON(r, &request)
-	o, misshapen := request.order(t)
+	o, malformed := request.order(t)
 	o.Body = body
-	refusal := cmp.Or(t.refusal, unreadable, misshapen, s.follow(&o))
+	refusal := cmp.Or(t.refusal, unreadable, malformed, s.resolveLinks(&o))
 
 	switch verb {
 	case "generateContent":

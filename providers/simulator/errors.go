@@ -33,7 +33,7 @@ func invalid(format string, args ...any) *apiError {
 	return &apiError{code: http.StatusBadRequest, status: "INVALID_ARGUMENT", message: fmt.Sprintf(format, args...)}
 }
 
-func unready(message string) *apiError {
+func failedPrecondition(message string) *apiError {
 	return &apiError{code: http.StatusBadRequest, status: "FAILED_PRECONDITION", message: message}
 }
 
@@ -108,9 +108,9 @@ func (b Behaviour) failure(call Call, key string) *apiError {
 	case BadNewKey:
 		return badToken()
 	case BillingOff:
-		return unready("Gemini API free tier is not available in your country. Please enable billing on your project in Google AI Studio.")
+		return failedPrecondition("Gemini API free tier is not available in your country. Please enable billing on your project in Google AI Studio.")
 	case BadRegion:
-		return unready("User location is not supported for the API use.")
+		return failedPrecondition("User location is not supported for the API use.")
 	case NoCredit:
 		return &apiError{code: http.StatusPaymentRequired, status: "RESOURCE_EXHAUSTED", message: "Your prepayment credits are depleted. Please manage your project and billing."}
 	case KeyBlocked:

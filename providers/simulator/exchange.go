@@ -29,7 +29,7 @@ type exchange struct {
 func (s *Simulator) serve(w http.ResponseWriter, r *http.Request, x exchange) {
 	s.record(&x.call)
 	if x.refusal != nil {
-		s.conclude(x.call.Number, x.refusal.code, 0)
+		s.recordOutcome(x.call.Number, x.refusal.code, 0)
 		writeJSON(w, x.refusal.code, x.errorBody(x.refusal))
 		return
 	}
@@ -54,7 +54,7 @@ func (s *Simulator) serve(w http.ResponseWriter, r *http.Request, x exchange) {
 			w.Header().Set("Retry-After", strconv.Itoa(int(b.RetryAfter.Seconds())))
 		}
 	}
-	s.conclude(x.call.Number, status, cost)
+	s.recordOutcome(x.call.Number, status, cost)
 
 	if await(r, due) && (b.Wait == nil || await(r, b.Wait)) {
 		deliver(w, r, status, encode(reply), b.Fault)

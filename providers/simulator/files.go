@@ -105,7 +105,7 @@ func (s *Simulator) routeFiles(version string) {
 	s.routes.HandleFunc("GET "+version+"/files/{id}", s.keyed(func(w http.ResponseWriter, r *http.Request) {
 		if id, ok := strings.CutSuffix(r.PathValue("id"), ":download"); ok {
 			s.download(w, r, id)
-		} else if op, ok := s.visit(id, func(*operation) {}); ok {
+		} else if op, ok := s.updateOperation(id, func(*operation) {}); ok {
 			writeJSON(w, http.StatusOK, op.describe())
 		} else {
 			s.withFile(w, r, (*storedFile).poll)
@@ -166,7 +166,7 @@ func (s *Simulator) receiveChunk(w http.ResponseWriter, r *http.Request) {
 		Upload: Upload{Name: "files/" + id, URI: origin(r) + "/v1beta/files/" + id, MIME: t.mime, Size: t.size, SHA256: [sha256.Size]byte(t.digest.Sum(nil))},
 		extent: measure(t.mime, append(t.head, t.tail...), t.size),
 
-		processing: s.processing, state: "PROCESSING", expires: time.Now().Add(fileLifetime),
+		processing: s.processing, state: "PROCESSING", expires: s.options.Now().Add(fileLifetime),
 	}
 	s.files = append(s.files, f)
 	writeJSON(w, http.StatusOK, object{"file": f.describe()})
@@ -216,7 +216,7 @@ func (s *Simulator) findFile(id string) *storedFile {
 func (f *storedFile) poll() object {
 	f.Polls++
 	switch {
-	case !passed(f.processing.Until):
+	case !isOpen(f.processing.Until):
 	case f.processing.Problem != "":
 		f.state = "FAILED"
 	default:
@@ -247,8 +247,8 @@ func (s *Simulator) newID() string {
 
 func origin(r *http.Request) string { return "http://" + r.Host }
 
-// passed reports whether a gate is absent or open.
-func passed(gate <-chan struct{}) bool {
+// isOpen reports whether a gate is absent or open.
+func isOpen(gate <-chan struct{}) bool {
 	select {
 	case <-gate:
 		return true

@@ -14,8 +14,8 @@ import (
 	"sync"
 )
 
-// A commission is everything that decides a picture's pixels.
-type commission struct {
+// A pictureSpec is everything that decides a picture's pixels.
+type pictureSpec struct {
 	width, height   int
 	palette, layout int
 	backdrop        string // rrggbb: paint a subject on this flat colour
@@ -25,16 +25,16 @@ type commission struct {
 // gallery keeps recent pictures, since encoding one costs far more than a call.
 type gallery struct {
 	mu       sync.Mutex
-	pictures map[commission]func() []byte
+	pictures map[pictureSpec]func() []byte
 }
 
-func (g *gallery) picture(c commission) []byte {
+func (g *gallery) picture(c pictureSpec) []byte {
 	const capacity = 64
 	g.mu.Lock()
 	picture, ok := g.pictures[c]
 	if !ok {
 		if g.pictures == nil || len(g.pictures) == capacity {
-			g.pictures = map[commission]func() []byte{}
+			g.pictures = map[pictureSpec]func() []byte{}
 		}
 		picture = sync.OnceValue(c.render)
 		g.pictures[c] = picture
@@ -43,7 +43,7 @@ func (g *gallery) picture(c commission) []byte {
 	return picture()
 }
 
-func (c commission) render() []byte {
+func (c pictureSpec) render() []byte {
 	// Encoding to memory fails only for sizes that no model makes.
 	var out bytes.Buffer
 	switch {
@@ -59,9 +59,9 @@ func (c commission) render() []byte {
 
 var hexColour = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`#([[:xdigit:]]{6})\b`) })
 
-// commission lets the prompt choose the colours and take choose among a few
+// pictureSpec lets the prompt choose the colours and take choose among a few
 // layouts, so that variations differ and most pictures are already painted.
-func (o *order) commission(take int, small bool) commission {
+func (o *order) pictureSpec(take int, small bool) pictureSpec {
 	const layouts = 4
 	size, _ := pixels(cmp.Or(o.AspectRatio, o.inputRatio()), true)
 	if k, ok := strings.CutSuffix(cmp.Or(o.ImageSize, "1K"), "K"); ok {
@@ -74,7 +74,7 @@ func (o *order) commission(take int, small bool) commission {
 		size = size.Div(8)
 	}
 
-	c := commission{width: size.X, height: size.Y, transparent: o.transparent}
+	c := pictureSpec{width: size.X, height: size.Y, transparent: o.transparent}
 	colours := hexColour().FindAllStringSubmatch(o.Prompt, -1)
 	switch {
 	case o.transparent:

@@ -59,15 +59,15 @@ func (s *Simulator) createInteraction(w http.ResponseWriter, r *http.Request) {
 	var request interactionRequest
 	body, unreadable := readJSON(r, &request)
 	m, missing := studioModel(r, request.Model)
-	o, misshapen := request.order(m)
+	o, malformed := request.order(m)
 	o.Body = body
 	s.serve(w, r, exchange{
 		call:      o.Call,
-		refusal:   cmp.Or(s.checkInteractionKey(r), unreadable, missing, misshapen, s.follow(&o), o.checkVideo()),
+		refusal:   cmp.Or(s.checkInteractionKey(r), unreadable, missing, malformed, s.resolveLinks(&o), o.checkVideo()),
 		errorBody: interactionError,
 		work: func(call Call, b Behaviour) (object, int64) {
 			o.Call = call
-			op := s.shoot(o, b)
+			op := s.makeVideo(o, b)
 			op.Name = "v1_" + op.fileID
 			video := object{"type": "video", "mime_type": "video/mp4"}
 			if request.ResponseFormat.Delivery == "uri" {
@@ -75,8 +75,8 @@ func (s *Simulator) createInteraction(w http.ResponseWriter, r *http.Request) {
 			} else {
 				video["data"] = op.Content
 			}
-			cost := op.wordInteraction(o, video)
-			if running := s.begin(op); request.Background {
+			cost := op.setInteractionReplies(o, video)
+			if running := s.addOperation(op); request.Background {
 				return running, cost
 			}
 			return op.finished, cost
@@ -109,8 +109,8 @@ func (q *interactionRequest) order(m model) (order, *apiError) {
 	return o, nil
 }
 
-// wordInteraction sets the operation's replies and returns its price.
-func (op *operation) wordInteraction(o order, video object) int64 {
+// setInteractionReplies sets the operation's replies and returns its price.
+func (op *operation) setInteractionReplies(o order, video object) int64 {
 	b, u := op.behaviour, o.inputUsage()
 	op.running = object{"id": op.Name, "model": o.model.id, "status": "in_progress"}
 	op.finished = object{"id": op.Name, "model": o.model.id, "status": "failed"}
@@ -146,8 +146,8 @@ func (o *order) echo() []object {
 
 // cancelInteraction leaves the bill as it was: Google does not say that it refunds anything.
 func (s *Simulator) cancelInteraction(w http.ResponseWriter, r *http.Request) {
-	op, ok := s.visit(r.PathValue("id"), func(op *operation) {
-		if !passed(op.behaviour.Until) {
+	op, ok := s.updateOperation(r.PathValue("id"), func(op *operation) {
+		if !isOpen(op.behaviour.Until) {
 			op.Cancelled, op.finished = true, object{"id": op.Name, "status": "cancelled"}
 		}
 	})
@@ -155,7 +155,7 @@ func (s *Simulator) cancelInteraction(w http.ResponseWriter, r *http.Request) {
 	case !ok:
 		writeJSON(w, http.StatusNotFound, interactionError(notFound("Requested entity was not found.")))
 	case !op.Cancelled:
-		writeJSON(w, http.StatusBadRequest, interactionError(unready("Only an interaction that is still running can be cancelled.")))
+		writeJSON(w, http.StatusBadRequest, interactionError(failedPrecondition("Only an interaction that is still running can be cancelled.")))
 	default:
 		writeJSON(w, http.StatusOK, op.finished)
 	}

@@ -9,11 +9,11 @@ import (
 
 const linkedPages = 3
 
-// follow finds out what the order's URIs stand for. It never fetches one.
-func (s *Simulator) follow(o *order) *apiError {
+// resolveLinks finds out what the order's URIs stand for. It never fetches one.
+func (s *Simulator) resolveLinks(o *order) *apiError {
 	for i := range o.inputs {
 		if in := &o.inputs[i]; in.URI != "" {
-			if refusal := s.followLink(in, o.Backend); refusal != nil {
+			if refusal := s.resolveLink(in, o.Backend); refusal != nil {
 				return refusal
 			}
 		}
@@ -21,7 +21,7 @@ func (s *Simulator) follow(o *order) *apiError {
 	return nil
 }
 
-func (s *Simulator) followLink(in *input, backend string) *apiError {
+func (s *Simulator) resolveLink(in *input, backend string) *apiError {
 	in.extent = extent{length: cmp.Or(s.options.LinkLength, time.Minute), pages: linkedPages}
 	link, err := url.Parse(in.URI)
 	if err != nil {
@@ -32,7 +32,7 @@ func (s *Simulator) followLink(in *input, backend string) *apiError {
 	case backend == Vertex && in.MIME == "":
 		return invalid("Unable to submit request because it has an empty mimeType parameter in fileData.")
 	case uploaded && backend == Gemini:
-		return s.followUpload(in, fileID)
+		return s.resolveUpload(in, fileID)
 	case link.Host == "youtu.be", strings.HasSuffix("."+link.Host, ".youtube.com"):
 		in.MIME = cmp.Or(in.MIME, "video/*")
 	case link.Scheme == "gs" && backend == Vertex, link.Scheme == "https" && !uploaded:
@@ -42,7 +42,7 @@ func (s *Simulator) followLink(in *input, backend string) *apiError {
 	return nil
 }
 
-func (s *Simulator) followUpload(in *input, id string) *apiError {
+func (s *Simulator) resolveUpload(in *input, id string) *apiError {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	f := s.findFile(id)
@@ -50,7 +50,7 @@ func (s *Simulator) followUpload(in *input, id string) *apiError {
 	case f == nil:
 		return fileGone(id)
 	case f.state != "ACTIVE":
-		return unready("The File " + id + " is not in an ACTIVE state and usage is not allowed.")
+		return failedPrecondition("The File " + id + " is not in an ACTIVE state and usage is not allowed.")
 	}
 	in.MIME, in.extent = cmp.Or(in.MIME, f.MIME), f.extent
 	return nil

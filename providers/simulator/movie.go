@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// film returns an MP4 that shows one JPEG picture for the given time.
-func film(frame []byte, width, height, seconds int) []byte {
+// stillMP4 returns an MP4 that shows one JPEG picture for the given time.
+func stillMP4(frame []byte, width, height, seconds int) []byte {
 	const (
 		timescale = 1000
 		one       = 1 << 16 // in 16.16 fixed point

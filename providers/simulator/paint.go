@@ -54,7 +54,7 @@ type ridge struct {
 }
 
 // paintLandscape paints ridges fading into haze under a low sun, above a lake.
-func paintLandscape(c commission) *image.RGBA {
+func paintLandscape(c pictureSpec) *image.RGBA {
 	p := palettes()[c.palette]
 	random := rand.New(rand.NewPCG(uint64(c.palette), uint64(c.layout)))
 	w, h := float64(c.width), float64(c.height)
@@ -164,7 +164,7 @@ func paintLake(img *image.RGBA, shore int, deep rgb) {
 
 // paintBalloon paints a striped balloon with a soft edge and white parts, on a
 // flat colour or on nothing.
-func paintBalloon(c commission) *image.RGBA {
+func paintBalloon(c pictureSpec) *image.RGBA {
 	backdrop, _ := strconv.ParseUint(c.backdrop, 16, 24)
 	stripes := [...]rgb{hex(0xe8552f), hex(0xffffff), hex(0xf2a03d), hex(0xffffff)}
 	radius := 0.27 * float64(min(c.width, c.height))

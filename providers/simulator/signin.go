@@ -69,7 +69,7 @@ func (s *Simulator) routeSignIn() {
 
 func (s *Simulator) exchangeToken(w http.ResponseWriter, r *http.Request) {
 	switch grant := r.PostFormValue("grant_type"); {
-	case grant == "urn:ietf:params:oauth:grant-type:jwt-bearer" && validAssertion(r.PostFormValue("assertion"), origin(r)+r.URL.Path):
+	case grant == "urn:ietf:params:oauth:grant-type:jwt-bearer" && validAssertion(r.PostFormValue("assertion"), origin(r)+r.URL.Path, s.options.Now()):
 		s.issue(w, ServiceToken)
 	case grant == "refresh_token" && r.PostFormValue("refresh_token") == refreshToken &&
 		r.PostFormValue("client_id") == clientID && r.PostFormValue("client_secret") == clientSecret:
@@ -79,7 +79,7 @@ func (s *Simulator) exchangeToken(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func validAssertion(jwt, audience string) bool {
+func validAssertion(jwt, audience string, now time.Time) bool {
 	parts := strings.Split(jwt, ".")
 	if len(parts) != 3 {
 		return false
@@ -94,7 +94,7 @@ func validAssertion(jwt, audience string) bool {
 	}
 	return rsa.VerifyPKCS1v15(&accountKey().PublicKey, crypto.SHA256, digest[:], signature) == nil &&
 		json.Unmarshal(payload, &claims) == nil && claims.Iss == accountEmail && claims.Aud == audience &&
-		strings.Contains(claims.Scope, "/auth/cloud-platform") && claims.Exp > time.Now().Unix()
+		strings.Contains(claims.Scope, "/auth/cloud-platform") && claims.Exp > now.Unix()
 }
 
 func (s *Simulator) issue(w http.ResponseWriter, token string) {

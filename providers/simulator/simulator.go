@@ -40,6 +40,8 @@ type Options struct {
 	// OnGoogleCloud gives the metadata server a service account. Point
 	// GCE_METADATA_HOST at the simulator either way, so that no other is probed.
 	OnGoogleCloud bool
+	// Now is the clock by which uploads and sign-ins expire. The default is time.Now.
+	Now func() time.Time
 }
 
 // Simulator is an http.Handler that answers like the real services.
@@ -89,6 +91,9 @@ type Media struct {
 // New returns a simulator that answers every valid request normally.
 func New(options Options) *Simulator {
 	options.Key = cmp.Or(options.Key, Key)
+	if options.Now == nil {
+		options.Now = time.Now
+	}
 	s := &Simulator{options: options, routes: http.NewServeMux(), transfers: map[string]*transfer{}}
 	s.routeStudio()
 	s.routeInteractions()
@@ -160,7 +165,7 @@ func (s *Simulator) decide(call Call) Behaviour {
 	return script(call)
 }
 
-func (s *Simulator) conclude(number, status int, billed int64) {
+func (s *Simulator) recordOutcome(number, status int, billed int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.calls[number-1].Status, s.calls[number-1].Billed = status, billed

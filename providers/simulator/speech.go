@@ -11,9 +11,9 @@ const (
 	speechTokensPerSecond = 25
 )
 
-// hum returns a 16-bit mono WAV that lasts as long as the given audio tokens:
+// speechWAV returns a 16-bit mono WAV that lasts as long as the given audio tokens:
 // a soft note for each syllable that the text might have.
-func hum(tokens int64) []byte {
+func speechWAV(tokens int64) []byte {
 	samples := int(tokens) * sampleRate / speechTokensPerSecond
 	le := binary.LittleEndian
 	wav := append(make([]byte, 0, wavHeaderBytes+2*samples), "RIFF"...)

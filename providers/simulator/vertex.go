@@ -110,15 +110,15 @@ func (q *veoRequest) order(t target) (order, *apiError) {
 func (s *Simulator) startVeo(w http.ResponseWriter, r *http.Request, t target) {
 	var request veoRequest
 	body, unreadable := readJSON(r, &request)
-	o, misshapen := request.order(t)
+	o, malformed := request.order(t)
 	o.Body = body
 	s.serve(w, r, exchange{
 		call:      o.Call,
-		refusal:   cmp.Or(t.refusal, unreadable, misshapen, o.checkVideo()),
+		refusal:   cmp.Or(t.refusal, unreadable, malformed, o.checkVideo()),
 		errorBody: googleError,
 		work: func(call Call, b Behaviour) (_ object, cost int64) {
 			o.Call = call
-			op := s.shoot(o, b)
+			op := s.makeVideo(o, b)
 			op.Name = resource(r, t.id) + "/operations/" + op.fileID
 			op.running, op.finished = object{"name": op.Name}, object{"name": op.Name, "done": true}
 			switch {
@@ -131,7 +131,7 @@ func (s *Simulator) startVeo(w http.ResponseWriter, r *http.Request, t target) {
 				op.finished["response"] = object{"raiMediaFilteredCount": 0, "videos": []object{{"mimeType": "video/mp4", "bytesBase64Encoded": op.Content}}}
 				cost = o.model.sizes[o.resolution] * int64(o.seconds)
 			}
-			return s.begin(op), cost
+			return s.addOperation(op), cost
 		},
 	})
 }

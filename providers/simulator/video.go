@@ -70,29 +70,29 @@ func (o *order) checkVideo() *apiError {
 	return nil
 }
 
-// shoot makes the video. The caller words the operation's replies, then calls begin.
-func (s *Simulator) shoot(o order, b Behaviour) *operation {
+// makeVideo makes the video. The caller words the operation's replies, then calls addOperation.
+func (s *Simulator) makeVideo(o order, b Behaviour) *operation {
 	op := &operation{Video: Video{Call: o.Number, Seconds: o.seconds, Resolution: o.resolution}, behaviour: b}
 	s.mu.Lock()
 	op.fileID = s.newID()
 	s.mu.Unlock()
 	if !b.blocks() && b.Fault != VideoFailed {
 		o.AspectRatio, o.ImageSize = cmp.Or(o.AspectRatio, "16:9"), ""
-		still := o.commission(o.Number, s.options.SmallPictures)
-		op.Content = film(s.gallery.picture(still), still.width, still.height, o.seconds)
+		still := o.pictureSpec(o.Number, s.options.SmallPictures)
+		op.Content = stillMP4(s.gallery.picture(still), still.width, still.height, o.seconds)
 	}
 	return op
 }
 
-func (s *Simulator) begin(op *operation) object {
+func (s *Simulator) addOperation(op *operation) object {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.operations = append(s.operations, op)
 	return op.running
 }
 
-// visit changes an operation under the lock and returns a copy, or false if none matches.
-func (s *Simulator) visit(name string, change func(*operation)) (operation, bool) {
+// updateOperation changes an operation under the lock and returns a copy, or false if none matches.
+func (s *Simulator) updateOperation(name string, change func(*operation)) (operation, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, op := range s.operations {
@@ -105,7 +105,7 @@ func (s *Simulator) visit(name string, change func(*operation)) (operation, bool
 }
 
 func (s *Simulator) poll(w http.ResponseWriter, r *http.Request, name string, errorBody func(*apiError) object) {
-	op, ok := s.visit(name, func(op *operation) { op.Polls++ })
+	op, ok := s.updateOperation(name, func(op *operation) { op.Polls++ })
 	fault := nth(op.behaviour.PollFaults, op.Polls)
 	failure := Behaviour{Fault: fault}.failure(Call{}, s.options.Key)
 	if !ok {
@@ -114,7 +114,7 @@ func (s *Simulator) poll(w http.ResponseWriter, r *http.Request, name string, er
 	switch {
 	case failure != nil:
 		writeJSON(w, failure.code, errorBody(failure))
-	case op.Cancelled || passed(op.behaviour.Until):
+	case op.Cancelled || isOpen(op.behaviour.Until):
 		deliver(w, r, http.StatusOK, encode(op.finished), fault)
 	default:
 		deliver(w, r, http.StatusOK, encode(op.running), fault)
@@ -122,10 +122,10 @@ func (s *Simulator) poll(w http.ResponseWriter, r *http.Request, name string, er
 }
 
 func (s *Simulator) download(w http.ResponseWriter, r *http.Request, id string) {
-	op, ok := s.visit(id, func(op *operation) { op.Downloads++ })
+	op, ok := s.updateOperation(id, func(op *operation) { op.Downloads++ })
 	fault := nth(op.behaviour.DownloadFaults, op.Downloads)
 	switch failure := (Behaviour{Fault: fault}).failure(Call{}, s.options.Key); {
-	case !ok, op.Content == nil, op.Cancelled, !passed(op.behaviour.Until), !passed(op.behaviour.FileUntil):
+	case !ok, op.Content == nil, op.Cancelled, !isOpen(op.behaviour.Until), !isOpen(op.behaviour.FileUntil):
 		refuse(w, fileGone(id))
 	case r.FormValue("alt") != "media":
 		refuse(w, invalid("A download needs alt=media."))
@@ -140,7 +140,7 @@ func (s *Simulator) download(w http.ResponseWriter, r *http.Request, id string) 
 // describe is the video's entry in the Files API.
 func (op *operation) describe() object {
 	file := object{"name": "files/" + op.fileID, "mimeType": "video/mp4", "source": "GENERATED", "state": "PROCESSING"}
-	if passed(op.behaviour.FileUntil) {
+	if isOpen(op.behaviour.FileUntil) {
 		file["state"] = "ACTIVE"
 	}
 	return file

@@ -1,4 +1,4 @@
-package providers
+package wire
 
 import (
 	"bytes"
@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+
+	"github.com/gemdeck/gemdeck/providers"
 )
 
 // Splicer streams media into a JSON request, so that neither they nor their
@@ -46,7 +48,7 @@ func (s *Splicer) SetBody(request *http.Request, document []byte) error {
 		size := min(base64.StdEncoding.EncodedLen(indexSize), len(texts[i]))
 		var index uint
 		if _, err := fmt.Fscanf(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(texts[i][:size])), "%d", &index); err != nil || index >= uint(len(s.media)) {
-			return Errorf(BadRequest, "The request holds a damaged media marker.")
+			return providers.Errorf(providers.BadRequest, "The request holds a damaged media marker.")
 		}
 		media[i], texts[i] = s.media[index], texts[i][size:]
 		request.ContentLength += int64(len(texts[i])) + (media[i].Size()+2)/3*4

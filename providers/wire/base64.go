@@ -1,4 +1,4 @@
-package providers
+package wire
 
 import (
 	"bytes"
@@ -6,6 +6,8 @@ import (
 	"io"
 
 	"github.com/segmentio/asm/base64" // SIMD on amd64 and arm64, encoding/base64 elsewhere
+
+	"github.com/gemdeck/gemdeck/providers"
 )
 
 const (
@@ -95,7 +97,7 @@ func (r *base64Reader) Read(p []byte) (int, error) {
 			r.raw, r.encoded = make([]byte, size), make([]byte, base64.StdEncoding.EncodedLen(size))
 		}
 		if n, err := r.data.ReadAt(r.raw[:size], r.offset); n < size {
-			return 0, Errorf(BadRequest, "An input file could not be read to its end (%v). Try again once nothing is changing it.", err)
+			return 0, providers.Errorf(providers.BadRequest, "An input file could not be read to its end (%v). Try again once nothing is changing it.", err)
 		}
 		r.offset += int64(size)
 		r.unread = r.encoded[:base64.StdEncoding.EncodedLen(size)]

@@ -1,4 +1,4 @@
-package providers
+package wire
 
 import (
 	"bufio"
@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/gemdeck/gemdeck/providers"
 )
 
 // Lifter takes the media out of a JSON reply as it arrives, so that a parser
@@ -18,7 +20,7 @@ import (
 // decoded into a writer from Sink and leaves a marker, itself base64, for
 // [Lifter.Media]. A Lifter serves one reply.
 type Lifter struct {
-	Sink   Sink
+	Sink   providers.Sink
 	Fields []Field
 
 	slots int
@@ -50,9 +52,9 @@ const (
 
 // Media returns the medium that left a marker. The marker is the field's
 // base64, decoded: what encoding/json puts in a []byte.
-func (l *Lifter) Media(mime string, marker []byte) (Media, bool) {
+func (l *Lifter) Media(mime string, marker []byte) (providers.Media, bool) {
 	slot, err := strconv.Atoi(string(marker))
-	return Media{MIME: mime, Slot: slot}, err == nil && slot >= 0 && slot < l.slots
+	return providers.Media{MIME: mime, Slot: slot}, err == nil && slot >= 0 && slot < l.slots
 }
 
 // Open returns the Sink's next writer and its slot, for a medium that does not come inside JSON.

@@ -1,4 +1,4 @@
-package providers
+package wire
 
 import (
 	"context"
@@ -6,6 +6,8 @@ import (
 	"net/http/httptrace"
 	"net/url"
 	"sync/atomic"
+
+	"github.com/gemdeck/gemdeck/providers"
 )
 
 // Delivery watches whether a request may have reached the service, which
@@ -22,19 +24,19 @@ func (d *Delivery) Watch(ctx context.Context) context.Context {
 }
 
 // Failure describes an error in sending the request or in reading its reply.
-func (d *Delivery) Failure(service string, err error) *Error {
-	if known, ok := errors.AsType[*Error](err); ok {
+func (d *Delivery) Failure(service string, err error) *providers.Error {
+	if known, ok := errors.AsType[*providers.Error](err); ok {
 		return known
 	}
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapper.Err
 	}
 	if !d.connected.Load() {
-		return Errorf(Failed, "Could not reach %s (%v). Check the network, the proxy variables and the base URL.", service, err)
+		return providers.Errorf(providers.Failed, "Could not reach %s (%v). Check the network, the proxy variables and the base URL.", service, err)
 	}
-	failure := Errorf(Failed, "The reply from %s was cut short or could not be read (%v). Try again.", service, err)
+	failure := providers.Errorf(providers.Failed, "The reply from %s was cut short or could not be read (%v). Try again.", service, err)
 	if errors.Is(err, context.DeadlineExceeded) {
-		failure = Errorf(Failed, "%s did not answer in time. Try again, or ask for less.", service)
+		failure = providers.Errorf(providers.Failed, "%s did not answer in time. Try again, or ask for less.", service)
 	}
 	failure.MaybeBilled = true
 	return failure
