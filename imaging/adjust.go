@@ -6,6 +6,8 @@ import (
 	"math"
 
 	"github.com/lucasb-eyer/go-colorful"
+
+	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
 
 // Blur applies a Gaussian blur of this standard deviation, in pixels.
@@ -36,12 +38,12 @@ func Sharpen(img image.Image, s Sharpening) image.Image {
 		flat := min(max(difference, -s.Threshold), s.Threshold)
 		boost[i] = int32(math.Round(2.55 * min(max(flat*s.Flat+(difference-flat)*s.Jagged, -s.MaxDarken), s.MaxBrighten)))
 	}
-	src := toNRGBA(img)
-	blurred := toNRGBA(Blur(src, s.Sigma))
-	return mapRows(src, func(y int, p []byte) {
-		for soft := row(blurred, y); len(p) >= 4; p, soft = p[4:], soft[4:] {
+	src := pixel.ToNRGBA(img)
+	blurred := pixel.ToNRGBA(Blur(src, s.Sigma))
+	return pixel.MapRows(src, func(y int, p []byte) {
+		for soft := pixel.Row(blurred, y); len(p) >= 4; p, soft = p[4:], soft[4:] {
 			by := boost[255+int(luma(p))-int(luma(soft))]
-			p[0], p[1], p[2] = clampByte(int32(p[0])+by), clampByte(int32(p[1])+by), clampByte(int32(p[2])+by)
+			p[0], p[1], p[2] = pixel.Clamp(int32(p[0])+by), pixel.Clamp(int32(p[1])+by), pixel.Clamp(int32(p[2])+by)
 		}
 	})
 }
@@ -60,9 +62,9 @@ func Recolor(img image.Image, t Tone) image.Image {
 	sin, cos := math.Sincos(t.Hue * math.Pi / 180)
 	var tintA, tintB float64
 	if t.Tint != nil {
-		_, tintA, tintB = colorful.Color{R: unit(t.Tint.R), G: unit(t.Tint.G), B: unit(t.Tint.B)}.Lab()
+		_, tintA, tintB = colorful.Color{R: pixel.Unit(t.Tint.R), G: pixel.Unit(t.Tint.G), B: pixel.Unit(t.Tint.B)}.Lab()
 	}
-	return mapColors(toNRGBA(img), func(red, green, blue float64) (float64, float64, float64) {
+	return pixel.MapColors(pixel.ToNRGBA(img), func(red, green, blue float64) (float64, float64, float64) {
 		l, a, b := colorful.Color{R: red, G: green, B: blue}.Lab()
 		if t.Tint != nil {
 			midtone := 4 * l * (1 - l)
@@ -75,7 +77,7 @@ func Recolor(img image.Image, t Tone) image.Image {
 
 // Grayscale keeps only each pixel's luminance.
 func Grayscale(img image.Image) image.Image {
-	return mapColors(toNRGBA(img), func(r, g, b float64) (float64, float64, float64) {
+	return pixel.MapColors(pixel.ToNRGBA(img), func(r, g, b float64) (float64, float64, float64) {
 		_, luminance, _ := colorful.Color{R: r, G: g, B: b}.Xyz()
 		grey := colorful.LinearRgb(luminance, 0, 0).R
 		return grey, grey, grey
@@ -84,11 +86,11 @@ func Grayscale(img image.Image) image.Image {
 
 // Normalize stretches contrast until the darkest and lightest 1% of the visible pixels are black and white.
 func Normalize(img image.Image) image.Image {
-	src := toNRGBA(img)
+	src := pixel.ToNRGBA(img)
 	var counts [256]int
 	total := 0
 	for y := range src.Rect.Dy() {
-		for p := row(src, y); len(p) >= 4; p = p[4:] {
+		for p := pixel.Row(src, y); len(p) >= 4; p = p[4:] {
 			if p[3] > 0 {
 				counts[luma(p)]++
 				total++
@@ -109,10 +111,10 @@ func Normalize(img image.Image) image.Image {
 	for v := range int32(256) {
 		shift[v] = (v-low)*255/(high-low) - v
 	}
-	return mapRows(src, func(_ int, p []byte) {
+	return pixel.MapRows(src, func(_ int, p []byte) {
 		for ; len(p) >= 4; p = p[4:] {
 			by := shift[luma(p)]
-			p[0], p[1], p[2] = clampByte(int32(p[0])+by), clampByte(int32(p[1])+by), clampByte(int32(p[2])+by)
+			p[0], p[1], p[2] = pixel.Clamp(int32(p[0])+by), pixel.Clamp(int32(p[1])+by), pixel.Clamp(int32(p[2])+by)
 		}
 	})
 }

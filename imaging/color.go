@@ -1,12 +1,9 @@
 package imaging
 
 import (
-	"encoding/binary"
 	"encoding/hex"
 	"fmt"
-	"image"
 	"image/color"
-	"math/bits"
 	"strings"
 
 	"golang.org/x/image/colornames"
@@ -36,32 +33,6 @@ func ParseColor(text string) (color.NRGBA, error) {
 
 // Hex spells a colour as #rrggbb.
 func Hex(c color.NRGBA) string { return fmt.Sprintf("#%02x%02x%02x", c.R, c.G, c.B) }
-
-// mapColors returns a copy in which convert has changed each colour.
-// Photos repeat their colours, so recent answers are reused.
-func mapColors(src *image.NRGBA, convert colorMap) *image.NRGBA {
-	dst := newNRGBA(src.Rect.Size())
-	cacheBits := min(bits.Len(uint(len(dst.Pix)>>7)), 17)
-	inBands(dst.Rect.Dy(), func(top, bottom int) {
-		cache := make([]struct{ from, to uint32 }, 1<<cacheBits)
-		for y := top; y < bottom; y++ {
-			for p, q := row(src, y), row(dst, y); len(p) >= 4; p, q = p[4:], q[4:] {
-				from := binary.LittleEndian.Uint32(p) | 0xff<<24
-				entry := &cache[from*0x9e3779b1>>(32-cacheBits)]
-				if entry.from != from {
-					r, g, b := convert(unit(p[0]), unit(p[1]), unit(p[2]))
-					entry.from, entry.to = from, uint32(level(r))|uint32(level(g))<<8|uint32(level(b))<<16
-				}
-				binary.LittleEndian.PutUint32(q, entry.to|uint32(p[3])<<24)
-			}
-		}
-	})
-	return dst
-}
-
-// unit and level convert a channel between a byte and the range 0 to 1.
-func unit(v byte) float64  { return float64(v) * (1.0 / 255) }
-func level(v float64) byte { return clampByte(int32(v*255 + 0.5)) }
 
 func luma(p []byte) byte {
 	return byte((19595*uint32(p[0]) + 38470*uint32(p[1]) + 7471*uint32(p[2]) + 1<<15) >> 16)

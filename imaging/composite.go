@@ -4,6 +4,8 @@ import (
 	"image"
 	"image/color"
 	"strings"
+
+	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
 
 // Blend names how a layer's colour mixes with the colour under it.
@@ -71,15 +73,15 @@ type Canvas struct{ *image.NRGBA }
 
 // NewCanvas starts from a copy of base.
 func NewCanvas(base image.Image) Canvas {
-	return Canvas{mapRows(toNRGBA(base), func(int, []byte) {})}
+	return Canvas{pixel.MapRows(pixel.ToNRGBA(base), func(int, []byte) {})}
 }
 
 // BlankCanvas starts from one colour, at a size that has passed [CheckSize].
-func BlankCanvas(size image.Point, c color.NRGBA) Canvas { return Canvas{filled(size, c)} }
+func BlankCanvas(size image.Point, c color.NRGBA) Canvas { return Canvas{pixel.Filled(size, c)} }
 
 // OnColor returns a picture with a colour behind it.
 func OnColor(img image.Image, c color.NRGBA) image.Image {
-	if c.A == 0 || Opaque(img) {
+	if c.A == 0 || pixel.Opaque(img) {
 		return img
 	}
 	canvas := BlankCanvas(img.Bounds().Size(), c)
@@ -99,28 +101,28 @@ func (c Canvas) paste(img image.Image, at image.Point) { c.Draw(img, Layer{at, O
 // Draw blends a picture in, cutting off what falls outside the canvas. Layers
 // that do not overlap may be drawn at the same time.
 func (c Canvas) Draw(img image.Image, layer Layer) {
-	dst, src, at, formula := c.NRGBA, toNRGBA(img), layer.At, layer.Blend.formula()
+	dst, src, at, formula := c.NRGBA, pixel.ToNRGBA(img), layer.At, layer.Blend.formula()
 	covers := layer.Blend == Over && layer.Opacity == 1
 	area := src.Rect.Add(at).Intersect(dst.Rect)
-	inBands(area.Dy(), func(top, bottom int) {
+	pixel.InBands(area.Dy(), func(top, bottom int) {
 		for y := area.Min.Y + top; y < area.Min.Y+bottom; y++ {
-			p, q := row(dst, y)[4*area.Min.X:4*area.Max.X], row(src, y-at.Y)[4*(area.Min.X-at.X):]
+			p, q := pixel.Row(dst, y)[4*area.Min.X:4*area.Max.X], pixel.Row(src, y-at.Y)[4*(area.Min.X-at.X):]
 			for ; len(p) >= 4; p, q = p[4:], q[4:] {
 				if covers && q[3] == 255 {
 					*(*[4]byte)(p) = [4]byte(q)
 					continue
 				}
-				alphaUnder, alphaOver := unit(p[3]), unit(q[3])*layer.Opacity
+				alphaUnder, alphaOver := pixel.Unit(p[3]), pixel.Unit(q[3])*layer.Opacity
 				if alphaOver == 0 {
 					continue
 				}
 				both := alphaUnder * alphaOver
 				alpha := alphaUnder + alphaOver - both
 				for i := range 3 {
-					under, over := unit(p[i]), unit(q[i])
-					p[i] = level(((alphaOver-both)*over + (alphaUnder-both)*under + both*formula(under, over)) / alpha)
+					under, over := pixel.Unit(p[i]), pixel.Unit(q[i])
+					p[i] = pixel.Level(((alphaOver-both)*over + (alphaUnder-both)*under + both*formula(under, over)) / alpha)
 				}
-				p[3] = level(alpha)
+				p[3] = pixel.Level(alpha)
 			}
 		}
 	})

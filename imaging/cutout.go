@@ -4,6 +4,8 @@ import (
 	"image"
 	"image/color"
 	"math"
+
+	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
 
 // A Background describes the flat colour to remove from a picture.
@@ -17,7 +19,7 @@ type Background struct {
 // removed: the zero colour if none was given and the border is clear already.
 // Edge pixels get the alpha and the colour that they had before they mixed with the background.
 func RemoveBackground(img image.Image, b Background) (image.Image, color.NRGBA) {
-	src := toNRGBA(img)
+	src := pixel.ToNRGBA(img)
 	if b.Color.A == 0 {
 		if b.Color = borderColor(src); b.Color.A == 0 {
 			return src, b.Color
@@ -27,13 +29,13 @@ func RemoveBackground(img image.Image, b Background) (image.Image, color.NRGBA) 
 	m.markBackground(b.Everywhere)
 	m.openPinholes()
 	m.markEdges()
-	return mapRows(src, func(y int, p []byte) {
+	return pixel.MapRows(src, func(y int, p []byte) {
 		for x, depth := range m.depths[y*src.Rect.Dx():][:src.Rect.Dx()] {
-			if pixel := p[4*x:][:4]; depth == outside {
-				clear(pixel)
+			if out := p[4*x:][:4]; depth == outside {
+				clear(out)
 			} else if depth <= edgeWidth {
-				m.unmix(pixel, image.Pt(x, y))
-				m.despill(pixel, image.Pt(x, y))
+				m.unmix(out, image.Pt(x, y))
+				m.despill(out, image.Pt(x, y))
 			}
 		}
 	}), b.Color
@@ -45,7 +47,7 @@ func RemoveBackground(img image.Image, b Background) (image.Image, color.NRGBA) 
 // touches the border goes. The result is of no use unless flat, which says that
 // a good part of the border was background.
 func CutOut(img image.Image, key color.NRGBA) (cut image.Image, flat bool) {
-	src := toNRGBA(img)
+	src := pixel.ToNRGBA(img)
 	b, least := Background{Tolerance: 10}, 0.6
 	if drift := difference(borderColor(src), key); drift.dot(drift) < 150*150 {
 		b, least = Background{Tolerance: 18, Everywhere: true}, 0.2
@@ -57,7 +59,7 @@ func CutOut(img image.Image, key color.NRGBA) (cut image.Image, flat bool) {
 // ClearBorder returns the share, from 0 to 1, of the outermost pixels that are clear.
 func ClearBorder(img image.Image) float64 {
 	var cleared, all float64
-	src := toNRGBA(img)
+	src := pixel.ToNRGBA(img)
 	eachBorderPixel(src.Rect.Size(), func(x, y int) {
 		if all++; src.NRGBAAt(x, y).A == 0 {
 			cleared++
@@ -104,9 +106,9 @@ func (m *matte) markBackground(everywhere bool) {
 	width, height := m.src.Rect.Dx(), m.src.Rect.Dy()
 	m.depths = make([]byte, width*height)
 	near := func(v, to byte) bool { return math.Abs(float64(v)-float64(to)) <= m.tolerance }
-	inBands(height, func(top, bottom int) {
+	pixel.InBands(height, func(top, bottom int) {
 		for y := top; y < bottom; y++ {
-			for i, p := y*width, row(m.src, y); len(p) >= 4; i, p = i+1, p[4:] {
+			for i, p := y*width, pixel.Row(m.src, y); len(p) >= 4; i, p = i+1, p[4:] {
 				if p[3] > 0 && (!near(p[0], m.background.R) || !near(p[1], m.background.G) || !near(p[2], m.background.B)) {
 					m.depths[i] = inside
 				} else if !everywhere {
@@ -178,7 +180,7 @@ func (m *matte) markEdges() {
 }
 
 // unmix explains an edge pixel as some share of the subject's colour over the background.
-func (m *matte) unmix(pixel []byte, at image.Point) {
+func (m *matte) unmix(out []byte, at image.Point) {
 	seen := m.contrast(at)
 	source := m.purest(at)
 	pure := m.contrast(source)
@@ -193,12 +195,12 @@ func (m *matte) unmix(pixel []byte, at image.Point) {
 	}
 	// Dividing by a small share would magnify noise, so there the neighbour's colour counts for more.
 	restore := func(background byte, seen, pure float64) byte {
-		return level((float64(background) + seen*share + pure*(1-share*share)) / 255)
+		return pixel.Level((float64(background) + seen*share + pure*(1-share*share)) / 255)
 	}
-	pixel[0] = restore(m.background.R, seen.r, pure.r)
-	pixel[1] = restore(m.background.G, seen.g, pure.g)
-	pixel[2] = restore(m.background.B, seen.b, pure.b)
-	pixel[3] = level(unit(pixel[3]) * share)
+	out[0] = restore(m.background.R, seen.r, pure.r)
+	out[1] = restore(m.background.G, seen.g, pure.g)
+	out[2] = restore(m.background.B, seen.b, pure.b)
+	out[3] = pixel.Level(pixel.Unit(out[3]) * share)
 }
 
 // purest climbs from an edge pixel to the nearby one that is least mixed with
@@ -227,7 +229,7 @@ func (m *matte) purest(at image.Point) image.Point {
 
 // despill takes a vivid background's hue out of an edge pixel, down to what the
 // subject has beside it. JPEG smears colour further than brightness, so unmixing leaves some.
-func (m *matte) despill(pixel []byte, at image.Point) {
+func (m *matte) despill(out []byte, at image.Point) {
 	full := m.cast(m.background)
 	if b := m.background; full < 128 || max(b.R, b.G, b.B)-min(b.R, b.G, b.B) < 128 {
 		return
@@ -236,16 +238,16 @@ func (m *matte) despill(pixel []byte, at image.Point) {
 	if inner, found := m.interior(at); found {
 		own = max(own, m.cast(m.src.NRGBAAt(inner.X, inner.Y)))
 	}
-	excess := m.cast(color.NRGBA{R: pixel[0], G: pixel[1], B: pixel[2]}) - own
+	excess := m.cast(color.NRGBA{R: out[0], G: out[1], B: out[2]}) - own
 	if excess <= 0 {
 		return
 	}
 	for i, v := range [3]byte{m.background.R, m.background.G, m.background.B} {
 		if v >= 128 {
-			pixel[i] -= byte(excess)
+			out[i] -= byte(excess)
 		}
 	}
-	pixel[3] = level(unit(pixel[3]) * (1 - float64(excess)/float64(full)))
+	out[3] = pixel.Level(pixel.Unit(out[3]) * (1 - float64(excess)/float64(full)))
 }
 
 // cast is how far the channels that are high in the background exceed the others in a colour.

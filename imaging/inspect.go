@@ -4,6 +4,8 @@ import (
 	"image"
 	"image/color"
 	"math"
+
+	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
 
 // Traits describe a picture's transparency and background.
@@ -13,9 +15,12 @@ type Traits struct {
 	BackgroundColor    string  // the commonest colour of the border as #rrggbb, or "" if that is mostly clear
 }
 
+// Opaque reports whether every pixel is solid.
+func Opaque(img image.Image) bool { return pixel.Opaque(img) }
+
 // Inspect measures a picture.
 func Inspect(img image.Image) Traits {
-	src := toNRGBA(img)
+	src := pixel.ToNRGBA(img)
 	traits := Traits{HasAlpha: !src.Opaque(), TransparentPercent: TransparentPercent(src)}
 	if background := borderColor(src); background.A > 0 {
 		traits.BackgroundColor = Hex(background)
@@ -25,12 +30,12 @@ func Inspect(img image.Image) Traits {
 
 // TransparentPercent returns the share of pixels that are more clear than solid. It is 100 only if all are.
 func TransparentPercent(img image.Image) float64 {
-	if Opaque(img) {
+	if pixel.Opaque(img) {
 		return 0
 	}
-	src, transparent := toNRGBA(img), 0
+	src, transparent := pixel.ToNRGBA(img), 0
 	for y := range src.Rect.Dy() {
-		for p := row(src, y); len(p) >= 4; p = p[4:] {
+		for p := pixel.Row(src, y); len(p) >= 4; p = p[4:] {
 			transparent += int(^p[3] >> 7)
 		}
 	}

@@ -3,6 +3,8 @@ package imaging
 import (
 	"image"
 	"image/color"
+
+	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
 
 // PreviewSide is the longest side of a preview, in pixels.
@@ -35,10 +37,10 @@ func Preview(imgs ...image.Image) ([]byte, error) {
 }
 
 func onChequerboard(img image.Image) *image.NRGBA {
-	return mapRows(toNRGBA(img), func(y int, p []byte) {
+	return pixel.MapRows(pixel.ToNRGBA(img), func(y int, p []byte) {
 		for x := 0; len(p) >= 4; x, p = x+1, p[4:] {
 			grey := byte(0xdd - 0x33*((x/8+y/8)%2))
-			p[0], p[1], p[2], p[3] = mix(grey, p[0], p[3]), mix(grey, p[1], p[3]), mix(grey, p[2], p[3]), 255
+			p[0], p[1], p[2], p[3] = pixel.Mix(grey, p[0], p[3]), pixel.Mix(grey, p[1], p[3]), pixel.Mix(grey, p[2], p[3]), 255
 		}
 	})
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"image"
 	"math"
+
+	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
 
 // A triple packs three channels into one word, 21 bits apart, so that one
@@ -110,7 +112,7 @@ func resample(img image.Image, across, down axis) image.Image {
 	if planes, ok := img.(*image.YCbCr); ok && min(across.scale, down.scale) >= 1.5 {
 		return r.planes(planes, size)
 	}
-	src := toNRGBA(img)
+	src := pixel.ToNRGBA(img)
 	if src.Opaque() {
 		return r.opaque(src, size)
 	}
@@ -120,7 +122,7 @@ func resample(img image.Image, across, down axis) image.Image {
 // planes works on a JPEG's own channels, which spares converting the larger picture to RGB.
 func (r *resampler) planes(src *image.YCbCr, size image.Point) *image.YCbCr {
 	dst := image.NewYCbCr(image.Rectangle{Max: size}, image.YCbCrSubsampleRatio444)
-	shift := subsampling(src.SubsampleRatio).X / 2 // log2 of 1, 2 or 4
+	shift := pixel.Subsampling(src.SubsampleRatio).X / 2 // log2 of 1, 2 or 4
 	phase := src.Rect.Min.X & (1<<shift - 1)
 	r.run(func(sums []triple, y int) {
 		offset := src.COffset(src.Rect.Min.X, src.Rect.Min.Y+y)
@@ -139,15 +141,15 @@ func (r *resampler) planes(src *image.YCbCr, size image.Point) *image.YCbCr {
 }
 
 func (r *resampler) opaque(src *image.NRGBA, size image.Point) *image.NRGBA {
-	dst := newNRGBA(size)
+	dst := pixel.New(size)
 	r.run(func(sums []triple, y int) {
-		p := row(src, y)
+		p := pixel.Row(src, y)
 		for x := range sums {
 			v := triple(binary.LittleEndian.Uint32(p[4*x:]))
 			sums[x] += v&0xff | v&0xff00<<(laneBits-8) | v&0xff0000<<(2*laneBits-16)
 		}
 	}, func(pixels []triple, y int) {
-		p := row(dst, y)
+		p := pixel.Row(dst, y)
 		for x, t := range pixels {
 			binary.LittleEndian.PutUint32(p[4*x:], uint32(t&0xff|t>>(laneBits-8)&0xff00|t>>(2*laneBits-16)&0xff0000)|0xff<<24)
 		}
@@ -157,24 +159,24 @@ func (r *resampler) opaque(src *image.NRGBA, size image.Point) *image.NRGBA {
 
 // translucent weighs each colour by its alpha, so that what hides under clear pixels never shows.
 func (r *resampler) translucent(src *image.NRGBA, size image.Point) *image.NRGBA {
-	dst := newNRGBA(size)
+	dst := pixel.New(size)
 	r.run(func(sums []triple, y int) {
-		p := row(src, y)
+		p := pixel.Row(src, y)
 		for x := range sums {
 			sums[x] += triple(p[4*x+3])
 		}
 	}, func(pixels []triple, y int) {
-		p := row(dst, y)
+		p := pixel.Row(dst, y)
 		for x, t := range pixels {
 			p[4*x+3] = byte(t)
 		}
 	})
 	r.run(func(sums []triple, y int) {
-		for x, p := 0, row(src, y); len(p) >= 4; x, p = x+1, p[4:] {
-			sums[x] += pack(mix(0, p[0], p[3]), mix(0, p[1], p[3]), mix(0, p[2], p[3]))
+		for x, p := 0, pixel.Row(src, y); len(p) >= 4; x, p = x+1, p[4:] {
+			sums[x] += pack(pixel.Mix(0, p[0], p[3]), pixel.Mix(0, p[1], p[3]), pixel.Mix(0, p[2], p[3]))
 		}
 	}, func(pixels []triple, y int) {
-		for x, p := 0, row(dst, y); len(p) >= 4; x, p = x+1, p[4:] {
+		for x, p := 0, pixel.Row(dst, y); len(p) >= 4; x, p = x+1, p[4:] {
 			if alpha := uint32(p[3]); alpha > 0 {
 				restore := func(v byte) byte { return byte(min((uint32(v)*255+alpha/2)/alpha, 255)) }
 				red, green, blue := unpack(pixels[x])
@@ -190,7 +192,7 @@ func (r *resampler) translucent(src *image.NRGBA, size image.Point) *image.NRGBA
 func (r *resampler) run(add, store func(pixels []triple, y int)) {
 	cells, taps := r.across.cells, r.down.taps
 	left, right := r.across.first[0], r.across.first[len(r.across.first)-1]+r.across.taps // the rest is cropped away
-	inBands(len(r.down.first), func(top, bottom int) {
+	pixel.InBands(len(r.down.first), func(top, bottom int) {
 		ring := make([]triple, taps*cells)
 		window := make([][]triple, taps)
 		sums, column, result := make([]triple, r.source.X), make([]triple, cells), make([]triple, len(r.across.first))

@@ -3,6 +3,8 @@ package imaging
 import (
 	"image"
 	"math"
+
+	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
 
 // Fit says how a picture meets a size of other proportions.
@@ -45,7 +47,7 @@ func (s Scaling) Apply(img image.Image) image.Image {
 	case bothSides && s.Fit == FitCover:
 		return Cover(img, size.X, size.Y)
 	case bothSides && s.Fit == FitContain:
-		canvas, inner := Canvas{newNRGBA(size)}, stretch(img, scaledSize(source, size.X, size.Y, math.Min))
+		canvas, inner := Canvas{pixel.New(size)}, stretch(img, scaledSize(source, size.X, size.Y, math.Min))
 		canvas.paste(inner, size.Sub(inner.Bounds().Size()).Div(2))
 		return canvas.NRGBA
 	}

@@ -6,15 +6,12 @@ import (
 	"math"
 
 	ops "github.com/disintegration/imaging"
+
+	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
 
 // Crop cuts out a rectangle, which must lie within the picture.
-func Crop(img image.Image, part image.Rectangle) image.Image {
-	if part.Size() == img.Bounds().Size() {
-		return img
-	}
-	return toNRGBA(toNRGBA(img).SubImage(part))
-}
+func Crop(img image.Image, part image.Rectangle) image.Image { return pixel.Crop(img, part) }
 
 // RotatedSize returns the most that [Rotate] makes of a picture of this size, or why it cannot be turned.
 func RotatedSize(source image.Point, degrees float64) (image.Point, error) {
@@ -33,11 +30,11 @@ func RotatedSize(source image.Point, degrees float64) (image.Point, error) {
 // Rotate turns a picture clockwise. Unless by quarter turns, the canvas grows
 // to hold it and the corners are clear.
 func Rotate(img image.Image, degrees float64) image.Image {
-	return ops.Rotate(toNRGBA(img), -degrees, color.Transparent)
+	return ops.Rotate(pixel.ToNRGBA(img), -degrees, color.Transparent)
 }
 
 // Flip turns a picture upside down, as a reflection in water.
-func Flip(img image.Image) image.Image { return ops.FlipV(toNRGBA(img)) }
+func Flip(img image.Image) image.Image { return ops.FlipV(pixel.ToNRGBA(img)) }
 
 // Flop mirrors a picture left to right.
-func Flop(img image.Image) image.Image { return ops.FlipH(toNRGBA(img)) }
+func Flop(img image.Image) image.Image { return ops.FlipH(pixel.ToNRGBA(img)) }

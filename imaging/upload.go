@@ -3,6 +3,9 @@ package imaging
 import (
 	"image"
 	"io"
+
+	"github.com/gemdeck/gemdeck/imaging/codec"
+	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
 
 // maxLosslessUpload is the size above which an opaque picture travels as JPEG.
@@ -12,37 +15,26 @@ const maxLosslessUpload = 7 << 20
 // sRGB, without metadata, as PNG or JPEG, and no larger than maxEdge on a side
 // unless that is 0. The Info describes the result, except that Animated is the source's.
 func ForUpload(r *io.SectionReader, maxEdge int) ([]byte, Info, error) {
-	h, err := readHeader(r)
+	h, err := codec.ReadHeader(r)
 	if err != nil {
 		return nil, Info{}, err
 	}
-	img, err := h.decode(r) // also when the bytes are kept: damage must show before anything is paid
+	img, err := h.Decode(r) // also when the bytes are kept: damage must show before anything is paid
 	if err != nil {
 		return nil, Info{}, err
 	}
-	fits := maxEdge == 0 || max(h.Width, h.Height) <= maxEdge
-	if fits && !h.orientation.turns() && !h.recolored && (h.Format == JPEG || h.Format == PNG) {
-		data, err := stripped(r, h.Format)
-		return data, h.Info, err
+	if maxEdge == 0 || max(h.Width, h.Height) <= maxEdge {
+		if data, ok, err := h.Strip(r); ok || err != nil {
+			return data, h.Info, err
+		}
 	}
 	img = Shrink(img, maxEdge, maxEdge)
 	data, format, err := encodeForUpload(img, h.Format)
 	return data, Info{Format: format, Width: img.Bounds().Dx(), Height: img.Bounds().Dy(), Animated: h.Animated}, err
 }
 
-func stripped(r *io.SectionReader, f Format) ([]byte, error) {
-	data, err := readAt(r, 0, r.Size())
-	if err != nil {
-		return nil, err
-	}
-	if f == JPEG {
-		return stripJPEG(data)
-	}
-	return stripPNG(data)
-}
-
 func encodeForUpload(img image.Image, source Format) ([]byte, Format, error) {
-	opaque := Opaque(img)
+	opaque := pixel.Opaque(img)
 	if !opaque || source.Lossless() || source == GIF {
 		data, err := encoded(img, PNG, 0)
 		if err != nil || !opaque || len(data) <= maxLosslessUpload {

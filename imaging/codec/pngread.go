@@ -1,4 +1,4 @@
-package imaging
+package codec
 
 import (
 	"bufio"
@@ -47,7 +47,7 @@ const (
 // writeInflated rewrites a zlib stream as IDAT chunks of stored blocks, and ends the file.
 // The stream's checksum is passed on for the decoder to verify.
 func writeInflated(w io.Writer, stream io.Reader) (err error) {
-	defer blameData(&err)
+	defer recoverToError(&err)
 	compressed := bufio.NewReaderSize(stream, 64<<10)
 	if _, err := compressed.Discard(len(zlibHeader)); err != nil {
 		return err

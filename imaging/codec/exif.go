@@ -1,4 +1,4 @@
-package imaging
+package codec
 
 import (
 	"bytes"
@@ -10,6 +10,8 @@ import (
 
 	ops "github.com/disintegration/imaging"
 	"golang.org/x/image/tiff"
+
+	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
 
 // orientation is the EXIF value, 1 to 8, that says how to turn a stored
@@ -27,7 +29,7 @@ func (o orientation) apply(img image.Image) image.Image {
 		2: ops.FlipH, 3: ops.Rotate180, 4: ops.FlipV,
 		5: ops.Transpose, 6: ops.Rotate270, 7: ops.Transverse, 8: ops.Rotate90,
 	}
-	return turns[o](toNRGBA(img))
+	return turns[o](pixel.ToNRGBA(img))
 }
 
 // tiffTags are the few entries of a TIFF or EXIF directory that affect how a picture looks.
@@ -77,7 +79,7 @@ func exifOrientation(exif []byte) orientation {
 	return readTIFFTags(section(bytes.TrimPrefix(exif, []byte(exifPrefix)))).orientation
 }
 
-func (h *header) readTIFF(r *io.SectionReader) error {
+func (h *Header) readTIFF(r *io.SectionReader) error {
 	tags := readTIFFTags(r)
 	if tags.compression == 6 || tags.compression == 7 {
 		return errors.New("JPEG compression inside a TIFF is not supported")

@@ -1,4 +1,4 @@
-package imaging
+package codec
 
 import (
 	"bytes"
@@ -17,6 +17,9 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/gemdeck/gemdeck/imaging/internal/imagetest"
+	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
 
 func needHEIC(t *testing.T) {
@@ -32,23 +35,17 @@ func TestEachFormatRoundTrips(t *testing.T) {
 			if t.Parallel(); f == HEIC {
 				needHEIC(t)
 			}
-			src := withWindow(150, 150).SubImage(image.Rect(9, 9, 140, 140)) // a view, of odd size
+			src := imagetest.WithWindow(150, 150).SubImage(image.Rect(9, 9, 140, 140)) // a view, of odd size
 			data := mustEncode(t, src, f)
 			got := mustDecode(t, data)
 			floor := 30.0
 			if f.Lossless() {
 				floor = 99
 			}
-			wantAlike(t, got, src, floor)
-			if corner := got.NRGBAAt(5, 5); f.KeepsAlpha() != (corner.A == 0) || !f.KeepsAlpha() && corner != rgb(255, 255, 255) {
+			imagetest.WantAlike(t, got, src, floor)
+			if corner := got.NRGBAAt(5, 5); f.KeepsAlpha() != (corner.A == 0) || !f.KeepsAlpha() && corner != imagetest.RGB(255, 255, 255) {
 				t.Errorf("a clear pixel came back as %v", corner)
 			}
-
-			upload, info, err := ForUpload(section(data), 64)
-			if err != nil || info.Format != PNG && info.Format != JPEG {
-				t.Fatalf("uploaded as %v: %v", info, err)
-			}
-			wantAlike(t, mustDecode(t, upload), Shrink(src, 64, 64), 29)
 
 			for _, keep := range []int{len(data) / 3, len(data) * 9 / 10} {
 				if _, _, err := Decode(section(data[:keep])); err == nil || !strings.Contains(err.Error(), "cut short") {
@@ -66,9 +63,9 @@ func TestHEICOfEveryCoding(t *testing.T) {
 		src  image.Image
 		args []string
 	}{
-		"limited range": {scene(160, 120), []string{"--full_range_flag", "0", "--matrix_coefficients", "1"}},
-		"narrow":        {scene(80, 120), nil},
-		"grey":          {Grayscale(scene(160, 120)), nil},
+		"limited range": {imagetest.Scene(160, 120), []string{"--full_range_flag", "0", "--matrix_coefficients", "1"}},
+		"narrow":        {imagetest.Scene(80, 120), nil},
+		"grey":          {grey(imagetest.Scene(160, 120)), nil},
 	} {
 		in, out := filepath.Join(t.TempDir(), "in.png"), filepath.Join(t.TempDir(), "out.heic")
 		if err := os.WriteFile(in, mustEncode(t, c.src, PNG), 0o600); err != nil {
@@ -79,7 +76,7 @@ func TestHEICOfEveryCoding(t *testing.T) {
 		}
 		data, _ := os.ReadFile(out)
 		copy(data[8:], "mif1") // as some cameras brand it
-		if dB := likeness(mustDecode(t, data), c.src); dB < 36 {
+		if dB := imagetest.Likeness(mustDecode(t, data), c.src); dB < 36 {
 			t.Errorf("%s: %.1f dB", name, dB)
 		}
 	}
@@ -87,7 +84,7 @@ func TestHEICOfEveryCoding(t *testing.T) {
 
 func TestDamagedAVIFPixelsAreNoticed(t *testing.T) {
 	t.Parallel()
-	data := mustEncode(t, scene(64, 64), AVIF)
+	data := mustEncode(t, imagetest.Scene(64, 64), AVIF)
 	clear(data[bytes.Index(data, []byte("mdat"))+4:])
 	if _, _, err := Decode(section(data)); err == nil {
 		t.Error("a file of zeros decoded")
@@ -102,38 +99,38 @@ func TestHEICNeedsItsProgram(t *testing.T) {
 }
 
 func TestPNGAgreesWithTheStandardLibrary(t *testing.T) {
-	agree := func(t rapid.TB, src *image.NRGBA) {
+	matches := func(t rapid.TB, src *image.NRGBA) {
 		ours, _ := encoded(src, PNG, 0)
-		if got, err := png.Decode(bytes.NewReader(ours)); err != nil || !samePixels(got, src) {
+		if got, err := png.Decode(bytes.NewReader(ours)); err != nil || !imagetest.SamePixels(got, src) {
 			t.Fatalf("the standard decoder read other pixels: %v", err)
 		}
 		var theirs bytes.Buffer
 		_ = png.Encode(&theirs, src)
-		if got, _, err := Decode(section(theirs.Bytes())); err != nil || !samePixels(got, src) {
+		if got, _, err := Decode(section(theirs.Bytes())); err != nil || !imagetest.SamePixels(got, src) {
 			t.Fatalf("the standard encoder's pixels were misread: %v", err)
 		}
 	}
-	rapid.Check(t, func(t *rapid.T) { agree(t, anyPicture(t, "picture")) })
-	agree(t, scene(601, 500)) // several strips
-	agree(t, toNRGBA(Grayscale(scene(33, 20))))
+	rapid.Check(t, func(t *rapid.T) { matches(t, imagetest.AnyPicture(t, "picture")) })
+	matches(t, imagetest.Scene(601, 500)) // several strips
+	matches(t, grey(imagetest.Scene(33, 20)))
 }
 
 func TestJPEGStripsJoinIntoTheStandardPicture(t *testing.T) {
 	for _, size := range []image.Point{{1, 1}, {1030, 1200}, {8200, 40}} {
-		src := scene(size.X, size.Y)
+		src := imagetest.Scene(size.X, size.Y)
 		var whole bytes.Buffer
 		_ = jpeg.Encode(&whole, src, &jpeg.Options{Quality: 90})
 		want, _ := jpeg.Decode(&whole)
-		if got, err := jpeg.Decode(bytes.NewReader(mustEncode(t, src, JPEG))); err != nil || !samePixels(got, want) {
+		if got, err := jpeg.Decode(bytes.NewReader(mustEncode(t, src, JPEG))); err != nil || !imagetest.SamePixels(got, want) {
 			t.Errorf("%v differs: %v", size, err)
 		}
 	}
 }
 
 func TestGIF(t *testing.T) {
-	few := filled(image.Pt(9, 9), rgb(1, 2, 3))
-	few.SetNRGBA(4, 4, rgb(1, 2, 4))
-	if !samePixels(mustDecode(t, mustEncode(t, few, GIF)), few) {
+	few := pixel.Filled(image.Pt(9, 9), imagetest.RGB(1, 2, 3))
+	few.SetNRGBA(4, 4, imagetest.RGB(1, 2, 4))
+	if !imagetest.SamePixels(mustDecode(t, mustEncode(t, few, GIF)), few) {
 		t.Error("a picture of few colours changed")
 	}
 
@@ -146,7 +143,7 @@ func TestGIF(t *testing.T) {
 	if err != nil || !info.Animated {
 		t.Fatalf("got %v, %v", info, err)
 	}
-	wantColor(t, img, 0, 0, rgb(0, 0, 0), 0)
+	imagetest.WantColor(t, img, 0, 0, imagetest.RGB(0, 0, 0), 0)
 }
 
 func TestAnimatedWebPGivesItsFirstFrame(t *testing.T) {
@@ -155,31 +152,14 @@ func TestAnimatedWebPGivesItsFirstFrame(t *testing.T) {
 		return kind + string(binary.LittleEndian.AppendUint32(nil, uint32(len(body)))) + body
 	}
 	const afterExtendedHeader = 30
-	first := withWindow(40, 40)
+	first := imagetest.WithWindow(40, 40)
 	// A 40×40 frame at 10,6 on a 60×50 canvas, and then one that could not be decoded.
 	file := chunk("RIFF", "WEBP"+chunk("VP8X", "\x12\x00\x00\x00\x3b\x00\x00\x31\x00\x00")+
 		chunk("ANMF", "\x05\x00\x00\x03\x00\x00\x27\x00\x00\x27\x00\x00\x00\x00\x00\x00"+string(mustEncode(t, first, WebP)[afterExtendedHeader:]))+
 		chunk("ANMF", "unread"))
-	want := BlankCanvas(image.Pt(60, 50), color.NRGBA{})
-	want.paste(first, image.Pt(10, 6))
-	wantAlike(t, mustDecode(t, []byte(file)), want.NRGBA, 33)
-}
-
-func TestICOHoldsEachSize(t *testing.T) {
-	var ico bytes.Buffer
-	if err := EncodeICO(&ico, scene(300, 200), []int{16, 256, 48}); err != nil {
-		t.Fatal(err)
-	}
-	for i, side := range []int{16, 256, 48} {
-		entry := ico.Bytes()[6+16*i:]
-		icon, err := png.Decode(bytes.NewReader(ico.Bytes()[binary.LittleEndian.Uint32(entry[12:]):][:binary.LittleEndian.Uint32(entry[8:])]))
-		if err != nil || icon.Bounds().Size() != image.Pt(side, side) || entry[0] != byte(side) {
-			t.Errorf("entry %d is wrong: %v", i, err)
-		}
-	}
-	if got := mustDecode(t, ico.Bytes()).Rect.Dx(); got != 256 {
-		t.Errorf("read the icon of %d pixels, not the largest", got)
-	}
+	want := pixel.New(image.Pt(60, 50))
+	pixel.Place(want, first, image.Pt(10, 6))
+	imagetest.WantAlike(t, mustDecode(t, []byte(file)), want, 33)
 }
 
 func TestSVGIsWellFormed(t *testing.T) {
@@ -187,20 +167,8 @@ func TestSVGIsWellFormed(t *testing.T) {
 		XMLName xml.Name `xml:"http://www.w3.org/2000/svg svg"`
 		ViewBox string   `xml:"viewBox,attr"`
 	}
-	if err := xml.Unmarshal(mustEncode(t, scene(30, 20), SVG), &svg); err != nil || svg.ViewBox != "0 0 30 20" {
+	if err := xml.Unmarshal(mustEncode(t, imagetest.Scene(30, 20), SVG), &svg); err != nil || svg.ViewBox != "0 0 30 20" {
 		t.Errorf("got %v, %v", svg, err)
-	}
-}
-
-func TestEncodeWithinFindsTheBestQuality(t *testing.T) {
-	src := scene(200, 150)
-	data, quality, err := EncodeWithin(src, JPEG, 0, 4000)
-	better, _ := encoded(src, JPEG, quality+1)
-	if err != nil || len(data) > 4000 || len(better) <= 4000 {
-		t.Errorf("quality %d takes %d bytes and the next %d: %v", quality, len(data), len(better), err)
-	}
-	if _, quality, _ := EncodeWithin(src, JPEG, 0, 10); quality != 1 {
-		t.Errorf("the smallest has quality %d", quality)
 	}
 }
 
@@ -222,7 +190,7 @@ func TestWhatIsNoPictureIsRefusedByName(t *testing.T) {
 		"65500 a side":   huge(70_000, 1),
 		"cut short":      slices.Clone(huge(1, 1)[:20]),
 	} {
-		if _, err := Probe(section(data)); err == nil || !strings.Contains(err.Error(), cause) {
+		if _, err := probe(section(data)); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want %q", err, cause)
 		}
 	}

@@ -1,10 +1,14 @@
-package imaging
+package codec
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
+)
 
 // hevcCoding returns the colour coding that an hvcC box's sequence parameters
 // state (ITU-T H.265, 7.3.2.2), or nil if they use features that only video needs.
-func hevcCoding(config fields) *colorCoding {
+func hevcCoding(config fields) *pixel.Coding {
 	const sequenceParameters = 33
 	config.next(22)
 	for range config.next(1) {
@@ -21,7 +25,7 @@ func hevcCoding(config fields) *colorCoding {
 	return nil
 }
 
-func (b *bitReader) sequenceCoding() *colorCoding {
+func (b *bitReader) sequenceCoding() *pixel.Coding {
 	b.bits(16 + 4)
 	if subLayers := b.bits(3); subLayers > 0 {
 		return nil
@@ -45,7 +49,7 @@ func (b *bitReader) sequenceCoding() *colorCoding {
 	}
 	b.bits(2)
 
-	coding := &colorCoding{matrix: matrixBT601} // limited range, unless the usability information says otherwise
+	coding := &pixel.Coding{Matrix: pixel.MatrixBT601} // limited range, unless the usability information says otherwise
 	if !b.flag() {
 		return coding
 	}
@@ -57,8 +61,8 @@ func (b *bitReader) sequenceCoding() *colorCoding {
 	}
 	if signal := b.flag(); signal {
 		b.bits(3)
-		if coding.fullRange = b.flag(); b.flag() {
-			coding.primaries, coding.transfer, coding.matrix = byte(b.bits(8)), byte(b.bits(8)), byte(b.bits(8))
+		if coding.FullRange = b.flag(); b.flag() {
+			coding.Primaries, coding.Transfer, coding.Matrix = byte(b.bits(8)), byte(b.bits(8)), byte(b.bits(8))
 		}
 	}
 	return coding

@@ -1,4 +1,4 @@
-package imaging
+package codec
 
 import (
 	"bytes"
@@ -27,7 +27,7 @@ func encodeSVG(w io.Writer, img image.Image) error {
 }
 
 // readSVG finds the picture that [encodeSVG] embedded. Vector art is not drawn.
-func (h *header) readSVG(r *io.SectionReader) error {
+func (h *Header) readSVG(r *io.SectionReader) error {
 	data, err := readAt(r, 0, r.Size())
 	if err != nil {
 		return err

@@ -1,4 +1,4 @@
-package imaging
+package codec
 
 import (
 	"bytes"
@@ -10,9 +10,11 @@ import (
 	"slices"
 
 	"golang.org/x/image/webp"
+
+	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
 
-func (h *header) readWebP(r *io.SectionReader) error {
+func (h *Header) readWebP(r *io.SectionReader) error {
 	for offset := int64(12); offset+8 <= r.Size(); {
 		start, err := readAt(r, offset, 8)
 		if err != nil {
@@ -34,11 +36,11 @@ func (h *header) readWebP(r *io.SectionReader) error {
 
 // decodeFirstFrame presents an animation's first frame to the decoder as a
 // still picture, so that the other frames cost nothing.
-func (h *header) decodeFirstFrame(r *io.SectionReader) (image.Image, error) {
+func (h *Header) decodeFirstFrame(r *io.SectionReader) (image.Image, error) {
 	const frameHeader, hasAlpha = 16, 0x10
 	frame, err := readAt(r, h.firstFrame.offset, h.firstFrame.size)
 	if err != nil || len(frame) < frameHeader {
-		return nil, errCut
+		return nil, errTruncated
 	}
 	number := func(at int) int { return int(binary.LittleEndian.Uint32(frame[at:]) & 0xffffff) }
 	chunks := frame[frameHeader:]
@@ -53,21 +55,21 @@ func (h *header) decodeFirstFrame(r *io.SectionReader) (image.Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	canvas := Canvas{newNRGBA(h.storedSize())}
-	canvas.paste(img, image.Pt(2*number(0), 2*number(3)))
-	return canvas.NRGBA, nil
+	canvas := pixel.New(h.storedSize())
+	pixel.Place(canvas, pixel.ToNRGBA(img), image.Pt(2*number(0), 2*number(3)))
+	return canvas, nil
 }
 
 // decodeWebP does without the WebAssembly decoder, which is slow to start and degrades lossless files.
 func decodeWebP(r io.Reader) (image.Image, error) {
 	img, err := webp.Decode(r)
 	// Lossy WebP is limited-range video, which the standard types would show washed out.
-	video := colorCoding{matrix: matrixBT601}
+	video := pixel.Coding{Matrix: pixel.MatrixBT601}
 	switch planes := img.(type) {
 	case *image.YCbCr:
-		return video.toRGB(planes, nil), nil
+		return video.ToRGB(planes, nil), nil
 	case *image.NYCbCrA:
-		return video.toRGB(&planes.YCbCr, &image.Gray{Pix: planes.A, Stride: planes.AStride, Rect: planes.Rect}), nil
+		return video.ToRGB(&planes.YCbCr, &image.Gray{Pix: planes.A, Stride: planes.AStride, Rect: planes.Rect}), nil
 	}
 	return img, err
 }

@@ -1,4 +1,4 @@
-package imaging
+package codec
 
 import (
 	"bytes"
@@ -12,6 +12,9 @@ import (
 
 	ops "github.com/disintegration/imaging"
 	"github.com/klauspost/compress/zlib"
+
+	"github.com/gemdeck/gemdeck/imaging/internal/imagetest"
+	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
 
 func exifWith(o orientation) []byte {
@@ -82,7 +85,7 @@ func jpegWithProfile(jpeg, profile []byte) []byte {
 }
 
 func TestEveryOrientationComesUpright(t *testing.T) {
-	upright := scene(48, 32)
+	upright := imagetest.Scene(48, 32)
 	// Where EXIF says that the stored first row and first column belong.
 	stored := map[orientation]*image.NRGBA{
 		1: upright, 2: ops.FlipH(upright), 3: ops.Rotate180(upright), 4: ops.FlipV(upright),
@@ -93,28 +96,28 @@ func TestEveryOrientationComesUpright(t *testing.T) {
 			withSegment(mustEncode(t, img, JPEG), markerAPP1, append([]byte(exifPrefix), exifWith(o)...)),
 			withChunk(mustEncode(t, img, PNG), "eXIf", exifWith(o)),
 		} {
-			wantAlike(t, mustDecode(t, data), upright, 33)
-			upload, _, err := ForUpload(section(append(data, "GPS trailer"...)), 0)
+			imagetest.WantAlike(t, mustDecode(t, data), upright, 33)
+			upload, _, err := withoutMetadata(append(data, "GPS trailer"...))
 			if err != nil || bytes.Contains(upload, []byte("GPS")) {
 				t.Fatalf("orientation %d was uploaded with its metadata: %v", o, err)
 			}
-			wantAlike(t, mustDecode(t, upload), upright, 31)
+			imagetest.WantAlike(t, mustDecode(t, upload), upright, 31)
 		}
 	}
 }
 
 func TestAVIFIsCroppedTurnedAndMirrored(t *testing.T) {
-	src := scene(40, 30)
+	src := imagetest.Scene(40, 30)
 	for turns := range byte(4) {
-		for axis, mirror := range []func(image.Image) image.Image{Flip, Flop} {
-			h, err := readHeader(section(heifWith("avif", box("irot", []byte{turns}), box("imir", []byte{byte(axis)}))))
-			if want := mirror(ops.Rotate(src, 90*float64(turns), nil)); err != nil || !samePixels(h.orientation.apply(src), want) {
+		for axis, mirror := range []func(image.Image) *image.NRGBA{ops.FlipV, ops.FlipH} {
+			h, err := ReadHeader(section(heifWith("avif", box("irot", []byte{turns}), box("imir", []byte{byte(axis)}))))
+			if want := mirror(ops.Rotate(src, 90*float64(turns), nil)); err != nil || !imagetest.SamePixels(h.orientation.apply(src), want) {
 				t.Errorf("%d turns and axis %d gave orientation %d: %v", turns, axis, h.orientation, err)
 			}
 		}
 	}
 	one := bigEndian(1)
-	h, err := readHeader(section(heifWith("avif", box("clap", bigEndian(20), one, bigEndian(10), one, bigEndian(5), one, bigEndian(0), one))))
+	h, err := ReadHeader(section(heifWith("avif", box("clap", bigEndian(20), one, bigEndian(10), one, bigEndian(5), one, bigEndian(0), one))))
 	if want := image.Rect(15, 10, 35, 20); err != nil || h.heif.visible != want {
 		t.Errorf("shows %v, want %v: %v", h.heif.visible, want, err)
 	}
@@ -123,14 +126,14 @@ func TestAVIFIsCroppedTurnedAndMirrored(t *testing.T) {
 func TestACropHidesNoPictureOverTheLimit(t *testing.T) {
 	one, side := bigEndian(1), bigEndian(16_000)
 	file := heifWith("avif", box("ispe", bigEndian(0), side, side), box("clap", bigEndian(20), one, bigEndian(10), one))
-	if info, err := Probe(section(file)); err == nil || !strings.Contains(err.Error(), "200 megapixels") {
+	if info, err := probe(section(file)); err == nil || !strings.Contains(err.Error(), "200 megapixels") {
 		t.Errorf("got %v, %v", info, err)
 	}
 }
 
 func TestProfilesBecomeSRGB(t *testing.T) {
 	// CSS Color 4 gives sRGB's red as these Display P3 numbers.
-	red := filled(image.Pt(16, 16), rgb(234, 51, 35))
+	red := pixel.Filled(image.Pt(16, 16), imagetest.RGB(234, 51, 35))
 	compressed := bytes.NewBufferString("P3\x00\x00")
 	z := zlib.NewWriter(compressed)
 	_, _ = z.Write(displayP3())
@@ -140,27 +143,27 @@ func TestProfilesBecomeSRGB(t *testing.T) {
 		withChunk(mustEncode(t, red, PNG), "iCCP", compressed.Bytes()),
 		withChunk(mustEncode(t, red, PNG), "cICP", []byte{12, 13, 0, 1}),
 	} {
-		wantColor(t, mustDecode(t, data), 8, 8, rgb(255, 0, 0), 6)
-		upload, _, _ := ForUpload(section(data), 0)
-		wantColor(t, mustDecode(t, upload), 8, 8, rgb(255, 0, 0), 6)
+		imagetest.WantColor(t, mustDecode(t, data), 8, 8, imagetest.RGB(255, 0, 0), 6)
+		upload, _, _ := withoutMetadata(data)
+		imagetest.WantColor(t, mustDecode(t, upload), 8, 8, imagetest.RGB(255, 0, 0), 6)
 	}
-	wantColor(t, mustDecode(t, jpegWithProfile(mustEncode(t, red, JPEG), displayP3()[:200])), 8, 8, rgb(234, 51, 35), 2)
+	imagetest.WantColor(t, mustDecode(t, jpegWithProfile(mustEncode(t, red, JPEG), displayP3()[:200])), 8, 8, imagetest.RGB(234, 51, 35), 2)
 }
 
 func TestAGreyProfileAppliesToGreyPicturesOnly(t *testing.T) {
 	// Renaming one tag of each kind leaves a grey profile, here with a linear curve.
 	profile := []byte(strings.NewReplacer("RGB ", "GRAY", "rTRC", "kTRC", "para", "curv").Replace(string(displayP3())))
 	profile = bytes.ReplaceAll(profile, []byte("curv\x00\x00\x00\x00\x00\x03"), []byte("curv\x00\x00\x00\x00\x00\x00"))
-	for stored, want := range map[color.NRGBA]color.NRGBA{rgb(128, 128, 128): rgb(188, 188, 188), rgb(200, 40, 40): rgb(200, 40, 40)} {
-		wantColor(t, mustDecode(t, jpegWithProfile(mustEncode(t, filled(image.Pt(16, 16), stored), JPEG), profile)), 8, 8, want, 2)
+	for stored, want := range map[color.NRGBA]color.NRGBA{imagetest.RGB(128, 128, 128): imagetest.RGB(188, 188, 188), imagetest.RGB(200, 40, 40): imagetest.RGB(200, 40, 40)} {
+		imagetest.WantColor(t, mustDecode(t, jpegWithProfile(mustEncode(t, pixel.Filled(image.Pt(16, 16), stored), JPEG), profile)), 8, 8, want, 2)
 	}
 }
 
 func TestGamutTablesMatchTheProfile(t *testing.T) {
 	pipeline, _ := profilePipeline(displayP3())
-	src := scene(256, 256)
-	for _, convert := range []colorMap{pipeline.Transform, func(r, g, b float64) (float64, float64, float64) { return r * g, g, b }} {
-		wantAlike(t, convertGamut(ops.Clone(src), convert), mapColors(src, convert), 55)
+	src := imagetest.Scene(256, 256)
+	for _, convert := range []pixel.ColorMap{pipeline.Transform, func(r, g, b float64) (float64, float64, float64) { return r * g, g, b }} {
+		imagetest.WantAlike(t, convertGamut(ops.Clone(src), convert), pixel.MapColors(src, convert), 55)
 	}
 }
 
@@ -178,7 +181,7 @@ func (r trappedReader) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 func TestAPanicWhileReadingIsAnError(t *testing.T) {
-	file := section(mustEncode(t, scene(300, 300), PNG))
+	file := section(mustEncode(t, imagetest.Scene(300, 300), PNG))
 	for _, limit := range []int{0, 5000} { // in the header, and in the goroutine that inflates
 		if _, _, err := Decode(io.NewSectionReader(trappedReader{file, limit}, 0, file.Size())); err == nil || !strings.Contains(err.Error(), "trapped") {
 			t.Errorf("got %v", err)
@@ -188,7 +191,7 @@ func TestAPanicWhileReadingIsAnError(t *testing.T) {
 
 // FuzzMetadata runs every parser of ours on the way to a decoder. None may panic, hang or pass an impossible size.
 func FuzzMetadata(f *testing.F) {
-	small := scene(8, 8)
+	small := imagetest.Scene(8, 8)
 	for _, format := range []Format{JPEG, PNG, GIF, TIFF, BMP, ICO, SVG} {
 		f.Add(mustEncode(f, small, format))
 	}
@@ -198,7 +201,7 @@ func FuzzMetadata(f *testing.F) {
 	f.Add(heifWith("avif", box("irot", []byte{1}), box("clap", make([]byte, 32)), box("colr", []byte("nclx\x00\x01\x00\x0d\x00\x06\x80"))))
 	f.Add(heifWith("heic", box("hvcC", make([]byte, 22), []byte{1, 33, 0, 1, 0, 24, 0x42, 1, 1}, bytes.Repeat([]byte{0xf5}, 21))))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		h, err := readHeader(section(data))
+		h, err := ReadHeader(section(data))
 		if err != nil && strings.Contains(err.Error(), "runtime error") {
 			t.Fatal(err)
 		} else if err != nil {
@@ -209,8 +212,8 @@ func FuzzMetadata(f *testing.F) {
 		}
 		profilePipeline(h.profile)
 		if h.Width*h.Height <= 1<<12 && (h.Format == JPEG || h.Format == PNG) {
-			if upload, info, err := ForUpload(section(data), 0); err == nil {
-				if again, err := Probe(section(upload)); err != nil || again.Width != info.Width || again.Height != info.Height {
+			if upload, info, err := withoutMetadata(data); err == nil {
+				if again, err := probe(section(upload)); err != nil || again.Width != info.Width || again.Height != info.Height {
 					t.Fatalf("%v was uploaded as %v: %v", info, again, err)
 				}
 			}

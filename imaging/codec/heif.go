@@ -1,4 +1,4 @@
-package imaging
+package codec
 
 import (
 	"bytes"
@@ -7,6 +7,8 @@ import (
 	"image"
 	"io"
 	"slices"
+
+	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
 
 // heifLayout is what the AVIF and HEIC decoders leave to their caller.
@@ -37,7 +39,7 @@ func boxes(r *io.SectionReader, within span, skip int64) (found []span, err erro
 			}
 		}
 		if box.size < 0 || box.size > end-box.offset {
-			return found, errCut
+			return found, errTruncated
 		}
 		found, offset = append(found, box), box.offset+box.size
 	}
@@ -88,7 +90,7 @@ func itemProperties(r *io.SectionReader, meta []span, item int) (own []span) {
 	return own
 }
 
-func (h *header) readHEIF(r *io.SectionReader) error {
+func (h *Header) readHEIF(r *io.SectionReader) error {
 	top, err := boxes(r, span{size: r.Size()}, 0)
 	if err != nil && named(top, "mdat").size == 0 { // phones append data of their own after the pixels
 		return err
@@ -132,7 +134,7 @@ func (h *header) readHEIF(r *io.SectionReader) error {
 	return nil
 }
 
-func (h *header) readProperty(kind string, data fields) {
+func (h *Header) readProperty(kind string, data fields) {
 	switch kind {
 	case "ispe":
 		h.heif.tile = sizeOf(data)
@@ -152,7 +154,7 @@ func (h *header) readProperty(kind string, data fields) {
 			return
 		}
 		data.next(4)
-		h.coding = &colorCoding{primaries: byte(data.next(2)), transfer: byte(data.next(2)), matrix: byte(data.next(2)), fullRange: data.next(1) >= 0x80}
+		h.coding = &pixel.Coding{Primaries: byte(data.next(2)), Transfer: byte(data.next(2)), Matrix: byte(data.next(2)), FullRange: data.next(1) >= 0x80}
 	}
 }
 

@@ -1,4 +1,4 @@
-package imaging
+package codec
 
 import (
 	"bytes"
@@ -9,6 +9,8 @@ import (
 
 	"github.com/kovidgoyal/imaging/prism/meta"
 	"github.com/kovidgoyal/imaging/prism/meta/icc"
+
+	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
 
 // Code points of ITU-T H.273.
@@ -19,7 +21,7 @@ const (
 )
 
 // toSRGB converts a picture from the colour space that its header names.
-func (h *header) toSRGB(img image.Image) (image.Image, error) {
+func (h *Header) toSRGB(img image.Image) (image.Image, error) {
 	if pipeline, inputs := profilePipeline(h.profile); pipeline != nil {
 		h.recolored = true
 		inks, isCMYK := img.(*image.CMYK)
@@ -27,9 +29,9 @@ func (h *header) toSRGB(img image.Image) (image.Image, error) {
 		case inputs == 4 && isCMYK:
 			return convertInks(inks, pipeline), nil
 		case inputs == 3:
-			return convertGamut(toNRGBA(img), pipeline.Transform), nil
-		case inputs == 1 && isGrey(toNRGBA(img)): // some editors keep a grey profile on a picture that they coloured
-			return mapColors(toNRGBA(img), func(grey, _, _ float64) (r, g, b float64) {
+			return convertGamut(pixel.ToNRGBA(img), pipeline.Transform), nil
+		case inputs == 1 && pixel.IsGrey(pixel.ToNRGBA(img)): // some editors keep a grey profile on a picture that they coloured
+			return pixel.MapColors(pixel.ToNRGBA(img), func(grey, _, _ float64) (r, g, b float64) {
 				out := make([]float64, 4)
 				pipeline.TransformGeneral(out, []float64{grey, 0, 0, 0})
 				return out[0], out[1], out[2]
@@ -39,14 +41,14 @@ func (h *header) toSRGB(img image.Image) (image.Image, error) {
 	if h.profile != nil || h.coding == nil {
 		return img, nil
 	}
-	if h.coding.transfer == transferPQ || h.coding.transfer == transferHLG {
+	if h.coding.Transfer == transferPQ || h.coding.Transfer == transferHLG {
 		return nil, errors.New("it is an HDR picture (PQ or HLG) with no colour profile; export it as SDR")
 	}
 	// Browsers show every ordinary transfer curve as sRGB's, so only the primaries matter.
-	space := meta.CodingIndependentCodePoints{ColorPrimaries: h.coding.primaries, TransferCharacteristics: transferSRGB, VideoFullRange: 1, IsSet: true}
+	space := meta.CodingIndependentCodePoints{ColorPrimaries: h.coding.Primaries, TransferCharacteristics: transferSRGB, VideoFullRange: 1, IsSet: true}
 	if pipeline := space.PipelineToSRGB(); pipeline != nil {
 		h.recolored = true
-		return convertGamut(toNRGBA(img), pipeline.Transform), nil
+		return convertGamut(pixel.ToNRGBA(img), pipeline.Transform), nil
 	}
 	return img, nil
 }
@@ -70,8 +72,8 @@ func profilePipeline(data []byte) (pipeline *icc.Pipeline, inputs int) {
 	const blackPoint, clamp, mapGamut, optimise = true, false, false, true
 	pipeline, err = profile.CreateTransformerToSRGB(icc.RelativeColorimetricRenderingIntent, blackPoint, inputs, clamp, mapGamut, optimise)
 	// The many spellings of sRGB are known by their effect.
-	unchanged := colorMap(func(r, g, b float64) (float64, float64, float64) { return r, g, b })
-	if err != nil || inputs == 3 && unchanged.agreesWith(pipeline.Transform) {
+	unchanged := pixel.ColorMap(func(r, g, b float64) (float64, float64, float64) { return r, g, b })
+	if err != nil || inputs == 3 && agree(unchanged, pipeline.Transform) {
 		return nil, 0
 	}
 	return pipeline, inputs
@@ -97,12 +99,12 @@ func tagsWithin(profile []byte) bool {
 }
 
 func convertInks(src *image.CMYK, pipeline *icc.Pipeline) *image.NRGBA {
-	return rewriteRows(&image.NRGBA{Pix: src.Pix, Stride: src.Stride, Rect: src.Rect}, func(p []byte) {
+	return pixel.RewriteRows(&image.NRGBA{Pix: src.Pix, Stride: src.Stride, Rect: src.Rect}, func(p []byte) {
 		in, out := make([]float64, 4), make([]float64, 4)
 		for ; len(p) >= 4; p = p[4:] {
-			in[0], in[1], in[2], in[3] = unit(p[0]), unit(p[1]), unit(p[2]), unit(p[3])
+			in[0], in[1], in[2], in[3] = pixel.Unit(p[0]), pixel.Unit(p[1]), pixel.Unit(p[2]), pixel.Unit(p[3])
 			pipeline.TransformGeneral(out, in)
-			p[0], p[1], p[2], p[3] = level(out[0]), level(out[1]), level(out[2]), 255
+			p[0], p[1], p[2], p[3] = pixel.Level(out[0]), pixel.Level(out[1]), pixel.Level(out[2]), 255
 		}
 	})
 }

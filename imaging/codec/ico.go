@@ -1,4 +1,4 @@
-package imaging
+package codec
 
 import (
 	"bytes"
@@ -7,6 +7,8 @@ import (
 	"image"
 	"io"
 	"slices"
+
+	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
 
 // MaxIconSide is the largest picture that an ICO file holds.
@@ -14,35 +16,24 @@ const MaxIconSide = 256
 
 const icoHeaderSize, icoEntrySize = 6, 16
 
-// IconSizes returns the sizes that an ICO of a picture gets unless others are
-// asked for: the usual ones that are smaller, and its own, up to 256.
-func IconSizes(img image.Image) []int {
-	side := min(max(img.Bounds().Dx(), img.Bounds().Dy()), MaxIconSide)
-	return append(slices.DeleteFunc([]int{16, 32, 48}, func(size int) bool { return size >= side }), side)
-}
-
-// Icon fits a picture in a square, with clear padding.
-func Icon(img image.Image, side int) image.Image {
-	return Scaling{Width: side, Height: side, Fit: FitContain}.Apply(img)
-}
-
-// EncodeICO writes one icon file that holds the picture at each size.
-func EncodeICO(w io.Writer, img image.Image, sizes []int) error {
+// EncodeICO writes one icon file that holds each of these square pictures.
+func EncodeICO(w io.Writer, icons ...image.Image) error {
 	const typeIcon = 1
 	le := binary.LittleEndian
-	directory := le.AppendUint16([]byte{0, 0, typeIcon, 0}, uint16(len(sizes)))
+	directory := le.AppendUint16([]byte{0, 0, typeIcon, 0}, uint16(len(icons)))
 	var pictures []byte
-	for _, side := range sizes {
-		if side < 1 || side > MaxIconSide {
-			return fmt.Errorf("an ICO holds sizes from 1 to %d, not %d; use PNG for larger icons", MaxIconSide, side)
+	for _, icon := range icons {
+		side := icon.Bounds().Dx()
+		if side > MaxIconSide || side != icon.Bounds().Dy() {
+			return fmt.Errorf("an icon is a square of up to %d pixels, not %v", MaxIconSide, icon.Bounds().Size())
 		}
-		data, err := iconPNG(Icon(img, side))
+		data, err := iconPNG(icon)
 		if err != nil {
 			return err
 		}
 		directory = append(directory, byte(side), byte(side), 0, 0, 1, 0, 32, 0) // 256 is written as 0; one plane of 32 bits
 		directory = le.AppendUint32(directory, uint32(len(data)))
-		directory = le.AppendUint32(directory, uint32(icoHeaderSize+icoEntrySize*len(sizes)+len(pictures)))
+		directory = le.AppendUint32(directory, uint32(icoHeaderSize+icoEntrySize*len(icons)+len(pictures)))
 		pictures = append(pictures, data...)
 	}
 	_, err := w.Write(append(directory, pictures...))
@@ -52,12 +43,12 @@ func EncodeICO(w io.Writer, img image.Image, sizes []int) error {
 // iconPNG always has an alpha channel, without which Windows and some bundlers reject the icon.
 func iconPNG(icon image.Image) ([]byte, error) {
 	var out bytes.Buffer
-	err := writePNG(&out, toNRGBA(icon), 4)
+	err := writePNG(&out, pixel.ToNRGBA(icon), 4)
 	return out.Bytes(), err
 }
 
 // readICO finds an icon's largest picture.
-func (h *header) readICO(r *io.SectionReader) error {
+func (h *Header) readICO(r *io.SectionReader) error {
 	start, err := readAt(r, 0, icoHeaderSize)
 	if err != nil {
 		return err

@@ -1,4 +1,4 @@
-package imaging
+package codec
 
 import (
 	"bytes"
@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/flate"
+
+	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
 
 // stripBytes is about how much of a picture one core filters and compresses at a time.
@@ -19,7 +21,7 @@ func encodePNG(w io.Writer, img image.Image) error {
 	if _, isJPEG := img.(*image.YCbCr); isJPEG {
 		return writePNG(w, img, 3)
 	}
-	src := toNRGBA(img)
+	src := pixel.ToNRGBA(img)
 	return writePNG(w, src, channelsOf(src))
 }
 
@@ -31,7 +33,7 @@ func writePNG(w io.Writer, img image.Image, channels int) error {
 	stripRows := max(stripBytes/rowBytes, 8)
 	strips := make([]pngStrip, (size.Y+stripRows-1)/stripRows)
 	workers := sync.Pool{New: func() any { return newPNGWorker(img, channels) }}
-	inParallel(len(strips), func(i int) {
+	pixel.InParallel(len(strips), func(i int) {
 		worker := workers.Get().(*pngWorker)
 		defer workers.Put(worker)
 		strips[i] = worker.compress(i*stripRows, min((i+1)*stripRows, size.Y))
@@ -65,7 +67,7 @@ func channelsOf(src *image.NRGBA) int {
 	switch {
 	case !src.Opaque():
 		return 4
-	case isGrey(src):
+	case pixel.IsGrey(src):
 		return 1
 	}
 	return 3
@@ -90,9 +92,9 @@ func newPNGWorker(img image.Image, channels int) *pngWorker {
 	w := &pngWorker{channels: channels, width: img.Bounds().Dx(), compressors: map[int]*flate.Writer{}}
 	switch src := img.(type) {
 	case *image.NRGBA:
-		w.pixels = func(y int) []byte { return row(src, y) }
+		w.pixels = func(y int) []byte { return pixel.Row(src, y) }
 	case *image.YCbCr:
-		convert, buffer := jpegCoding().rowConverter(src), make([]byte, 4*w.width)
+		convert, buffer := pixel.JPEGCoding().RowConverter(src), make([]byte, 4*w.width)
 		w.pixels = func(y int) []byte { convert(buffer, y); return buffer }
 	}
 	return w

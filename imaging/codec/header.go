@@ -1,4 +1,4 @@
-package imaging
+package codec
 
 import (
 	"bytes"
@@ -10,6 +10,8 @@ import (
 
 	"github.com/gabriel-vasile/mimetype"
 	"golang.org/x/image/bmp"
+
+	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
 
 // Info is what a picture's header says.
@@ -19,12 +21,12 @@ type Info struct {
 	Animated      bool
 }
 
-// header is what must be known about a file besides its pixels.
-type header struct {
+// Header is what must be known about a file besides its pixels.
+type Header struct {
 	Info
 	orientation orientation
 	profile     []byte            // ICC
-	coding      *colorCoding      // ITU-T H.273 code points
+	coding      *pixel.Coding     // ITU-T H.273 code points
 	heif        heifLayout        // AVIF and HEIC
 	wrapped     *io.SectionReader // the PNG within an ICO or SVG
 	firstFrame  span              // of an animated WebP
@@ -32,7 +34,7 @@ type header struct {
 }
 
 // storedSize is the picture's size before it is turned upright.
-func (h *header) storedSize() image.Point {
+func (h *Header) storedSize() image.Point {
 	if h.orientation.swapsSides() {
 		return image.Pt(h.Height, h.Width)
 	}
@@ -42,19 +44,14 @@ func (h *header) storedSize() image.Point {
 // maxMetadata bounds any one piece of metadata that is read into memory.
 const maxMetadata = 8 << 20
 
-var errCut = errors.New("the file is cut short; save or download it again")
+var errTruncated = errors.New("the file is cut short; save or download it again")
 
-// Probe reads a picture's header. It refuses what is not a picture or is over
-// [MaxPixels], but does not notice damage further into the file.
-func Probe(r *io.SectionReader) (Info, error) {
-	h, err := readHeader(r)
-	return h.Info, err
-}
-
-func readHeader(r *io.SectionReader) (h header, err error) {
-	defer blameData(&err)
+// ReadHeader refuses what is not a picture or is over [MaxPixels], but does
+// not notice damage further into the file.
+func ReadHeader(r *io.SectionReader) (h Header, err error) {
+	defer recoverToError(&err)
 	if h.Format, err = sniff(r); err != nil {
-		return header{}, err
+		return Header{}, err
 	}
 	switch h.Format {
 	case JPEG:
@@ -77,13 +74,13 @@ func readHeader(r *io.SectionReader) (h header, err error) {
 		err = h.readSVG(r)
 	}
 	if err != nil {
-		return header{}, unreadable(h.Format, err)
+		return Header{}, decodeError(h.Format, err)
 	}
 	if h.orientation.swapsSides() {
 		h.Width, h.Height = h.Height, h.Width
 	}
 	if err := CheckSize(h.Width, h.Height); err != nil {
-		return header{}, err
+		return Header{}, err
 	}
 	return h, nil
 }
@@ -131,15 +128,15 @@ func sniff(r *io.SectionReader) (Format, error) {
 	return "", fmt.Errorf("it holds %s, not a JPEG, PNG, WebP, GIF, AVIF, HEIC, TIFF or BMP picture", mimetype.Detect(start))
 }
 
-// unreadable puts a decoder's complaint in words for the user.
-func unreadable(f Format, err error) error {
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, errCut) {
-		return errCut
+// decodeError puts a decoder's complaint in words for the user.
+func decodeError(f Format, err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, errTruncated) {
+		return errTruncated
 	}
 	return fmt.Errorf("the %s data is cut short, damaged or of a kind that cannot be read (%w); save it again as PNG or JPEG", f, err)
 }
 
-func (h *header) readConfig(r *io.SectionReader, decode func(io.Reader) (image.Config, error)) error {
+func (h *Header) readConfig(r *io.SectionReader, decode func(io.Reader) (image.Config, error)) error {
 	config, err := decode(fromStart(r))
 	h.Width, h.Height = config.Width, config.Height
 	return err
@@ -151,7 +148,7 @@ func fromStart(r *io.SectionReader) *io.SectionReader { return io.NewSectionRead
 // readAt returns exactly size bytes, and allocates nothing for a size that the file cannot hold.
 func readAt(r *io.SectionReader, offset, size int64) ([]byte, error) {
 	if offset < 0 || size < 0 || size > r.Size()-offset {
-		return nil, errCut
+		return nil, errTruncated
 	}
 	data := make([]byte, size)
 	if n, err := r.ReadAt(data, offset); n < len(data) {

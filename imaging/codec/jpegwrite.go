@@ -1,4 +1,4 @@
-package imaging
+package codec
 
 import (
 	"bytes"
@@ -7,13 +7,15 @@ import (
 	"image"
 	"image/jpeg"
 	"io"
+
+	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
 
 // encodeJPEG has the standard encoder write strips on all cores. They share
 // its fixed tables, so restart markers join them into one baseline JPEG.
 func encodeJPEG(w io.Writer, img image.Image, quality int) error {
 	const block, stripBlocks = 16, 512 // the encoder's unit, in pixels a side; how many make a strip
-	src := onWhite(img)
+	src := pixel.OnWhite(img)
 	size := src.Rect.Size()
 	blocksAcross := (size.X + block - 1) / block
 	blocksDown := max(stripBlocks/blocksAcross, 1)
@@ -22,7 +24,7 @@ func encodeJPEG(w io.Writer, img image.Image, quality int) error {
 	opaque := image.RGBA(*src) // the type that the encoder reads fastest
 	strips := make([]bytes.Buffer, (size.Y+stripRows-1)/stripRows)
 	errs := make([]error, len(strips))
-	inParallel(len(strips), func(i int) {
+	pixel.InParallel(len(strips), func(i int) {
 		errs[i] = jpeg.Encode(&strips[i], opaque.SubImage(image.Rect(0, i*stripRows, size.X, (i+1)*stripRows)), &jpeg.Options{Quality: quality})
 	})
 	if err := errors.Join(errs...); err != nil {

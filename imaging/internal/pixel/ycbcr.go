@@ -1,32 +1,33 @@
-package imaging
+package pixel
 
 import (
 	"encoding/binary"
 	"image"
 )
 
-// colorCoding says what a file's numbers mean, in the code points of ITU-T H.273.
-type colorCoding struct {
-	primaries, transfer, matrix byte
-	fullRange                   bool
+// Coding says what a file's numbers mean, in the code points of ITU-T H.273.
+type Coding struct {
+	Primaries, Transfer, Matrix byte
+	FullRange                   bool
 }
 
+// The matrices that turn luma and chroma into RGB.
 const (
-	matrixBT709  = 1
-	matrixBT601  = 6
-	matrixBT2020 = 9
+	MatrixBT709  = 1
+	MatrixBT601  = 6
+	MatrixBT2020 = 9
 )
 
-// jpegCoding is what the standard library means by YCbCr.
-func jpegCoding() colorCoding { return colorCoding{matrix: matrixBT601, fullRange: true} }
+// JPEGCoding is what the standard library means by YCbCr.
+func JPEGCoding() Coding { return Coding{Matrix: MatrixBT601, FullRange: true} }
 
-// toRGB converts luma and chroma planes, with an optional alpha plane.
-func (c colorCoding) toRGB(src *image.YCbCr, alpha *image.Gray) *image.NRGBA {
-	dst := newNRGBA(src.Rect.Size())
-	inBands(dst.Rect.Dy(), func(top, bottom int) {
-		convert := c.rowConverter(src)
+// ToRGB converts luma and chroma planes, with an optional alpha plane.
+func (c Coding) ToRGB(src *image.YCbCr, alpha *image.Gray) *image.NRGBA {
+	dst := New(src.Rect.Size())
+	InBands(dst.Rect.Dy(), func(top, bottom int) {
+		convert := c.RowConverter(src)
 		for y := top; y < bottom; y++ {
-			pixels := row(dst, y)
+			pixels := Row(dst, y)
 			convert(pixels, y)
 			if alpha != nil {
 				for x, a := range alpha.Pix[y*alpha.Stride:][:len(pixels)/4] {
@@ -38,17 +39,17 @@ func (c colorCoding) toRGB(src *image.YCbCr, alpha *image.Gray) *image.NRGBA {
 	return dst
 }
 
-// rowConverter returns a function, for one goroutine, that fills pixels with row y of src.
-func (c colorCoding) rowConverter(src *image.YCbCr) func(pixels []byte, y int) {
+// RowConverter returns a function, for one goroutine, that fills pixels with row y of src.
+func (c Coding) RowConverter(src *image.YCbCr) func(pixels []byte, y int) {
 	kr, kb := 0.299, 0.114
-	switch c.matrix {
-	case matrixBT709:
+	switch c.Matrix {
+	case MatrixBT709:
 		kr, kb = 0.2126, 0.0722
-	case matrixBT2020:
+	case MatrixBT2020:
 		kr, kb = 0.2627, 0.0593
 	}
 	lumaGain, chromaGain, black := 65536.0, 65536.0, int32(0)
-	if !c.fullRange {
+	if !c.FullRange {
 		lumaGain, chromaGain, black = 65536*255/219.0, 65536*255/224.0, 16
 	}
 	red, blue := 2*(1-kr)*chromaGain, 2*(1-kb)*chromaGain
@@ -73,14 +74,14 @@ func (k *rgbFactors) convert(pixels, luma, cb, cr []byte) {
 		y, u, v := int32(luma[x])*k.luma+k.offset, int32(cb[x])-128, int32(cr[x])-128
 		r, g, b := (y+k.redCr*v)>>16, (y-k.greenCb*u-k.greenCr*v)>>16, (y+k.blueCb*u)>>16
 		if uint32(r|g|b) > 255 {
-			r, g, b = int32(clampByte(r)), int32(clampByte(g)), int32(clampByte(b))
+			r, g, b = int32(Clamp(r)), int32(Clamp(g)), int32(Clamp(b))
 		}
 		binary.LittleEndian.PutUint32(pixels[4*x:], uint32(r|g<<8|b<<16)|0xff<<24)
 	}
 }
 
-// subsampling returns how many pixels share one chroma sample, across and down.
-func subsampling(ratio image.YCbCrSubsampleRatio) image.Point {
+// Subsampling returns how many pixels share one chroma sample, across and down.
+func Subsampling(ratio image.YCbCrSubsampleRatio) image.Point {
 	return [...]image.Point{
 		image.YCbCrSubsampleRatio444: {1, 1}, image.YCbCrSubsampleRatio422: {2, 1},
 		image.YCbCrSubsampleRatio420: {2, 2}, image.YCbCrSubsampleRatio440: {1, 2},
@@ -91,7 +92,7 @@ func subsampling(ratio image.YCbCrSubsampleRatio) image.Point {
 // chromaRow returns one chroma sample for each pixel of row y. The common
 // layouts are interpolated, since repeating samples leaves steps on coloured edges.
 func chromaRow(buffer []byte, src *image.YCbCr, plane []byte, y int) []byte {
-	step, width := subsampling(src.SubsampleRatio), src.Rect.Dx()
+	step, width := Subsampling(src.SubsampleRatio), src.Rect.Dx()
 	near := plane[src.COffset(src.Rect.Min.X, src.Rect.Min.Y+y):]
 	if step.X == 1 {
 		return near

@@ -1,4 +1,4 @@
-package imaging
+package codec
 
 import (
 	"bytes"
@@ -9,15 +9,17 @@ import (
 
 	"github.com/gen2brain/avif"
 	"github.com/gen2brain/heic"
+
+	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
 
-func (h *header) decodeAVIF(r io.Reader) (image.Image, error) {
+func (h *Header) decodeAVIF(r io.Reader) (image.Image, error) {
 	if h.Animated {
 		img, err := avif.Decode(r)
 		if err != nil {
 			return nil, err
 		}
-		return Crop(img, h.heif.visible), nil
+		return pixel.Crop(img, h.heif.visible), nil
 	}
 	frames, err := avif.DecodeAll(r)
 	if err != nil {
@@ -27,10 +29,10 @@ func (h *header) decodeAVIF(r io.Reader) (image.Image, error) {
 	if len(frames.Delay) == 0 || frames.Delay[0] != 1 {
 		return nil, avif.ErrDecode
 	}
-	return Crop(frames.Image[0], h.heif.visible), nil
+	return pixel.Crop(frames.Image[0], h.heif.visible), nil
 }
 
-func (h *header) decodeHEIC(r *io.SectionReader) (image.Image, error) {
+func (h *Header) decodeHEIC(r *io.SectionReader) (image.Image, error) {
 	data, err := readAt(r, 0, r.Size())
 	if err != nil {
 		return nil, err
@@ -52,21 +54,21 @@ func (h *header) decodeHEIC(r *io.SectionReader) (image.Image, error) {
 	if !ok {
 		return img, err
 	}
-	h.heif.mendSeams(planes)
-	coding := jpegCoding()
+	h.heif.repairSeams(planes)
+	coding := pixel.JPEGCoding()
 	if h.coding != nil {
 		coding = *h.coding
 	}
 	if h.heif.alpha == nil {
-		return coding.toRGB(planes, nil), nil
+		return coding.ToRGB(planes, nil), nil
 	}
 	// The decoder drops transparency, but decodes it as a picture once the file names it as the main one.
 	copy(data[h.heif.primary.offset+4:], h.heif.alpha)
 	switch img, err = decodeHEVC(data); alpha := img.(type) {
 	case *image.Gray:
-		return coding.toRGB(planes, alpha), nil
+		return coding.ToRGB(planes, alpha), nil
 	case *image.YCbCr:
-		return coding.toRGB(planes, &image.Gray{Pix: alpha.Y, Stride: alpha.YStride}), nil
+		return coding.ToRGB(planes, &image.Gray{Pix: alpha.Y, Stride: alpha.YStride}), nil
 	}
 	return nil, errors.Join(errors.New("its transparency is unreadable"), err)
 }
@@ -94,9 +96,9 @@ func decodeHEVC(data []byte) (image.Image, error) {
 	return img, err
 }
 
-// mendSeams gives the outermost pixels of each tile the chroma of those beside
+// repairSeams gives the outermost pixels of each tile the chroma of those beside
 // them: the decoder's libheif 1.18 takes theirs from the wrong place.
-func (l heifLayout) mendSeams(planes *image.YCbCr) {
+func (l heifLayout) repairSeams(planes *image.YCbCr) {
 	tile, start := l.tile, l.visible.Min
 	if l.turn.swapsSides() {
 		tile, start = image.Pt(tile.Y, tile.X), image.Pt(start.Y, start.X)

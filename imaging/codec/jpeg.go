@@ -1,4 +1,4 @@
-package imaging
+package codec
 
 import (
 	"bytes"
@@ -47,7 +47,7 @@ func nextSegment(r *io.SectionReader, offset int64) (marker byte, payload span, 
 			}
 			payload = span{offset: offset + 2, size: int64(binary.BigEndian.Uint16(length)) - 2}
 			if payload.size < 0 || payload.offset+payload.size > r.Size() {
-				return 0, span{}, errCut
+				return 0, span{}, errTruncated
 			}
 			return marker, payload, nil
 		}
@@ -55,7 +55,7 @@ func nextSegment(r *io.SectionReader, offset int64) (marker byte, payload span, 
 	}
 }
 
-func (h *header) readJPEG(r *io.SectionReader) error {
+func (h *Header) readJPEG(r *io.SectionReader) error {
 	for offset := int64(2); ; {
 		marker, payload, err := nextSegment(r, offset)
 		if err != nil {

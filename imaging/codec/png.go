@@ -1,4 +1,4 @@
-package imaging
+package codec
 
 import (
 	"bytes"
@@ -7,6 +7,8 @@ import (
 	"io"
 
 	"github.com/klauspost/compress/zlib"
+
+	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
 
 const pngSignature = "\x89PNG\r\n\x1a\n"
@@ -20,7 +22,7 @@ func walkPNG(r *io.SectionReader, visit func(span) bool) error {
 		}
 		chunk := span{kind: string(start[4:]), offset: offset + 8, size: int64(binary.BigEndian.Uint32(start))}
 		if offset = chunk.offset + chunk.size + 4; offset > r.Size() {
-			return errCut
+			return errTruncated
 		}
 		if !visit(chunk) || chunk.kind == "IEND" {
 			return nil
@@ -28,7 +30,7 @@ func walkPNG(r *io.SectionReader, visit func(span) bool) error {
 	}
 }
 
-func (h *header) readPNG(r *io.SectionReader) error {
+func (h *Header) readPNG(r *io.SectionReader) error {
 	if err := h.readConfig(r, png.DecodeConfig); err != nil {
 		return err
 	}
@@ -42,7 +44,7 @@ func (h *header) readPNG(r *io.SectionReader) error {
 			h.orientation = exifOrientation(chunk.read(r))
 		case "cICP":
 			if data := chunk.read(r); len(data) == 4 {
-				h.coding = &colorCoding{primaries: data[0], transfer: data[1]}
+				h.coding = &pixel.Coding{Primaries: data[0], Transfer: data[1]}
 			}
 		case "iCCP":
 			_, compressedProfile, _ = bytes.Cut(chunk.read(r), []byte{0, 0})

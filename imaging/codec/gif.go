@@ -1,4 +1,4 @@
-package imaging
+package codec
 
 import (
 	"bufio"
@@ -9,9 +9,11 @@ import (
 	"image/gif"
 	"io"
 	"slices"
+
+	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
 
-func (h *header) readGIF(r *io.SectionReader) error {
+func (h *Header) readGIF(r *io.SectionReader) error {
 	h.Animated = hasSecondFrame(bufio.NewReader(fromStart(r)))
 	return h.readConfig(r, gif.DecodeConfig)
 }
@@ -49,7 +51,7 @@ func decodeGIF(r io.Reader, size image.Point) (image.Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	canvas := newNRGBA(size)
+	canvas := pixel.New(size)
 	draw.Draw(canvas, frame.Bounds(), frame, frame.Bounds().Min, draw.Src)
 	return canvas, nil
 }
@@ -57,7 +59,7 @@ func decodeGIF(r io.Reader, size image.Point) (image.Image, error) {
 // encodeGIF keeps the colours of a picture that has few enough, and otherwise
 // fits a palette to it and dithers.
 func encodeGIF(w io.Writer, img image.Image) error {
-	src := mapRows(toNRGBA(img), func(_ int, p []byte) {
+	src := pixel.MapRows(pixel.ToNRGBA(img), func(_ int, p []byte) {
 		for ; len(p) >= 4; p = p[4:] {
 			if p[3] < 128 {
 				clear(p[:4])
@@ -141,7 +143,7 @@ func fitPalette(src *image.NRGBA) []color.RGBA {
 	swatches := make([]swatch, colorCells)
 	for p := src.Pix; len(p) >= 4; p = p[4:] {
 		if p[3] > 0 {
-			swatches[cellOf(p[0], p[1], p[2])].add(swatch{[3]float64{unit(p[0]), unit(p[1]), unit(p[2])}, 1})
+			swatches[cellOf(p[0], p[1], p[2])].add(swatch{[3]float64{pixel.Unit(p[0]), pixel.Unit(p[1]), pixel.Unit(p[2])}, 1})
 		}
 	}
 	groups := []colorGroup{newColorGroup(slices.DeleteFunc(swatches, func(s swatch) bool { return s.count == 0 }))}
@@ -162,7 +164,7 @@ func fitPalette(src *image.NRGBA) []color.RGBA {
 	}
 	palette := []color.RGBA{{}}
 	for _, g := range groups {
-		palette = append(palette, color.RGBA{R: level(g.total.mean(0)), G: level(g.total.mean(1)), B: level(g.total.mean(2)), A: 255})
+		palette = append(palette, color.RGBA{R: pixel.Level(g.total.mean(0)), G: pixel.Level(g.total.mean(1)), B: pixel.Level(g.total.mean(2)), A: 255})
 	}
 	return palette
 }
@@ -181,14 +183,14 @@ func dither(src *image.NRGBA, palette []color.RGBA) *image.Paletted {
 	owed := make([][3]int32, src.Rect.Dx()+1) // to the next row, in quarters, offset by one
 	for y := range src.Rect.Dy() {
 		var carried [3]int32
-		for x, p := 0, row(src, y); len(p) >= 4; x, p = x+1, p[4:] {
+		for x, p := 0, pixel.Row(src, y); len(p) >= 4; x, p = x+1, p[4:] {
 			if p[3] == 0 {
 				carried, owed[x+1] = [3]int32{}, [3]int32{}
 				continue
 			}
 			var want [3]byte
 			for c := range want {
-				want[c] = clampByte(int32(p[c]) + (carried[c]+owed[x+1][c])/4)
+				want[c] = pixel.Clamp(int32(p[c]) + (carried[c]+owed[x+1][c])/4)
 			}
 			index := &nearest[cellOf(want[0], want[1], want[2])]
 			if *index == 0 {
