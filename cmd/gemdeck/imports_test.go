@@ -27,6 +27,10 @@ var mayImport = map[string][]string{
 	"providers/gemini":     {"providers/wire"},
 	"providers/openrouter": {"providers/wire"},
 	"providers/wire":       {"providers"},
+
+	"imaging":                    {"imaging/codec"},
+	"imaging/codec":              {"imaging/internal/imagetest"},
+	"imaging/internal/imagetest": {"imaging/internal/pixel"},
 }
 
 // soleImporter confines the libraries that the rest of the code must not know about.
