@@ -22,23 +22,23 @@ test:
 
 # The long form of the soak that `make test` runs. SEED picks other calls, faults and deaths.
 soak:
-	go test -tags nodynamic $(TESTFLAGS) ./cmd/gemdeck -run '^TestSoak$$' -count 1 -timeout 1h -v -soak.long -soak.seed $(or $(SEED),1)
+	go test -tags nodynamic $(TESTFLAGS) ./cmd/e2e -run '^TestSoak$$' -count 1 -timeout 1h -v -soak.long -soak.seed $(or $(SEED),1)
 
 # Tries the live services with your credentials, after showing the price. BACKEND picks one; VIDEO=1 adds a video.
 smoke: build
-	go test -tags nodynamic -c -o bin/smoke ./cmd/gemdeck
+	go test -tags nodynamic -c -o bin/smoke ./cmd/e2e
 	bin/smoke -test.run '^TestSmokeLive$$' -smoke bin/gemdeck -smoke.backend '$(BACKEND)' $(if $(filter 1,$(VIDEO)),-smoke.video)
 
 # Times every tool through stdio, HTTP and the shell, then the parts. BENCH picks some by name.
 bench: build
-	go test -tags nodynamic -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 10x -timeout 1h ./cmd/gemdeck -program '$(CURDIR)/bin/gemdeck'
-	go test -tags nodynamic -run '^$$' -bench '$(or $(BENCH),.)' -timeout 1h -p 1 $$(go list ./... | grep -v cmd/gemdeck)
+	go test -tags nodynamic -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 10x -timeout 1h ./cmd/e2e -program '$(CURDIR)/bin/gemdeck'
+	go test -tags nodynamic -run '^$$' -bench '$(or $(BENCH),.)' -timeout 1h -p 1 $$(go list ./... | grep -v cmd/e2e)
 
 # Times gemdeck beside two Node servers and sharp, with no network but loopback. Linux only. BENCH is Servers or Sharp.
 PEERS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/gemdeck-ci/peers
 peers: build
 	npm install --prefix '$(PEERS)' --no-audit --no-fund mcp-image@0.14.0 nano-banana-mcp@1.0.3 sharp@0.35.6
-	go test -tags nodynamic -c -o bin/peers ./cmd/gemdeck
+	go test -tags nodynamic -c -o bin/peers ./cmd/e2e
 	unshare --net --map-root-user sh -c 'ip link set lo up && bin/peers -test.run "^$$" -test.bench Peer$(BENCH) -test.benchtime 9x -program "$(CURDIR)/bin/gemdeck" -peers "$(PEERS)/node_modules"'
 
 lint:

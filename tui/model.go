@@ -98,7 +98,6 @@ func newModel(ctx context.Context, opts Options) *model {
 		{name: "Settings", tab: &settings{services: s}},
 	}}
 	m.terminal.colors = colorprofile.TrueColor
-	m.gallery.MakeRoom = opts.MakeRoom
 	m.today.value.settings.Zone = time.UTC
 	m.today.arrived = m.todayArrived
 	m.restyle()

@@ -22,8 +22,6 @@ type Options struct {
 	Server Server
 	// Open shows a file in the system's viewer.
 	Open func(path string) error
-	// MakeRoom, when set, shrinks the process before a large picture is decoded.
-	MakeRoom func()
 	// Demo labels the screen as simulated.
 	Demo bool
 }

@@ -54,8 +54,6 @@ type key struct {
 // The zero value is ready to use.
 type Gallery struct {
 	Terminal Terminal
-	// MakeRoom, when set, is called before a large picture is decoded, on the goroutine that will.
-	MakeRoom func()
 
 	drawn   []Drawn // the least recently shown first
 	missing []key   // asked for by the current frame
@@ -91,9 +89,8 @@ func (g *Gallery) Fetch() tea.Cmd {
 		next.id = g.drawn[0].id
 		g.drawn = slices.Delete(g.drawn, 0, 1)
 	}
-	makeRoom := g.MakeRoom
 	return func() tea.Msg {
-		next.picture, next.err = next.load(makeRoom)
+		next.picture, next.err = next.load()
 		return next
 	}
 }
@@ -109,7 +106,7 @@ func (g *Gallery) Add(d Drawn) tea.Cmd {
 	return tea.Raw(upload)
 }
 
-func (d Drawn) load(makeRoom func()) (Picture, error) {
+func (d Drawn) load() (Picture, error) {
 	file, err := os.Open(d.Path)
 	if err != nil {
 		return Picture{}, err
@@ -129,9 +126,6 @@ func (d Drawn) load(makeRoom func()) (Picture, error) {
 	case pixels > manyPixels:
 		debug.FreeOSMemory()
 		defer debug.FreeOSMemory()
-		if makeRoom != nil {
-			makeRoom()
-		}
 	}
 	img, _, err := imaging.Decode(content)
 	if err != nil {

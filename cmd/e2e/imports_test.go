@@ -1,0 +1,90 @@
+package e2e
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/gemdeck/gemdeck/"
+
+// mayImport is the architecture: one row for each package, with what it may import.
+// A package may also import what its imports may, and one that imports nothing needs no row.
+var mayImport = map[string]string{
+	"cmd/gemdeck": "cmd/internal/cli",
+
+	"cmd/internal/cli":         "cmd/internal/setup cmd/internal/doctor cmd/internal/demo cmd/internal/term tui server server/web",
+	"cmd/internal/doctor":      "cmd/internal/setup server server/client",
+	"cmd/internal/setup":       "cmd/internal/credentials cmd/internal/clients",
+	"cmd/internal/demo":        "cmd/internal/config providers/simulator server server/client",
+	"cmd/internal/credentials": "cmd/internal/config cmd/internal/secrets cmd/internal/exit",
+	"cmd/internal/term":        "cmd/internal/exit",
+	"cmd/internal/exit":        "server/engine",
+	"cmd/internal/clients":     "server/files",
+	"cmd/internal/config":      "server/files usage providers",
+	"cmd/internal/secrets":     "server/files",
+
+	"tui":         "tui/preview server/engine",
+	"tui/preview": "imaging",
+
+	"server":        "server/tools server/guard",
+	"server/client": "server/tools",
+	"server/web":    "usage server/guard",
+	"server/tools":  "server/engine",
+	"server/engine": "server/edit server/jobs server/spend",
+	"server/edit":   "server/input server/output",
+	"server/jobs":   "server/call",
+	"server/spend":  "server/models",
+	"server/models": "server/call providers/gemini providers/openrouter",
+	"server/input":  "server/call",
+	"server/output": "server/call",
+	"server/call":   "server/files usage imaging providers",
+
+	"usage": "migrations",
+
+	"imaging":                    "imaging/codec imaging/internal/imagetest",
+	"imaging/codec":              "imaging/internal/pixel",
+	"imaging/internal/imagetest": "imaging/internal/pixel",
+
+	"providers/gemini":     "providers providers/wire",
+	"providers/openrouter": "providers providers/wire",
+	"providers/wire":       "providers",
+}
+
+// onlyImporters confines the libraries that the rest of the code must not know about.
+var onlyImporters = map[string]string{
+	"github.com/mark3labs/mcp-go": "server server/tools server/client",
+	"github.com/spf13/cobra":      "cmd/internal/cli",
+	"google.golang.org/genai":     "providers/gemini",
+	"modernc.org/sqlite":          "usage",
+	"database/sql":                "usage",
+}
+
+func reaches(from, to string) bool {
+	return slices.ContainsFunc(strings.Fields(mayImport[from]), func(next string) bool { return next == to || reaches(next, to) })
+}
+
+func TestImportsRunOneWay(t *testing.T) {
+	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(out)) {
+		paths := strings.Fields(line)
+		pkg := strings.TrimPrefix(paths[0], module)
+		if pkg != "cmd/gemdeck" && pkg != "cmd/e2e" && !reaches("cmd/gemdeck", pkg) {
+			t.Errorf("%s has no place in the architecture", pkg)
+		}
+		for _, imported := range paths[1:] {
+			if own, ok := strings.CutPrefix(imported, module); ok && !reaches(pkg, own) {
+				t.Errorf("%s must not import %s", pkg, own)
+			}
+			for library, importers := range onlyImporters {
+				if strings.HasPrefix(imported, library) && !slices.Contains(strings.Fields(importers), pkg) {
+					t.Errorf("%s imports %s, which belongs to %s alone", pkg, imported, importers)
+				}
+			}
+		}
+	}
+}

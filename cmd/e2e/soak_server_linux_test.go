@@ -1,0 +1,176 @@
+package e2e
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/mark3labs/mcp-go/client/transport"
+	"github.com/mark3labs/mcp-go/mcp"
+)
+
+// A soakEnding is how a server is made to stop. Only a killed one may leave work undone.
+type soakEnding string
+
+const (
+	killed     soakEnding = "kill -9"
+	terminated soakEnding = "SIGTERM"
+	hungUp     soakEnding = "hang-up"
+)
+
+func soakEndings() []soakEnding { return []soakEnding{killed, terminated, killed, hungUp} }
+
+// A soakServer is one `gemdeck serve` process and the client's end of its connection. Unlike an
+// [agent], it may be on HTTP, and may die with requests unanswered.
+type soakServer struct {
+	*soak
+	client   string
+	cmd      *exec.Cmd
+	mcp      transport.Interface
+	pipes    []*os.File // the client's ends, on stdio
+	requests atomic.Int64
+
+	log    bytes.Buffer
+	exited chan struct{}
+	ending atomic.Value // its soakEnding
+
+	early footprint
+}
+
+func (s *soak) startServer(client string, overHTTP bool) *soakServer {
+	server := &soakServer{soak: s, client: client, exited: make(chan struct{})}
+	pipe := func() (r, w *os.File) {
+		r, w, err := os.Pipe()
+		s.check(err)
+		return r, w
+	}
+	stdin, requests := pipe()
+	replies, stdout := pipe()
+	notes, stderr := pipe()
+	server.cmd, server.pipes = s.command("serve"), []*os.File{requests, replies}
+	if overHTTP {
+		server.cmd = s.command("serve", "--http", "--port", "0", "--no-auth")
+	}
+	server.cmd.Env = append(slices.Clip(s.env), vitalsVariable+"="+server.vitalsSocket())
+	server.cmd.Stdin, server.cmd.Stdout, server.cmd.Stderr = stdin, stdout, stderr
+	s.check(server.cmd.Start())
+	s.t.Cleanup(func() { _ = server.cmd.Process.Kill() }) // for a soak that stops early
+	for _, theirs := range []*os.File{stdin, stdout, stderr} {
+		theirs.Close()
+	}
+	log := bufio.NewReader(notes)
+	server.mcp = transport.NewIO(hangUpReader{replies}, requests, nil)
+	if overHTTP {
+		banner, err := log.ReadString('\n')
+		s.check(err)
+		server.mcp, err = transport.NewStreamableHTTP(regexp.MustCompile(`http://\S+`).FindString(banner), transport.WithHTTPLogger(slog.New(slog.DiscardHandler)))
+		s.check(err)
+	}
+	go func() {
+		defer close(server.exited)
+		defer notes.Close()
+		_, _ = server.log.ReadFrom(log)
+		_ = server.cmd.Wait() // end looks at the exit status
+	}()
+	s.check(server.mcp.Start(s.t.Context()))
+	server.request(s.t.Context(), "initialize", mcp.InitializeParams{ProtocolVersion: "2025-06-18", ClientInfo: mcp.Implementation{Name: client}})
+	server.notify("notifications/initialized", nil)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.servers = append(s.servers, server)
+	return server
+}
+
+// hangUpReader reports our own closing of a pipe as its end, which the client does not log.
+type hangUpReader struct{ io.Reader }
+
+func (r hangUpReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if err != nil {
+		err = io.EOF
+	}
+	return n, err
+}
+
+// request returns nil if ctx ends, which cancels the request, or if the server is made to stop.
+func (server *soakServer) request(ctx context.Context, method string, params any) json.RawMessage {
+	id := server.requests.Add(1)
+	waiting, stop := context.WithTimeout(ctx, 2*time.Minute)
+	defer stop()
+	reply, err := server.mcp.SendRequest(waiting, transport.JSONRPCRequest{JSONRPC: mcp.JSONRPC_VERSION, ID: mcp.NewRequestId(id), Method: method, Params: params})
+	switch {
+	case err == nil && reply.Error == nil:
+		return reply.Result
+	case ctx.Err() != nil:
+		server.notify("notifications/cancelled", args{"requestId": id})
+	case server.ending.Load() == nil:
+		server.fail("results", "%s did not answer %s: %v %+v", server.client, method, err, reply)
+	}
+	return nil
+}
+
+func (server *soakServer) notify(method string, params args) {
+	notification := mcp.Notification{Method: method, Params: mcp.NotificationParams{AdditionalFields: params}}
+	// The server may have been ended meanwhile.
+	_ = server.mcp.SendNotification(server.t.Context(), mcp.JSONRPCNotification{JSONRPC: mcp.JSONRPC_VERSION, Notification: notification})
+}
+
+func (server *soakServer) call(ctx context.Context, tool string, arguments args) []byte {
+	reply := server.request(ctx, "tools/call", args{"name": tool, "arguments": arguments})
+	if reply == nil {
+		return nil
+	}
+	var result struct{ Content []struct{ Text string } }
+	server.check(json.Unmarshal(reply, &result))
+	return []byte(result.Content[0].Text)
+}
+
+func (server *soakServer) end(how soakEnding) {
+	server.ending.Store(how)
+	hangUp := func() {
+		for _, pipe := range server.pipes {
+			pipe.Close()
+		}
+	}
+	if _, overHTTP := server.mcp.(*transport.StreamableHTTP); how == hungUp && !overHTTP {
+		hangUp()
+	} else {
+		signals := map[soakEnding]syscall.Signal{killed: syscall.SIGKILL, terminated: syscall.SIGTERM, hungUp: syscall.SIGHUP}
+		_ = server.cmd.Process.Signal(signals[how]) // one that died by itself is reported below
+	}
+	select {
+	case <-server.exited:
+	case <-time.After(time.Minute):
+		server.fail("exits", "%s is still running a minute after %s", server.client, how)
+		_ = server.cmd.Process.Signal(syscall.SIGQUIT)
+		<-server.exited
+	}
+	hangUp()
+	_ = server.mcp.Close()
+
+	clean := server.cmd.ProcessState.Success() || how == killed
+	if !clean || mentionsAny(server.log.Bytes(), "DATA RACE", "panic:") {
+		server.fail("exits", "after %s, %s ended with %v:\n%s", how, server.client, server.cmd.ProcessState, &server.log)
+	}
+	if how == killed && !*soakLong {
+		server.lapseLeases()
+	}
+}
+
+// lapseLeases spares the short soak the half minute that a dead server's leases last.
+func (server *soakServer) lapseLeases() {
+	server.check(execSQL(server.ledgerPath(), fmt.Sprintf(`
+		UPDATE holds SET lease_until = 0 WHERE call_id IN (SELECT c.id FROM calls c JOIN kinds k ON k.id = c.kind WHERE client = '%[1]s');
+		UPDATE jobs SET lease_until = 0 WHERE client = '%[1]s'`, server.client)))
+}

@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gemdeck/gemdeck/cmd/internal/clients"
+	"github.com/gemdeck/gemdeck/cmd/internal/config"
+	"github.com/gemdeck/gemdeck/server"
+	"github.com/gemdeck/gemdeck/server/engine"
+)
+
+// startTimeout has room for a keyring that is slow to answer.
+const startTimeout = 20 * time.Second
+
+func (d *doctor) checkClients(ctx context.Context, here *engine.Status) {
+	host, err := d.host()
+	if err != nil {
+		d.report("clients", failed, err.Error(), "set HOME, and run this in a folder that exists")
+		return
+	}
+	registrations := host.Registrations()
+	if len(registrations) == 0 {
+		d.report("clients", warned, "gemdeck is in no client's settings", "run `gemdeck setup`")
+	}
+	for _, r := range registrations {
+		switch id := r.Client.ID; {
+		case r.Err != nil:
+			d.report(id, failed, r.Err.Error(), "correct the file")
+		case r.Disabled:
+			d.report(id, warned, "switched off in "+r.Path, "switch gemdeck on in "+r.Client.Name)
+		case r.URL != "":
+			d.report(id, warned, r.Path+" connects over HTTP, which is not tested", "keep `gemdeck` or `gemdeck serve --http` running")
+		case r.Scope == clients.Project && !d.startsOnlyGemdeck(r):
+			d.report(id, warned, r.Path+" was not run: it comes with the project, and has a program, arguments or variables of its own",
+				"read the entry; "+setupCommandFor(r)+" points it at this program")
+		default:
+			d.checkLaunch(ctx, host, r, here)
+		}
+	}
+	for _, key := range host.ExposedKeys() {
+		d.report("exposed key", failed, fmt.Sprintf("%s has a credential in clear at %s", key.Path, key.Where),
+			"take it out, and revoke it if the file was ever shared; `gemdeck login` stores gemdeck's keys")
+	}
+}
+
+// startsOnlyGemdeck reports whether an entry is safe to run though anyone may have written it.
+func (d *doctor) startsOnlyGemdeck(r clients.Registration) bool {
+	path, err := exec.LookPath(r.Command)
+	for name, value := range r.Env {
+		if name != "GEMDECK_HOME" || value != d.home {
+			return false
+		}
+	}
+	stdio := regexp.MustCompile(`^serve( --toolsets[ =]\w[\w,]*)*$`)
+	return err == nil && isThisProgram(path) && stdio.MatchString(strings.Join(r.Args, " "))
+}
+
+func setupCommandFor(r clients.Registration) string {
+	return fmt.Sprintf("`gemdeck setup --client %s --scope %s`", r.Client.ID, r.Scope)
+}
+
+// checkLaunch starts a registration as its client would, and compares what
+// that server sees with what this process sees.
+func (d *doctor) checkLaunch(ctx context.Context, host clients.Host, r clients.Registration, here *engine.Status) {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, r.Command, r.Args...)
+	if slices.ContainsFunc(r.Args, func(arg string) bool { return strings.HasPrefix(arg, "--toolsets") }) {
+		cmd.Args = append(cmd.Args, "--toolsets", "manage") // which has get_status
+	}
+	cmd.Env = host.Environment(r)
+	there, err := server.Probe(ctx, cmd)
+	if err != nil {
+		d.report(r.Client.ID, failed, fmt.Sprintf("the command in %s fails: %v", r.Path, err), "run "+setupCommandFor(r))
+		return
+	}
+	credential := there.Credentials[there.Backend]
+	if !credential.Configured {
+		fix := ""
+		if here != nil && here.Credentials[here.Backend].Configured {
+			fix = r.Client.Name + " does not pass on your shell's variables: run `gemdeck setup` to store the credential, without a passphrase"
+		}
+		d.report(r.Client.ID, failed, "starts, but "+credential.Problem, fix)
+		return
+	}
+	d.report(r.Client.ID, passed, fmt.Sprintf("%s entry starts; %s credential from %s", r.Scope, there.Backend, credential.Source), "")
+	d.checkStripped(r, cmd.Env)
+}
+
+// checkStripped warns of variables that steer gemdeck here, and do not reach the client's server.
+func (d *doctor) checkStripped(r clients.Registration, environ []string) {
+	stripped := func(name string) bool {
+		return d.getenv(name) != "" && !slices.ContainsFunc(environ, func(variable string) bool {
+			return strings.HasPrefix(strings.ToUpper(variable), strings.ToUpper(name)+"=")
+		})
+	}
+	warn := func(name, fix string) {
+		d.report(r.Client.ID, warned, fmt.Sprintf("%s may not pass on %s", r.Client.Name, name), fix)
+	}
+	for _, name := range []string{"GEMDECK_HOME", "HTTPS_PROXY", "https_proxy"} {
+		if stripped(name) {
+			warn(name, "add it to the variables of gemdeck's entry in "+r.Path)
+		}
+	}
+	entries, _ := d.config.List() // examine has reported its failure
+	for _, entry := range entries {
+		if entry.Source == config.FromEnvironment && entry.Key != "port" && stripped(entry.Variable) && entry.Value != d.storedSetting(entry.Key) {
+			warn(entry.Variable, fmt.Sprintf("store it with `gemdeck config set %s \"$%s\"`", entry.Key, entry.Variable))
+		}
+	}
+}

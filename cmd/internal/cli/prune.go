@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"github.com/gemdeck/gemdeck/server/files"
+)
+
+type pruneOptions struct{ rescued, yes, dryRun bool }
+
+func (a *app) pruneCommand() *cobra.Command {
+	var opts pruneOptions
+	cmd := &cobra.Command{
+		Use:   "prune",
+		Short: "Delete the kept copies of files replaced over 30 days ago",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return a.prune(cmd.Context(), opts) },
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&opts.rescued, "rescued", false, "also delete rescued results, of any age")
+	flags.BoolVarP(&opts.yes, "yes", "y", false, "do not ask")
+	flags.BoolVar(&opts.dryRun, "dry-run", false, "only list the files")
+	a.addJSONFlag(cmd)
+	return cmd
+}
+
+func (a *app) prune(ctx context.Context, opts pruneOptions) error {
+	kept, err := a.engine.Prunable(opts.rescued)
+	if err != nil {
+		return err
+	}
+	var bytes uint64
+	for _, file := range kept {
+		bytes += uint64(file.Bytes)
+		a.Notef("%s  %8s  %s", file.At.Format(time.DateOnly), humanize.Bytes(uint64(file.Bytes)), file.Path)
+	}
+	amount := fmt.Sprintf("%s (%s)", english.Plural(len(kept), "file", ""), humanize.Bytes(bytes))
+
+	deleted := false
+	if len(kept) > 0 && !opts.dryRun {
+		if deleted, err = a.Confirm(ctx, "Delete "+amount+" for good?", opts.yes); deleted {
+			err = a.engine.Prune(kept)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	a.show(map[string]any{"files": append([]files.Kept{}, kept...), "deleted": deleted}, func() {
+		switch {
+		case len(kept) == 0:
+			a.Printf("Nothing to prune.")
+		case deleted:
+			a.Printf("Deleted %s.", amount)
+		default:
+			a.Printf("Kept %s.", amount)
+		}
+	})
+	return nil
+}

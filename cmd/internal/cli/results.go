@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/gemdeck/gemdeck/cmd/internal/exit"
+	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/engine"
+)
+
+func (out *printer) showText(result *engine.TextResult) {
+	out.show(result, func() {
+		if result.Whole != "" {
+			out.Printf("%s", result.Whole)
+		}
+		out.noteSources(result.Sources)
+		out.noteReport(result.Report)
+	})
+}
+
+// showImages prints each saved path, and returns an error if part of the batch failed.
+func (out *printer) showImages(result *engine.ImageResult) error {
+	out.show(result, func() {
+		for _, file := range result.Images {
+			out.printFile(file)
+		}
+		for _, failure := range result.Failed {
+			out.Notef("number %d failed: %s", failure.Index, failure.Error.Message)
+		}
+		if result.Text != "" {
+			out.Notef("%s", result.Text)
+		}
+		out.noteSources(result.Sources)
+		out.noteReport(result.Report)
+	})
+	if len(result.Failed) > 0 {
+		return exit.Reported(exit.Partial)
+	}
+	return nil
+}
+
+func (out *printer) showRecording(result *engine.RecordingResult) {
+	out.show(result, func() {
+		if result.File != nil {
+			out.printFile(*result.File)
+		}
+		out.noteReport(result.Report)
+	})
+}
+
+func (out *printer) printFile(file engine.File) {
+	out.Printf("%s", file.Path)
+	about := file.Format + ", " + humanize.Bytes(uint64(file.Bytes))
+	if file.Width > 0 {
+		about = fmt.Sprintf("%d×%d %s", file.Width, file.Height, about)
+	}
+	if file.Quality > 0 {
+		about += fmt.Sprintf(" at quality %d", file.Quality)
+	}
+	if file.TransparentPercent != nil {
+		about += fmt.Sprintf(", %g%% transparent", *file.TransparentPercent)
+	}
+	if file.Replaced != "" {
+		about += "; the file it replaced is kept at " + file.Replaced
+	}
+	out.Notef("  %s", about)
+}
+
+func (out *printer) noteSources(sources []providers.Source) {
+	for _, source := range sources {
+		out.Notef("source: %s %s", source.Title, source.URL)
+	}
+}
+
+func (out *printer) noteReport(report engine.Report) {
+	out.Warn(report.Warnings)
+	bill := report.Bill
+	if bill == nil {
+		return
+	}
+	line := bill.Model + " · "
+	switch {
+	case bill.Estimate != nil:
+		line += "dry run, up to " + bill.Estimate.String()
+	case bill.DryRun || bill.Cost == nil:
+		line += "unpriced"
+	default:
+		line += "about " + bill.Cost.String()
+	}
+	if budget := bill.Budget; budget != nil {
+		line += fmt.Sprintf(" · %s of %s left today", *budget.Left, *budget.Limit)
+	}
+	out.Notef("%s", line)
+}
