@@ -2,7 +2,6 @@ package usage
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -18,16 +17,24 @@ const (
 	Dollar Money = 100 * Cent
 )
 
-// ParseMoney reads a dollar amount such as "5" or "$0.25", exactly.
+// maxMoney bounds what can be typed, well within an int64 of nano-dollars.
+const maxMoney = 1_000_000_000 * Dollar
+
+// ParseMoney reads a dollar amount as people type it: "5", "$0.25", "7 USD". It is exact to the
+// nano-dollar. A comma is refused, since "1,000" is $1 in much of the world.
 func ParseMoney(s string) (Money, error) {
-	// No comma: "1,000" is $1 in much of the world.
-	amount := regexp.MustCompile(`^\$?\s*(\d{0,9})(?:\.(\d{0,9}))?$`)
-	parts := amount.FindStringSubmatch(strings.TrimSpace(s))
-	if parts == nil || parts[1]+parts[2] == "" {
-		return 0, fmt.Errorf("%q is not an amount of US dollars: write it like 5 or 0.25, with no comma", s)
+	number := strings.ToLower(strings.TrimSpace(s))
+	for _, unit := range []string{"usd", "us$", "$", "dollars", "dollar"} {
+		number = strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(number, unit), unit))
 	}
-	nanos, err := strconv.ParseInt(parts[1]+(parts[2] + "000000000")[:9], 10, 64)
-	return Money(nanos), err
+	whole, fraction, _ := strings.Cut(number, ".")
+	if digits := whole + fraction; digits != "" && strings.Trim(digits, "0123456789") == "" {
+		nanos, err := strconv.ParseInt(whole+(fraction + "000000000")[:9], 10, 64)
+		if err == nil && Money(nanos) <= maxMoney {
+			return Money(nanos), nil
+		}
+	}
+	return 0, fmt.Errorf("%q is not an amount of US dollars: write it like 5 or 0.25, with no comma", s)
 }
 
 // String rounds to the cent, but keeps a further digit under ten cents and never shows a cost as

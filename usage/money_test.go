@@ -16,10 +16,14 @@ func TestMoneyForPeople(t *testing.T) {
 }
 
 func TestParseMoney(t *testing.T) {
-	for text, amount := range map[string]Money{"5": 5 * Dollar, "\t$ .25\r\n": 25 * Cent, "1000.5": 100_050 * Cent, "0": 0, "0.000000001": 1} {
+	for text, amount := range map[string]Money{
+		"5": 5 * Dollar, "\t$ .25\r\n": 25 * Cent, "1000.5": 100_050 * Cent, "0": 0, "0.000000001": 1,
+		"7 USD": 7 * Dollar, "usd7": 7 * Dollar, "US$ 7": 7 * Dollar, "$7 usd": 7 * Dollar, "7$": 7 * Dollar, "7\u00a0Dollars": 7 * Dollar,
+		"0.30000000000000004": 30 * Cent,
+	} {
 		want(t, text, must(ParseMoney(text)), amount)
 	}
-	for _, text := range []string{"", "$", ".", "-1", "1,50", "1,000", "1e3", "NaN", "€5", "9999999999", "0.0000000001"} {
+	for _, text := range []string{"", "$", ".", "-1", "1,50", "1,000", "1e3", "NaN", "€5", "9999999999", "1.2.3", "5 000", "5 EUR"} {
 		if amount, err := ParseMoney(text); err == nil {
 			t.Errorf("%q was read as %v", text, amount)
 		}

@@ -21,8 +21,8 @@ var mayImport = map[string]string{
 	"cmd/internal/credentials": "cmd/internal/config cmd/internal/secrets cmd/internal/exit",
 	"cmd/internal/term":        "cmd/internal/exit",
 	"cmd/internal/exit":        "server/engine",
-	"cmd/internal/clients":     "server/files",
-	"cmd/internal/config":      "server/files usage providers",
+	"cmd/internal/clients":     "cmd/internal/textedit server/files providers",
+	"cmd/internal/config":      "cmd/internal/textedit server/call server/files usage providers",
 	"cmd/internal/secrets":     "server/files",
 
 	"tui":         "tui/preview server/engine",

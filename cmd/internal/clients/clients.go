@@ -8,6 +8,8 @@ package clients
 import (
 	"fmt"
 	"strings"
+
+	"github.com/gemdeck/gemdeck/cmd/internal/textedit"
 )
 
 // serverName is the name of gemdeck's entry in every client.
@@ -50,7 +52,7 @@ func All() []Client {
 			ID: "claude-code", Name: "Claude Code", programs: []string{"claude"}, signs: []string{"~/.claude"},
 			user:    map[string][]string{"": {"${CLAUDE_CONFIG_DIR:-~}/.claude.json"}},
 			project: []string{".mcp.json"},
-			format:  jsonFormat{strict: true}, servers: "mcpServers", kind: "stdio", envKey: "env",
+			format:  textedit.JSON{Strict: true}, servers: "mcpServers", kind: "stdio", envKey: "env",
 			passes: everything, placeholder: `\$\{(\w+)(?::-([^}]*))?\}`,
 		},
 		{
@@ -62,35 +64,35 @@ func All() []Client {
 					"${LOCALAPPDATA:-~/AppData/Local}/Packages/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json",
 				},
 			},
-			format: jsonFormat{strict: true}, servers: "mcpServers", envKey: "env",
+			format: textedit.JSON{Strict: true}, servers: "mcpServers", envKey: "env",
 			passes: essential,
 		},
 		{
 			ID: "gemini-cli", Name: "Gemini CLI", programs: []string{"gemini"},
 			user:    map[string][]string{"": {"${GEMINI_CLI_HOME:-~}/.gemini/settings.json"}},
 			project: []string{".gemini/settings.json"},
-			format:  jsonFormat{}, servers: "mcpServers", envKey: "env",
+			format:  textedit.JSON{}, servers: "mcpServers", envKey: "env",
 			passes: notSensitive, placeholder: `\$\{?(\w+)(?::-([^}]*))?\}?`,
 		},
 		{
 			ID: "codex", Name: "Codex CLI", programs: []string{"codex"},
 			user:    map[string][]string{"": {"${CODEX_HOME:-~/.codex}/config.toml"}},
 			project: []string{".codex/config.toml"},
-			format:  tomlFormat{}, servers: "mcp_servers", envKey: "env",
+			format:  textedit.TOML{}, servers: "mcp_servers", envKey: "env",
 			passes: essential, forwardKey: "env_vars",
 		},
 		{
 			ID: "cursor", Name: "Cursor", programs: []string{"cursor", "cursor-agent"},
 			user:    map[string][]string{"": {"~/.cursor/mcp.json"}},
 			project: []string{".cursor/mcp.json"},
-			format:  jsonFormat{}, servers: "mcpServers", envKey: "env",
+			format:  textedit.JSON{}, servers: "mcpServers", envKey: "env",
 			passes: desktopSession, placeholder: `\$\{env:(\w+)\}`,
 		},
 		{
 			ID: "vscode", Name: "VS Code", programs: []string{"code"},
 			user:    map[string][]string{"": {"${apps}/Code/User/mcp.json"}},
 			project: []string{".vscode/mcp.json"},
-			format:  jsonFormat{}, servers: "servers", kind: "stdio", envKey: "env",
+			format:  textedit.JSON{}, servers: "servers", kind: "stdio", envKey: "env",
 			passes: desktopSession, placeholder: `\$\{env:(\w+)\}`,
 		},
 		{
@@ -101,7 +103,7 @@ func All() []Client {
 				"windows": {"${apps}/devin/mcp_config.json", "~/.codeium/windsurf/mcp_config.json"},
 			},
 			project: []string{".devin/mcp_config.json"},
-			format:  jsonFormat{}, servers: "mcpServers", envKey: "env",
+			format:  textedit.JSON{}, servers: "mcpServers", envKey: "env",
 			passes: desktopSession, placeholder: `\$\{env:(\w+)\}`,
 		},
 		{
@@ -112,7 +114,7 @@ func All() []Client {
 				"windows": {"${apps}/Zed/settings.json"},
 			},
 			project: []string{".zed/settings.json"},
-			format:  jsonFormat{}, servers: "context_servers", envKey: "env",
+			format:  textedit.JSON{}, servers: "context_servers", envKey: "env",
 			passes: desktopSession,
 		},
 		{
@@ -122,7 +124,7 @@ func All() []Client {
 				"${XDG_CONFIG_HOME:-~/.config}/opencode/opencode.jsonc",
 			}},
 			project: []string{"opencode.json", "opencode.jsonc"},
-			format:  jsonFormat{}, servers: "mcp", kind: "local", envKey: "environment", argv: true,
+			format:  textedit.JSON{}, servers: "mcp", kind: "local", envKey: "environment", argv: true,
 			passes: everything, placeholder: `\{env:(\w+)\}`,
 		},
 	}

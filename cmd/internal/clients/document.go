@@ -15,13 +15,11 @@ const (
 	maxFileSize   = 64 << 20
 )
 
-// A format reads one file syntax, and edits it by splicing the text, so that
-// everything else stays as it was typed. The text to edit must decode.
+// A format reads and edits one file syntax.
 type format interface {
-	decode(text string) (map[string]any, error)
-	// set gives the key at path a string or a list of strings, making its parents.
-	set(text string, path []string, value any) string
-	remove(text string, path []string) string
+	Decode(text string) (map[string]any, error)
+	Set(text string, path []string, value any) string
+	Remove(text string, path []string) string
 }
 
 // document is the content of one of a client's files.
@@ -65,7 +63,7 @@ func (c Client) parse(content string) (document, error) {
 		return document{}, errors.New("the text is not UTF-8")
 	}
 	text := strings.TrimPrefix(content, byteOrderMark)
-	tree, err := c.format.decode(text)
+	tree, err := c.format.Decode(text)
 	if err != nil {
 		return document{}, err
 	}

@@ -3,6 +3,7 @@ package clients
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,7 +31,7 @@ func parsed(t rapid.TB, c Client, content string) document {
 }
 
 func TestLayoutIsKept(t *testing.T) {
-	forwarded := "env_vars = " + tomlLiteral(worthForwarding())
+	forwarded := `env_vars = ["` + strings.Join(worthForwarding(), `", "`) + `"]`
 	tests := []struct {
 		name, client, before, after string
 		removed                     string // when it is not before
@@ -79,18 +80,18 @@ func TestLayoutIsKept(t *testing.T) {
 			name: "a new table", client: "codex",
 			before: "# mine\r\nnote = '''\r\n[mcp_servers.gemdeck]\r\n'''\r\n",
 			after: "# mine\r\nnote = '''\r\n[mcp_servers.gemdeck]\r\n'''\r\n\r\n" +
-				"[mcp_servers.gemdeck]\r\ncommand = '/g'\r\nargs = ['serve']\r\n" + forwarded + "\r\n",
+				"[mcp_servers.gemdeck]\r\ncommand = \"/g\"\r\nargs = [\"serve\"]\r\n" + forwarded + "\r\n",
 		},
 		{
 			name: "an old table", client: "codex",
 			before:  "a = 1\n\n[mcp_servers.\"gemdeck\"]\n  command = \"/old\" # moved\n  env_vars = []\n\n[mcp_servers.gemdeck.env]\nA = '1'\n\n# next\n[b]\n",
-			after:   "a = 1\n\n[mcp_servers.\"gemdeck\"]\n  command = '/g' # moved\n  env_vars = []\n  args = ['serve']\n\n[mcp_servers.gemdeck.env]\nA = '1'\n\n# next\n[b]\n",
+			after:   "a = 1\n\n[mcp_servers.\"gemdeck\"]\n  command = \"/g\" # moved\n  env_vars = []\n  args = [\"serve\"]\n\n[mcp_servers.gemdeck.env]\nA = '1'\n\n# next\n[b]\n",
 			removed: "a = 1\n\n# next\n[b]\n",
 		},
 		{
 			name: "servers in braces", client: "codex",
 			before: "mcp_servers = { a = { command = 'x' } }\n",
-			after:  "mcp_servers = { a = { command = 'x' }, gemdeck.command = '/g', gemdeck.args = ['serve'], gemdeck." + forwarded + " }\n",
+			after:  "mcp_servers = { a = { command = 'x' }, gemdeck.command = \"/g\", gemdeck.args = [\"serve\"], gemdeck." + forwarded + " }\n",
 		},
 	}
 	for _, test := range tests {
@@ -137,7 +138,7 @@ func checkEdits(t rapid.TB, before document, launch Launch) error {
 		return err
 	}
 	got := added.registration()
-	if got.Command != launch.Command || !hasPrefix(got.Args, launch.Args) || got.Env["GEMDECK_HOME"] != launch.Env["GEMDECK_HOME"] {
+	if got.Command != launch.Command || !slices.Equal(got.Args[:min(len(got.Args), len(launch.Args))], launch.Args) || got.Env["GEMDECK_HOME"] != launch.Env["GEMDECK_HOME"] {
 		t.Fatalf("read back %+v from\n%s", got.Launch, added.text)
 	}
 	if again, err := added.with(launch); err != nil || again.content() != added.content() {

@@ -91,11 +91,11 @@ func (d document) with(launch Launch) (document, error) {
 	}
 	set := func(current, value any, path ...string) {
 		if !slices.Equal(stringsOf(current), stringsOf(value)) {
-			text = c.format.set(text, slices.Concat([]string{c.servers, serverName}, path), value)
+			text = c.format.Set(text, slices.Concat([]string{c.servers, serverName}, path), value)
 		}
 	}
 	entry, args := d.entry(), launch.Args
-	if hasPrefix(old.Args, args) {
+	if len(old.Args) >= len(args) && slices.Equal(old.Args[:len(args)], args) {
 		args = old.Args
 	}
 	if c.kind != "" {
@@ -118,7 +118,7 @@ func (d document) with(launch Launch) (document, error) {
 
 // without returns the document with no entry for gemdeck.
 func (d document) without() (document, error) {
-	return d.edited(d.client.format.remove(d.text, []string{d.client.servers, serverName}))
+	return d.edited(d.client.format.Remove(d.text, []string{d.client.servers, serverName}))
 }
 
 // stringsOf returns a string, or the strings in a list, as a list.

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gemdeck/gemdeck/providers"
 )
 
 // Environment returns the variables with which the client starts a
@@ -39,11 +41,11 @@ func (h Host) fill(c Client, text string) string {
 // worthForwarding names the variables that a client with an allow-list is asked
 // to pass on: those that cap spending, unlock the key or lead to the API.
 func worthForwarding() []string {
-	return []string{
-		"DAILY_BUDGET_USD", "GEMDECK_PASSPHRASE", "DBUS_SESSION_BUS_ADDRESS",
-		"GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "OPENROUTER_BASE_URL",
-		"HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE",
+	names := []string{"DAILY_BUDGET_USD", "GEMDECK_PASSPHRASE", "DBUS_SESSION_BUS_ADDRESS"}
+	for _, backend := range providers.Descriptors() {
+		names = append(names, backend.URLVariable)
 	}
+	return append(names, "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE")
 }
 
 func everything(string) bool { return true }

@@ -6,11 +6,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gemdeck/gemdeck/providers"
 )
 
 const (
-	// knownKey matches the keys of Google, and of OpenRouter and others that start with sk-.
-	knownKey = `\b(?:AIza[\w-]{35}|AQ\.[\w-]{40,}|sk-[\w-]{32,})`
 	// secretName matches the name of a variable or header that carries a credential.
 	secretName = `(?i)(?:key|token|secret|password|passphrase|authorization)$`
 	// notSecret matches references, paths, stand-ins from examples and values too short to be a key.
@@ -56,11 +56,22 @@ func (c Client) exposedIn(content string) []string {
 	}
 
 	// Keys of a known shape also show in arguments, addresses, comments and files that do not parse.
-	known, reported := regexp.MustCompile(knownKey), strings.Join(secrets, "\n")
+	known, reported := regexp.MustCompile(knownKeys()), strings.Join(secrets, "\n")
 	for i, line := range strings.Split(content, "\n") {
 		if slices.ContainsFunc(known.FindAllString(line, -1), func(key string) bool { return !strings.Contains(reported, key) }) {
 			places = append(places, fmt.Sprintf("line %d", i+1))
 		}
 	}
 	return places
+}
+
+// knownKeys is a pattern for the keys of every backend, and the many others that start with sk-.
+func knownKeys() string {
+	shapes := `sk-[\w-]{32,}`
+	for _, backend := range providers.Descriptors() {
+		if backend.KeyPattern != "" {
+			shapes += "|" + backend.KeyPattern
+		}
+	}
+	return `\b(?:` + shapes + `)`
 }

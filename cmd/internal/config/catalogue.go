@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/gemdeck/gemdeck/usage"
 )
 
 const cataloguePrefix = "catalogue."
@@ -27,8 +29,8 @@ func catalogueKey(name string) (key, error) {
 	}
 	switch price, isPrice := prices[part]; {
 	case id != "" && isPrice:
-		return key{name: name, help: "USD per 1M tokens", kind: field(parseDollars, func(r *resolved, usd float64) {
-			change(r, func(o *Override) { price(o, &usd) })
+		return key{name: name, help: "USD per 1M tokens", kind: field(parseDollars, func(r *resolved, usd usage.Money) {
+			change(r, func(o *Override) { price(o, new(float64(usd)/float64(usage.Dollar))) })
 		})}, nil
 	case id != "" && part == "like":
 		return key{name: name, help: "The model that this one resembles", kind: field(parseModel, func(r *resolved, like string) {

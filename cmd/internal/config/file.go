@@ -12,12 +12,24 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/gemdeck/gemdeck/cmd/internal/textedit"
 	"github.com/gemdeck/gemdeck/server/files"
 )
 
 // parseFile returns the text of each value in config.toml, by canonical name.
 func (s *Store) parseFile(content string) (map[string]string, error) {
-	var tree map[string]any
+	tree, err := s.decodeFile(content)
+	if err != nil {
+		return nil, err
+	}
+	values := map[string]string{}
+	if err := flatten(values, "", tree); err != nil {
+		return nil, fmt.Errorf("%s: %w", s.Path(), err)
+	}
+	return values, nil
+}
+
+func (s *Store) decodeFile(content string) (tree map[string]any, err error) {
 	text := decodeText(content)
 	if err := toml.Unmarshal([]byte(text), &tree); err != nil {
 		where, fix := s.Path(), "correct the file"
@@ -30,11 +42,7 @@ func (s *Store) parseFile(content string) (map[string]string, error) {
 		}
 		return nil, fmt.Errorf("%s: %s; %s", where, strings.TrimPrefix(err.Error(), "toml: "), fix)
 	}
-	values := map[string]string{}
-	if err := flatten(values, "", tree); err != nil {
-		return nil, fmt.Errorf("%s: %w", s.Path(), err)
-	}
-	return values, nil
+	return tree, nil
 }
 
 // likelyFix names the mistakes that are hard to see in a line that does not
@@ -148,23 +156,63 @@ func (s *Store) change(text, name string, value *string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	tree, _ := s.decodeFile(text) // parseFile has done so
+	editor, path := textedit.TOML{Dotted: true}, pathOf(name, tree)
 	if value == nil {
 		if _, present := want[name]; !present {
 			_, err := s.lookup(name)
 			return text, err
 		}
 		delete(want, name)
-		text = scan(text).without(name)
+		text = editor.Remove(text, path)
 	} else {
 		parsed, err := s.parse(name, *value)
 		if err != nil {
 			return "", err
 		}
 		want[name] = format(parsed)
-		text = scan(text).with(name, literal(parsed))
+		text = editor.Set(text, path, parsed)
 	}
 	if got, err := s.parseFile(text); err != nil || !maps.Equal(got, want) {
 		return "", fmt.Errorf("cannot change %s without disturbing the rest of %s: edit the file yourself", name, s.Path())
 	}
 	return text, nil
+}
+
+// pathOf returns the TOML key of a setting, spelt as far as possible as the file spells it.
+func pathOf(name string, tree map[string]any) []string {
+	if path := findPath(name, nil, tree); path != nil {
+		return path
+	}
+	path := splitName(name)
+	for i := len(path) - 1; i > 0; i-- {
+		if table := findPath(strings.Join(path[:i], "."), nil, tree); table != nil {
+			return append(table, path[i:]...)
+		}
+	}
+	return path
+}
+
+// findPath returns the key of the value or table with a canonical name, or nil.
+func findPath(name string, parent []string, table map[string]any) []string {
+	for _, part := range slices.Sorted(maps.Keys(table)) {
+		path := append(slices.Clip(parent), part)
+		if canonical(strings.Join(path, ".")) == name {
+			return path
+		}
+		inner, _ := table[part].(map[string]any)
+		if path := findPath(name, path, inner); path != nil {
+			return path
+		}
+	}
+	return nil
+}
+
+// splitName returns the parts of a setting's key.
+func splitName(name string) []string {
+	if strings.HasPrefix(name, cataloguePrefix) {
+		id, part := splitCatalogueName(name)
+		return []string{strings.TrimSuffix(cataloguePrefix, "."), id, part}
+	}
+	return strings.Split(name, ".")
 }

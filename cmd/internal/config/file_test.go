@@ -20,6 +20,7 @@ func TestEditsKeepTheRestOfTheFile(t *testing.T) {
 		{"# cheap\n[models]\ntext = 'a'\n", "port", "1", "port = 1\n# cheap\n[models]\ntext = 'a'\n"},
 		{"[models] # m\ntext = 'a'\n\n[vertex]\n", "models.image", "b", "[models] # m\ntext = 'a'\nimage = \"b\"\n\n[vertex]\n"},
 		{"models.text = 'a'\n", "models.image", "b", "models.text = 'a'\nmodels.image = \"b\"\n"},
+		{"Models = {text = 'a'}", "models.image", "b", "Models = {text = 'a', image = \"b\"}"},
 		{"", "catalogue.m-1.5.input", "0.1", "catalogue.\"m-1.5\".input = 0.1\n"},
 		{"[catalogue.'m-1.5']\n", "catalogue.m-1.5.like", "x", "[catalogue.'m-1.5']\nlike = \"x\"\n"},
 		{"buget = 1\n", "paused", "true", "buget = 1\npaused = true\n"},
@@ -49,7 +50,7 @@ func TestRefusedEditsChangeNothing(t *testing.T) {
 		{"port = 1", "gemini.api_key", "k", "gemdeck login"},
 		{"port = 1", "daily_budget_usd", " ", "needs a value"},
 		{"port = ", "paused", "true", "line 1"},
-		{"models = {text = 'a'}", "models.image", "b", "edit the file yourself"},
+		{"models = 1", "models.image", "b", "edit the file yourself"},
 	}
 	for _, tt := range tests {
 		s := user{file: tt.file}.store(t)

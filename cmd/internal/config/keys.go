@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/gemdeck/gemdeck/usage"
 )
 
 // Names of the settings that other packages read or write one at a time.
@@ -75,8 +77,8 @@ func (s *Store) path(assign func(*resolved, string)) kind {
 }
 
 func assignBudget(r *resolved, value any, _ Source) {
-	if usd, limited := value.(float64); limited {
-		r.Limit = new(int64(math.Round(usd * 1e9)))
+	if limit, limited := value.(usage.Money); limited {
+		r.Limit = new(int64(limit))
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/gemdeck/gemdeck/usage"
 )
 
 // resolved is the outcome of applying the table to one state of the inputs.
@@ -105,7 +107,7 @@ func (from sources) choose(k key, loggedOut bool) (chosen Entry, value any, err 
 }
 
 // lower compares two budgets, of which either may be [Off].
-func lower(a, b any) bool { return a != Off && (b == Off || a.(float64) < b.(float64)) }
+func lower(a, b any) bool { return a != Off && (b == Off || a.(usage.Money) < b.(usage.Money)) }
 
 // offers lists the values that the sources have for k, strongest first.
 func (from sources) offers(k key, loggedOut bool) []Entry {

@@ -11,27 +11,25 @@ import (
 	"time"
 	_ "time/tzdata" // Windows and small containers have no zone files
 	"unicode"
+
+	"github.com/gemdeck/gemdeck/usage"
 )
 
 // The parsers' errors continue a sentence that starts with the setting's name.
 // They never quote the value, which may be a key pasted in the wrong place.
 
-const (
-	lowerAndDigits = "abcdefghijklmnopqrstuvwxyz0123456789"
-	maxDollars     = 1e9 // its nano-dollars fit in an int64
-)
+const lowerAndDigits = "abcdefghijklmnopqrstuvwxyz0123456789"
 
 func anyText(text string) (string, error) { return text, nil }
 
 func only(text, allowed string) bool { return strings.Trim(text, allowed) == "" }
 
-func parseDollars(text string) (float64, error) {
-	text = strings.TrimSuffix(strings.TrimPrefix(strings.ToLower(text), "$"), "usd")
-	usd, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	if err == nil && usd >= 0 && usd <= maxDollars {
-		return usd, nil
+func parseDollars(text string) (usage.Money, error) {
+	amount, err := usage.ParseMoney(text)
+	if err != nil {
+		return 0, errors.New("must be an amount in US dollars with no comma, such as 5 or 0.50")
 	}
-	return 0, errors.New("must be an amount in US dollars with no comma, such as 5 or 0.50")
+	return amount, nil
 }
 
 // parseBudget returns dollars, or [Off]. A variable can only lower a limit, so it cannot say off.
@@ -184,6 +182,8 @@ func variable(value string) string {
 // format spells a parsed value so that it parses back to the same.
 func format(value any) string {
 	switch v := value.(type) {
+	case usage.Money:
+		return v.Decimal()
 	case float64:
 		return strconv.FormatFloat(v, 'f', -1, 64)
 	case []string:

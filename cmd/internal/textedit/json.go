@@ -1,4 +1,4 @@
-package clients
+package textedit
 
 import (
 	"cmp"
@@ -11,10 +11,11 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-// jsonFormat is JSON, with comments and trailing commas unless it is strict.
-type jsonFormat struct{ strict bool }
+// JSON edits JSON, with comments and trailing commas unless it is Strict.
+type JSON struct{ Strict bool }
 
-func (f jsonFormat) decode(text string) (map[string]any, error) {
+// Decode returns the top-level object. Its errors never quote the text.
+func (f JSON) Decode(text string) (map[string]any, error) {
 	root, err := parseJSON(withRoot(text))
 	if err != nil {
 		// What follows "literal" is the file's own text, which may be a key.
@@ -27,7 +28,7 @@ func (f jsonFormat) decode(text string) (map[string]any, error) {
 	if root.Value.Kind() != '{' {
 		return nil, errors.New("the top level is not a JSON object")
 	}
-	if f.strict && !root.IsStandard() {
+	if f.Strict && !root.IsStandard() {
 		return nil, errors.New("it has a comment or a trailing comma, which this client cannot read")
 	}
 	root.Standardize()
@@ -40,7 +41,8 @@ func (f jsonFormat) decode(text string) (map[string]any, error) {
 	return tree, nil
 }
 
-func (f jsonFormat) set(text string, path []string, value any) string {
+// Set gives the key at path a string or a list of strings, making its parents.
+func (f JSON) Set(text string, path []string, value any) string {
 	text = withRoot(text)
 	parent, err := parseJSON(text)
 	if err != nil {
@@ -62,13 +64,14 @@ func (f jsonFormat) set(text string, path []string, value any) string {
 			continue
 		}
 		if !last {
-			return f.set(text, path, value) // afresh, since the positions have moved
+			return f.Set(text, path, value) // afresh, since the positions have moved
 		}
 	}
 	return text
 }
 
-func (f jsonFormat) remove(text string, path []string) string {
+// Remove takes out the key at path.
+func (f JSON) Remove(text string, path []string) string {
 	value, err := parseJSON(text)
 	if err != nil {
 		return text
@@ -79,7 +82,7 @@ func (f jsonFormat) remove(text string, path []string) string {
 			break
 		}
 		if depth == len(path)-1 {
-			return f.remove(cutMember(text, value, at), path) // it may have hidden a namesake
+			return f.Remove(cutMember(text, value, at), path) // it may have hidden a namesake
 		}
 		value = members[at].Value
 	}

@@ -1,6 +1,7 @@
-package clients
+package textedit
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,8 +11,12 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-// tomlFormat is TOML. The keys that it writes must be bare ones.
-type tomlFormat struct{}
+// TOML edits TOML.
+type TOML struct {
+	// Dotted writes a key whose table is missing as a dotted key, and not under a new header,
+	// which would capture whatever the user adds at the end of the file.
+	Dotted bool
+}
 
 // statement is a table header or an assignment, and where it stands.
 type statement struct {
@@ -23,7 +28,8 @@ type statement struct {
 	opens      bool // its value is a table in braces
 }
 
-func (tomlFormat) decode(text string) (map[string]any, error) {
+// Decode returns the top-level table.
+func (TOML) Decode(text string) (map[string]any, error) {
 	var tree map[string]any
 	err := toml.Unmarshal([]byte(text), &tree)
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
@@ -33,12 +39,13 @@ func (tomlFormat) decode(text string) (map[string]any, error) {
 	return tree, err
 }
 
-func (f tomlFormat) set(text string, path []string, value any) string {
+// Set gives the key at path a string, a number, a boolean or a list of strings, making its parents.
+func (f TOML) Set(text string, path []string, value any) string {
 	literal, parent, eol := tomlLiteral(value), path[:len(path)-1], newline(text)
-	assignment := func(table []string) string { return strings.Join(path[len(table):], ".") + " = " + literal }
+	assignment := func(table []string) string { return tomlKey(path[len(table):]) + " = " + literal }
 
 	// TOML lets a table be defined in one place only, so a new key joins its siblings.
-	var sibling, braces *statement
+	var sibling, braces, neighbour *statement
 	for _, s := range statements(text) {
 		switch {
 		case s.value > 0 && slices.Equal(s.key, path):
@@ -46,11 +53,16 @@ func (f tomlFormat) set(text string, path []string, value any) string {
 		case s.opens && hasPrefix(parent, s.key):
 			sibling, braces = nil, &s
 		case s.value > 0 && hasPrefix(parent, s.key): // a plain value where a table belongs
-			return f.set(splice(text, s.value, s.end, "{}"), path, value)
+			return f.Set(splice(text, s.value, s.end, "{}"), path, value)
 		case hasPrefix(parent, s.table) && hasPrefix(s.key, parent),
 			braces != nil && slices.Equal(s.table, braces.key):
 			sibling = &s
+		case hasPrefix(parent, s.table) && (neighbour == nil || len(s.table) >= len(neighbour.table)):
+			neighbour = &s // the last line of the innermost table around the key
 		}
+	}
+	if sibling == nil && braces == nil && f.Dotted {
+		sibling = neighbour
 	}
 	switch {
 	case braces != nil && sibling != nil:
@@ -58,20 +70,28 @@ func (f tomlFormat) set(text string, path []string, value any) string {
 	case braces != nil:
 		return splice(text, braces.value+1, braces.value+1, " "+assignment(braces.key)+" ")
 	case sibling != nil:
+		if f.Dotted {
+			text = terminated(text)
+		}
 		at := lineEnd(text, sibling.end)
 		return splice(text, at, at, eol+indentAt(text, sibling.start)+assignment(sibling.table))
+	case f.Dotted || len(parent) == 0:
+		return assignment(nil) + eol + text
 	case text != "":
 		text = terminated(text) + eol
 	}
-	return text + "[" + strings.Join(parent, ".") + "]" + eol + assignment(parent) + eol
+	return text + "[" + tomlKey(parent) + "]" + eol + assignment(parent) + eol
 }
 
-func (tomlFormat) remove(text string, path []string) string {
+// Remove takes out the value or the table at path. A comment beside a single value stays.
+func (TOML) Remove(text string, path []string) string {
 	for _, s := range slices.Backward(statements(text)) {
 		switch {
 		case !hasPrefix(s.key, path), s.inline && hasPrefix(s.table, path): // the latter goes with its braces
 		case s.inline:
 			text = cutInline(text, s)
+		case s.value > 0 && !s.opens && len(s.key) == len(path) && !isBlank(text[s.end:lineEnd(text, s.end)]):
+			text = text[:s.start] + strings.TrimLeft(text[s.end:], blanks)
 		default:
 			start := lineStart(text, s.start)
 			text = splice(text, start, nextLine(text, s.end), "")
@@ -145,7 +165,24 @@ func hasPrefix(key, prefix []string) bool {
 	return len(key) >= len(prefix) && slices.Equal(key[:len(prefix)], prefix)
 }
 
+// tomlKey spells a dotted key, with quotes around the parts that need them.
+func tomlKey(path []string) string {
+	const bare = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
+	parts := slices.Clone(path)
+	for i, part := range parts {
+		if part == "" || strings.Trim(part, bare) != "" {
+			parts[i] = tomlLiteral(part)
+		}
+	}
+	return strings.Join(parts, ".")
+}
+
+// tomlLiteral spells a value as JSON does, which TOML reads the same way but for a bare DEL.
 func tomlLiteral(value any) string {
-	line, _ := toml.Marshal(map[string]any{"v": value}) // strings always encode
-	return strings.TrimSpace(strings.TrimPrefix(string(line), "v = "))
+	switch value.(type) {
+	case string, []string:
+		return strings.ReplaceAll(jsonLiteral(value), "\x7f", `\u007f`)
+	}
+	text, _ := json.Marshal(value) // numbers and booleans always encode
+	return string(text)
 }

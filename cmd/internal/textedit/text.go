@@ -1,4 +1,6 @@
-package clients
+// Package textedit changes one value in a JSON or TOML text by splicing, so that comments,
+// order and spacing stay as they were typed. The text to edit must decode.
+package textedit
 
 import "strings"
 
