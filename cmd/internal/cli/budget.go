@@ -24,18 +24,18 @@ type budgetReport struct {
 	today usage.Totals
 }
 
-func (a *app) budgetCommand() *cobra.Command {
+func newBudgetCommand(out *printer, eng engineFunc, store *config.Store, now func() time.Time) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "budget",
 		Short: "Show or change the daily limit, or pause all spending",
 		Long:  "Show or change the daily limit, or pause all spending. Every running gemdeck obeys from its next request.",
 		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return a.showBudget(cmd.Context()) },
+		RunE:  func(cmd *cobra.Command, _ []string) error { return showBudget(cmd.Context(), out, eng, store, now) },
 	}
-	a.addJSONFlag(cmd)
+	out.addJSONFlag(cmd)
 	change := func(use, short, key string, value *string, done string) *cobra.Command {
 		return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.changeBudget(cmd.Context(), key, value, done)
+			return changeBudget(cmd.Context(), out, eng, store, now, key, value, done)
 		}}
 	}
 	cmd.AddCommand(
@@ -47,7 +47,7 @@ func (a *app) budgetCommand() *cobra.Command {
 				if err != nil {
 					return exit.Usagef("%v, or remove the limit with `gemdeck budget off`", err)
 				}
-				return a.changeBudget(cmd.Context(), config.KeyBudget, new(limit.Decimal()), fmt.Sprintf("Stored a daily limit of %v.", limit))
+				return changeBudget(cmd.Context(), out, eng, store, now, config.KeyBudget, new(limit.Decimal()), fmt.Sprintf("Stored a daily limit of %v.", limit))
 			},
 		},
 		change("off", "Remove the daily limit", config.KeyBudget, new(config.Off), "Removed the stored limit."),
@@ -57,51 +57,51 @@ func (a *app) budgetCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) showBudget(ctx context.Context) error {
-	report, err := a.budgetReport(ctx)
+func showBudget(ctx context.Context, out *printer, eng engineFunc, store *config.Store, now func() time.Time) error {
+	report, err := readBudget(ctx, eng, store)
 	if err != nil {
 		return err
 	}
-	report.Warnings = append(report.Warnings, a.agentsWithLess(ctx, report.Limit)...)
-	a.show(report, func() { a.printBudget(report) })
+	report.Warnings = append(report.Warnings, lowerLimitWarnings(ctx, eng, report.Limit)...)
+	out.show(report, func() { printBudget(out, report, now()) })
 	return nil
 }
 
 // changeBudget stores a setting, or removes it when value is nil. That needs no ledger, so
 // spending can be stopped even when the ledger is unusable.
-func (a *app) changeBudget(ctx context.Context, key string, value *string, done string) error {
-	if err := a.config.SetAll(map[string]*string{key: value}); err != nil {
+func changeBudget(ctx context.Context, out *printer, eng engineFunc, store *config.Store, now func() time.Time, key string, value *string, done string) error {
+	if err := store.SetAll(map[string]*string{key: value}); err != nil {
 		return err
 	}
-	report, err := a.budgetReport(ctx)
+	report, err := readBudget(ctx, eng, store)
 	if err != nil {
 		report.Warnings = append(report.Warnings, err.Error())
 	}
-	a.show(report, func() {
-		a.Printf("%s", done)
-		a.printBudget(report)
+	out.show(report, func() {
+		out.Printf("%s", done)
+		printBudget(out, report, now())
 	})
 	return nil
 }
 
-func (a *app) budgetReport(ctx context.Context) (report budgetReport, err error) {
+func readBudget(ctx context.Context, eng engineFunc, store *config.Store) (report budgetReport, err error) {
 	report.Warnings = []string{}
 	// An invalid limit is the budget's own Problem.
-	if limit, _ := a.config.Get(config.KeyBudget); limit.Value != "" {
+	if limit, _ := store.Get(config.KeyBudget); limit.Value != "" {
 		report.Source = limit.Origin()
 		if limit.Source != config.FromFile {
 			report.Warnings = append(report.Warnings,
 				fmt.Sprintf("%s holds the limit at $%s wherever it is set; a stored limit can only lower that", limit.Origin(), limit.Value))
 		}
 	}
-	report.Budget, report.today, err = a.today(ctx)
+	report.Budget, report.today, err = todaysSpending(ctx, eng)
 	return report, err
 }
 
-// agentsWithLess names the connected agents that stop sooner than limit. A server's environment
+// lowerLimitWarnings names the connected agents that stop sooner than limit. A server's environment
 // comes from its agent's settings, and cannot be seen from this shell.
-func (a *app) agentsWithLess(ctx context.Context, limit *usage.Money) (warnings []string) {
-	ledger, err := a.engine.Ledger(ctx)
+func lowerLimitWarnings(ctx context.Context, eng engineFunc, limit *usage.Money) (warnings []string) {
+	ledger, err := eng().Ledger(ctx)
 	if err != nil {
 		return []string{err.Error()}
 	}
@@ -119,8 +119,8 @@ func (a *app) agentsWithLess(ctx context.Context, limit *usage.Money) (warnings 
 	return slices.Compact(warnings)
 }
 
-func (a *app) printBudget(report budgetReport) {
-	defer a.Warn(report.Warnings)
+func printBudget(out *printer, report budgetReport, now time.Time) {
+	defer out.Warn(report.Warnings)
 	b := report.Budget
 	if b == nil {
 		return
@@ -139,10 +139,10 @@ func (a *app) printBudget(report budgetReport) {
 	if b.Left != nil && b.Problem == "" {
 		rows = append(rows, []string{"Left", b.Left.String()})
 	}
-	wait := time.Until(b.ResetsAt).Round(time.Minute)
+	wait := b.ResetsAt.Sub(now).Round(time.Minute)
 	rows = append(rows, []string{"Resets", fmt.Sprintf("%s, in %dh %02dm", b.ResetsAt.Format("15:04 MST"), int(wait.Hours()), int(wait.Minutes())%60)})
 	if b.Paused {
 		rows = append(rows, []string{"Paused", "until `gemdeck budget resume`"})
 	}
-	a.PrintTable(rows)
+	out.PrintTable(rows)
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/gemdeck/gemdeck/cmd/internal/exit"
 )
 
-func (a *app) configCommand() *cobra.Command {
-	list := func(*cobra.Command, []string) error { return a.listSettings() }
+func newConfigCommand(out *printer, eng engineFunc, store *config.Store) *cobra.Command {
+	list := func(*cobra.Command, []string) error { return listSettings(out, store) }
 	cmd := &cobra.Command{
 		Use:   "config",
 		Short: "Show and change the settings",
@@ -30,100 +30,102 @@ func (a *app) configCommand() *cobra.Command {
 		&cobra.Command{Use: "list", Short: "List every setting, with its value and source", Args: cobra.NoArgs, RunE: list},
 		&cobra.Command{
 			Use: "get KEY", Short: "Print a setting's value",
-			Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeSetting,
-			RunE: func(_ *cobra.Command, args []string) error { return a.getSetting(args[0]) },
+			Args: cobra.ExactArgs(1), ValidArgsFunction: completeSetting(store),
+			RunE: func(_ *cobra.Command, args []string) error { return getSetting(out, store, args[0]) },
 		},
 		&cobra.Command{
 			Use: "set KEY VALUE...", Short: "Store a setting in config.toml",
-			Args: cobra.MinimumNArgs(2), ValidArgsFunction: a.completeSetting,
-			RunE: func(cmd *cobra.Command, args []string) error { return a.setSetting(cmd.Context(), args[0], args[1:]) },
+			Args: cobra.MinimumNArgs(2), ValidArgsFunction: completeSetting(store),
+			RunE: func(cmd *cobra.Command, args []string) error {
+				return setSetting(cmd.Context(), out, eng, store, args[0], args[1:])
+			},
 		},
 		&cobra.Command{
 			Use: "unset KEY", Short: "Remove a setting from config.toml",
-			Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeSetting,
-			RunE: func(_ *cobra.Command, args []string) error { return a.unsetSetting(args[0]) },
+			Args: cobra.ExactArgs(1), ValidArgsFunction: completeSetting(store),
+			RunE: func(_ *cobra.Command, args []string) error { return unsetSetting(out, store, args[0]) },
 		},
 	)
-	a.addJSONFlag(cmd)
+	out.addJSONFlag(cmd)
 	return cmd
 }
 
 // listSettings shows the table even beside a mistake, since it helps to find one.
-func (a *app) listSettings() error {
-	entries, err := a.config.List()
-	if err != nil && a.json {
+func listSettings(out *printer, store *config.Store) error {
+	entries, err := store.List()
+	if err != nil && out.json {
 		return settingError(err)
 	}
-	a.show(map[string]any{"file": a.config.Path(), "settings": entries}, func() {
+	out.show(map[string]any{"file": store.Path(), "settings": entries}, func() {
 		rows := [][]string{{"KEY", "VALUE", "SOURCE"}}
 		for _, e := range entries {
 			rows = append(rows, []string{e.Key, cmp.Or(e.Value, "-"), e.Origin()})
 		}
-		a.PrintTable(rows)
+		out.PrintTable(rows)
 	})
 	return settingError(err)
 }
 
-func (a *app) getSetting(name string) error {
-	entry, err := a.config.Get(name)
+func getSetting(out *printer, store *config.Store, name string) error {
+	entry, err := store.Get(name)
 	if err != nil {
 		return settingError(err)
 	}
-	a.show(entry, func() {
-		a.Printf("%s", entry.Value)
-		if a.OutIsTerminal() {
-			a.Notef("%s (%s)", entry.Help, entry.Origin())
+	out.show(entry, func() {
+		out.Printf("%s", entry.Value)
+		if out.OutIsTerminal() {
+			out.Notef("%s (%s)", entry.Help, entry.Origin())
 		}
 	})
 	return nil
 }
 
-func (a *app) setSetting(ctx context.Context, name string, values []string) error {
+func setSetting(ctx context.Context, out *printer, eng engineFunc, store *config.Store, name string, values []string) error {
 	if len(values) > 1 && name != config.KeyAllowedRoots {
 		return exit.Usagef("%s takes one value; put quotes around one with spaces", name)
 	}
 	if task, ok := strings.CutPrefix(name, "models."); ok {
-		return a.useModel(ctx, task, values[0])
+		return useModel(ctx, out, eng, store, task, values[0])
 	}
-	value, err := a.config.Check(name, strings.Join(values, string(filepath.ListSeparator)))
+	value, err := store.Check(name, strings.Join(values, string(filepath.ListSeparator)))
 	if err == nil {
-		err = a.config.Set(name, value)
+		err = store.Set(name, value)
 	}
 	if err == nil {
-		a.showChange(name, value)
+		showChange(out, store, name, value)
 	}
 	return settingError(err)
 }
 
-func (a *app) unsetSetting(name string) error {
-	err := a.config.Unset(name)
+func unsetSetting(out *printer, store *config.Store, name string) error {
+	err := store.Unset(name)
 	if err == nil {
-		a.showChange(name, "")
+		showChange(out, store, name, "")
 	}
 	return settingError(err)
 }
 
 // showChange reports the value now in force, which may not be the one just stored.
-func (a *app) showChange(name, stored string) {
+func showChange(out *printer, store *config.Store, name, stored string) {
 	change := struct {
 		config.Entry
 		Warnings []string `json:"warnings"`
 	}{Warnings: []string{}}
-	change.Entry, _ = a.config.Get(name)
+	change.Entry, _ = store.Get(name)
 	change.Key = cmp.Or(change.Key, name) // a misspelt key has no entry
 	if change.Variable != "" && stored != "" && change.Value != stored {
 		change.Warnings = append(change.Warnings, fmt.Sprintf("stored %s, but %s wins while it is set", stored, change.Origin()))
 	}
-	if _, err := a.config.List(); err != nil {
+	if _, err := store.List(); err != nil {
 		change.Warnings = append(change.Warnings, err.Error())
 	}
-	a.show(change, func() {
+	out.show(change, func() {
 		if change.Value == "" {
-			a.Printf("%s is not set.", change.Key)
+			out.Printf("%s is not set.", change.Key)
 		} else {
-			a.Printf("%s = %s (%s)", change.Key, change.Value, change.Origin())
+			out.Printf("%s = %s (%s)", change.Key, change.Value, change.Origin())
 		}
-		a.Warn(change.Warnings)
+		out.Warn(change.Warnings)
 	})
 }
 
@@ -135,13 +137,15 @@ func settingError(err error) error {
 	return exit.Usagef("%v", err)
 }
 
-func (a *app) completeSetting(_ *cobra.Command, args []string, _ string) (keys []string, _ cobra.ShellCompDirective) {
-	if len(args) > 0 {
-		return nil, cobra.ShellCompDirectiveDefault
+func completeSetting(store *config.Store) cobra.CompletionFunc {
+	return func(_ *cobra.Command, args []string, _ string) (keys []string, _ cobra.ShellCompDirective) {
+		if len(args) > 0 {
+			return nil, cobra.ShellCompDirectiveDefault
+		}
+		entries, _ := store.List()
+		for _, e := range entries {
+			keys = append(keys, cobra.CompletionWithDesc(e.Key, e.Help))
+		}
+		return keys, cobra.ShellCompDirectiveNoFileComp
 	}
-	entries, _ := a.config.List()
-	for _, e := range entries {
-		keys = append(keys, cobra.CompletionWithDesc(e.Key, e.Help))
-	}
-	return keys, cobra.ShellCompDirectiveNoFileComp
 }

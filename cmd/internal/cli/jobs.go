@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -11,22 +12,24 @@ import (
 	"github.com/gemdeck/gemdeck/usage"
 )
 
-func (a *app) jobsCommand() *cobra.Command {
+func newJobsCommand(out *printer, eng engineFunc, now func() time.Time) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "jobs",
 		Short: "List, await or cancel the long calls of every process",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			list, err := a.engine.ListJobs(cmd.Context())
+			list, err := eng().ListJobs(cmd.Context())
 			if err == nil {
-				a.show(list, func() { a.printJobs(list.Jobs) })
+				out.show(list, func() { printJobs(out, list.Jobs, now()) })
 			}
 			return err
 		},
 	}
-	a.addJSONFlag(cmd)
+	out.addJSONFlag(cmd)
 	await := func(cancel bool) func(*cobra.Command, []string) error {
-		return func(cmd *cobra.Command, args []string) error { return a.awaitJob(cmd.Context(), args[0], cancel) }
+		return func(cmd *cobra.Command, args []string) error {
+			return awaitJob(cmd.Context(), out, eng, args[0], cancel)
+		}
 	}
 	cmd.AddCommand(
 		&cobra.Command{Use: "wait ID", Short: "Wait for a job and print its result", Args: cobra.ExactArgs(1), RunE: await(false)},
@@ -35,20 +38,20 @@ func (a *app) jobsCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) printJobs(jobs []engine.JobStatus) {
+func printJobs(out *printer, jobs []engine.JobStatus, now time.Time) {
 	if len(jobs) == 0 {
-		a.Notef("No jobs. A call becomes one when it outlasts its agent's wait, and is listed for 24 hours.")
+		out.Notef("No jobs. A call becomes one when it outlasts its agent's wait, and is listed for 24 hours.")
 		return
 	}
 	rows := [][]string{{"ID", "STATUS", "TOOL", "AGENT", "STARTED", "PROGRESS"}}
 	for _, job := range jobs {
-		rows = append(rows, []string{job.JobID, job.Status, job.Tool, job.Client, humanize.Time(job.Started), job.Progress})
+		rows = append(rows, []string{job.JobID, job.Status, job.Tool, job.Client, humanize.RelTime(job.Started, now, "ago", "from now"), job.Progress})
 	}
-	a.PrintTable(rows)
+	out.PrintTable(rows)
 }
 
-func (a *app) awaitJob(ctx context.Context, id string, cancel bool) error {
-	outcome, answer, err := a.pollJob(ctx, engine.GetJobRequest{JobID: id, Cancel: cancel, WaitSeconds: new(1.0)})
+func awaitJob(ctx context.Context, out *printer, eng engineFunc, id string, cancel bool) error {
+	outcome, answer, err := pollJob(ctx, out, eng, engine.GetJobRequest{JobID: id, Cancel: cancel, WaitSeconds: new(1.0)})
 	if err != nil {
 		return err
 	}
@@ -57,24 +60,24 @@ func (a *app) awaitJob(ctx context.Context, id string, cancel bool) error {
 		code = exit.CodeOf(answer.Error.Code)
 	}
 	switch {
-	case a.json:
-		a.printJSON(outcome)
+	case out.json:
+		out.printJSON(outcome)
 	case answer.Error != nil:
-		a.Notef("%s", answer.Error.Message)
+		out.Notef("%s", answer.Error.Message)
 	case len(answer.Files()) > 0:
 		answer.Images = answer.Files()
-		return a.showImages(&answer.ImageResult)
+		return out.showImages(&answer.ImageResult)
 	default:
-		a.showText(&engine.TextResult{Whole: answer.Text, Sources: answer.Sources, Report: answer.Report})
+		out.showText(&engine.TextResult{Whole: answer.Text, Sources: answer.Sources, Report: answer.Report})
 	}
 	return exit.Reported(code)
 }
 
-func (a *app) pollJob(ctx context.Context, req engine.GetJobRequest) (outcome engine.Outcome, answer engine.JobResult, err error) {
-	progress, stop := a.Spin()
+func pollJob(ctx context.Context, out *printer, eng engineFunc, req engine.GetJobRequest) (outcome engine.Outcome, answer engine.JobResult, err error) {
+	progress, stop := out.Spin()
 	defer stop()
 	for {
-		if outcome, err = a.engine.GetJob(ctx, req); err != nil {
+		if outcome, err = eng().GetJob(ctx, req); err != nil {
 			return outcome, answer, err
 		}
 		if answer, err = outcome.JobResult(); err != nil || answer.Status != string(usage.JobRunning) {

@@ -3,158 +3,145 @@ package cli
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"charm.land/huh/v2"
 	"github.com/spf13/cobra"
 
 	"github.com/gemdeck/gemdeck/cmd/internal/config"
+	"github.com/gemdeck/gemdeck/cmd/internal/credentials"
 	"github.com/gemdeck/gemdeck/cmd/internal/exit"
 	"github.com/gemdeck/gemdeck/cmd/internal/secrets"
-	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/providers"
 )
 
-const openRouterKeyPage = "https://openrouter.ai/keys"
+// maxKeyInput bounds what --stdin reads. No key comes near it.
+const maxKeyInput = 1 << 20
 
 type loginOptions struct {
 	config.Credential
 	stdin, dryRun bool
 }
 
-func (a *app) loginCommand() *cobra.Command {
+func newLoginCommand(out *printer, store *config.Store, creds *credentials.Store, home string) *cobra.Command {
 	var opts loginOptions
+	var backendFlag string
 	cmd := &cobra.Command{
-		Use:   "login [gemini|vertex|openrouter]",
+		Use:   "login " + backendArgument(),
 		Short: "Test a credential at no cost, and store it",
 		Example: "  gemdeck login\n" +
 			"  gemdeck login openrouter --stdin < key.txt\n" +
 			"  gemdeck login vertex --project my-project",
 		Args:      cobra.MaximumNArgs(1),
-		ValidArgs: config.Backends(),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if opts.Backend, err = namedBackend(args, opts.Backend); err != nil {
+		ValidArgs: stringsOf(providers.Backends()),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			backend, err := namedBackend(args, backendFlag)
+			if err != nil {
 				return err
 			}
-			return a.login(cmd.Context(), opts)
+			opts.Backend = string(backend)
+			return login(cmd.Context(), out, store, creds, home, opts)
 		},
 	}
 	flags := cmd.Flags()
-	addBackendFlag(cmd, &opts.Backend)
+	addBackendFlag(cmd, &backendFlag)
 	flags.BoolVar(&opts.stdin, "stdin", false, "read the key from standard input")
 	flags.BoolVar(&opts.dryRun, "dry-run", false, "only test the credential")
-	flags.StringVar(&opts.Project, "project", "", "Vertex AI: Google Cloud project id")
-	flags.StringVar(&opts.Location, "location", "", "Vertex AI: location (default global)")
-	flags.StringVar(&opts.File, "credentials", "", "Vertex AI: Google credentials `file` (default gcloud's)")
-	a.addJSONFlag(cmd)
+	cloud := projectBackend().Title
+	flags.StringVar(&opts.Project, "project", "", cloud+": Google Cloud project id")
+	flags.StringVar(&opts.Location, "location", "", cloud+": location (default global)")
+	flags.StringVar(&opts.File, "credentials", "", cloud+": Google credentials `file` (default gcloud's)")
+	out.addJSONFlag(cmd)
 	return cmd
 }
 
-func addBackendFlag(cmd *cobra.Command, backend *string) {
-	cmd.Flags().StringVar(backend, "backend", "", "the same as the argument")
-	completeFlag(cmd, "backend", config.Backends()...)
-}
-
-// namedBackend returns the backend that the argument or the flag names, or "".
-func namedBackend(args []string, flag string) (string, error) {
-	if flag != "" {
-		args = append(args, flag)
-	}
-	if len(args) == 0 {
-		return "", nil
-	}
-	if len(args) > 1 {
-		return "", exit.Usagef("name the backend once")
-	}
-	backend, err := config.ParseBackend(args[0])
-	if err != nil { // not quoted, since it may be a key
-		return "", exit.Usagef("the backend %v; a key is never an argument", err)
-	}
-	return backend, nil
-}
-
-func (a *app) login(ctx context.Context, opts loginOptions) error {
-	c, err := a.gatherCredential(ctx, opts)
+func login(ctx context.Context, out *printer, store *config.Store, creds *credentials.Store, home string, opts loginOptions) error {
+	c, err := gatherCredential(ctx, out, store, creds, opts)
 	if err != nil {
 		return err
 	}
-	result := &signIn{Backend: c.Backend, Warnings: []string{}}
-	progress, stop := a.Spin()
+	result := &credentials.Result{Backend: c.Backend, Warnings: []string{}}
+	progress, stop := out.Spin()
 	progress("Testing the credential")
 	if opts.dryRun {
-		_, err = a.verifyCredential(ctx, c)
+		_, err = creds.Verify(ctx, c)
 	} else {
-		result, err = a.storeCredential(ctx, c)
+		result, err = creds.Save(ctx, c)
 	}
 	stop()
 	if err == nil {
-		a.show(result, func() { a.printSignIn(result) })
+		out.show(result, func() { printSignIn(out, store, home, result) })
 	}
 	return err
 }
 
-func (a *app) gatherCredential(ctx context.Context, opts loginOptions) (c config.Credential, err error) {
+func gatherCredential(ctx context.Context, out *printer, store *config.Store, creds *credentials.Store, opts loginOptions) (c config.Credential, err error) {
 	c = opts.Credential
-	vertexFlags := c.Project+c.Location+c.File != ""
-	if vertexFlags {
-		c.Backend = cmp.Or(c.Backend, config.Vertex)
+	projectFlags := c.Project+c.Location+c.File != ""
+	if projectFlags {
+		c.Backend = cmp.Or(c.Backend, string(projectBackend().Name))
 	}
-	c.Backend = cmp.Or(c.Backend, config.Gemini)
-	switch vertex := c.Backend == config.Vertex; {
-	case vertexFlags && !vertex:
-		return c, exit.Usagef("--project, --location and --credentials are for vertex; %s takes a key", c.Backend)
-	case vertex && opts.stdin:
-		return c, exit.Usagef("Vertex AI takes no key; pass --project, and --credentials for a service account's file")
-	case a.InIsTerminal() && c.Project == "":
-		return a.askCredential(ctx, c)
-	case vertex:
+	c.Backend = cmp.Or(c.Backend, string(providers.Gemini))
+	switch backend := providers.Backend(c.Backend).Descriptor(); {
+	case projectFlags && !backend.UsesProject:
+		return c, exit.Usagef("--project, --location and --credentials are for %s; %s takes a key", projectBackend().Name, c.Backend)
+	case backend.UsesProject && opts.stdin:
+		return c, exit.Usagef("%s takes no key; pass --project, and --credentials for a service account's file", backend.Title)
+	case out.InIsTerminal() && c.Project == "":
+		return askCredential(ctx, out, store, creds, c)
+	case backend.UsesProject:
 		return c, nil
 	case opts.stdin:
-		c.Key, err = promptFrom(ctx, a.printer, nil)
+		c.Key, err = out.ReadInput(ctx, maxKeyInput)
 		return c, err
 	}
 	return c, exit.Usagef("there is no terminal to ask on; pipe the key in and pass --stdin")
 }
 
 // askCredential asks on the terminal for what c's backend needs. A key is masked.
-func (a *app) askCredential(ctx context.Context, c config.Credential) (config.Credential, error) {
+func askCredential(ctx context.Context, out *printer, store *config.Store, creds *credentials.Store, c config.Credential) (config.Credential, error) {
 	key := huh.NewInput().EchoMode(huh.EchoModePassword).Value(&c.Key).Validate(func(text string) error {
 		_, err := config.CleanKey(text)
 		return err
 	})
 	setting := func(name string, value *string) *huh.Input {
 		return huh.NewInput().Value(value).Validate(func(text string) error {
-			_, err := a.config.Check(name, text)
+			_, err := store.Check(name, text)
 			return err
 		})
 	}
 	var fields []huh.Field
-	switch c.Backend {
-	case config.Vertex:
-		c = a.withVertexDefaults(c)
+	if backend := providers.Backend(c.Backend).Descriptor(); backend.UsesProject {
+		c = creds.WithProjectDefaults(c)
 		fields = append(fields,
 			setting(config.KeyVertexProject, &c.Project).Title("Google Cloud project id"),
 			setting(config.KeyVertexLocation, &c.Location).Title("Location"),
 			huh.NewInput().Value(&c.File).Title("Credentials file").
 				Description("Leave it empty after `gcloud auth application-default login`."),
 		)
-	case config.OpenRouter:
-		fields = append(fields, key.Title("OpenRouter API key").Description("Get one at "+openRouterKeyPage))
-	default:
-		fields = append(fields, key.Title("Gemini API key").Description("Get one at "+engine.KeyPage))
+	} else {
+		fields = append(fields, key.Title(backend.CredentialName).Description("Get one at "+backend.KeyPage))
 	}
-	err := a.Ask(ctx, fields...) // fills c, so it comes first
+	err := out.Ask(ctx, fields...) // fills c, so it comes first
 	return c, err
 }
 
-func (a *app) printSignIn(result *signIn) {
+func printSignIn(out *printer, store *config.Store, home string, result *credentials.Result) {
 	switch result.StoredIn {
 	case "":
-		a.Printf("The %s credential works. Nothing was stored.", result.Backend)
+		out.Printf("The %s credential works. Nothing was stored.", result.Backend)
 	case secrets.InKeyring:
-		a.Printf("The %s key works, and is stored in the keyring.", result.Backend)
+		out.Printf("The %s key works, and is stored in the keyring.", result.Backend)
 	case secrets.InFile:
-		a.Printf("The %s key works, and is stored in an encrypted file under %s.", result.Backend, a.home)
+		out.Printf("The %s key works, and is stored in an encrypted file under %s.", result.Backend, home)
 	default:
-		a.Printf("The %s credential works, and is stored in %s.", result.Backend, a.config.Path())
+		out.Printf("The %s credential works, and is stored in %s.", result.Backend, store.Path())
 	}
-	a.Warn(result.Warnings)
+	out.Warn(result.Warnings)
+}
+
+// projectBackend is the backend that --project, --location and --credentials are for.
+func projectBackend() providers.Descriptor {
+	all := providers.Descriptors()
+	return all[slices.IndexFunc(all, func(d providers.Descriptor) bool { return d.UsesProject })]
 }

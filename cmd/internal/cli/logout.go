@@ -7,59 +7,61 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gemdeck/gemdeck/cmd/internal/config"
+	"github.com/gemdeck/gemdeck/cmd/internal/credentials"
 	"github.com/gemdeck/gemdeck/cmd/internal/exit"
+	"github.com/gemdeck/gemdeck/providers"
 )
 
-func (a *app) logoutCommand() *cobra.Command {
-	var backend string
+func newLogoutCommand(out *printer, creds *credentials.Store) *cobra.Command {
+	var backendFlag string
 	var all bool
 	cmd := &cobra.Command{
-		Use:       "logout [gemini|vertex|openrouter]",
+		Use:       "logout " + backendArgument(),
 		Short:     "Remove a stored credential",
 		Args:      cobra.MaximumNArgs(1),
-		ValidArgs: config.Backends(),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if backend, err = namedBackend(args, backend); err != nil {
+		ValidArgs: stringsOf(providers.Backends()),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			backend, err := namedBackend(args, backendFlag)
+			if err != nil {
 				return err
 			}
-			return a.logout(cmd.Context(), backend, all)
+			return logout(cmd.Context(), out, creds, backend, all)
 		},
 	}
-	addBackendFlag(cmd, &backend)
+	addBackendFlag(cmd, &backendFlag)
 	cmd.Flags().BoolVar(&all, "all", false, "remove every backend's")
-	a.addJSONFlag(cmd)
+	out.addJSONFlag(cmd)
 	return cmd
 }
 
-func (a *app) logout(ctx context.Context, named string, all bool) error {
-	backends := config.Backends()
+func logout(ctx context.Context, out *printer, creds *credentials.Store, named providers.Backend, all bool) error {
+	backends := providers.Backends()
 	if named != "" {
-		backends = []string{named}
+		backends = []providers.Backend{named}
 	}
-	stored := slices.DeleteFunc(slices.Clone(backends), func(backend string) bool { return !a.hasStoredCredential(backend) })
+	stored := slices.DeleteFunc(slices.Clone(backends), func(backend providers.Backend) bool { return !creds.Has(backend) })
 	if len(stored) > 1 && !all {
-		return exit.Usagef("credentials are stored for %s; name one, or pass --all", strings.Join(stored, " and "))
+		return exit.Usagef("credentials are stored for %s; name one, or pass --all", strings.Join(stringsOf(stored), " and "))
 	}
 	for _, backend := range stored {
-		if err := a.removeCredential(ctx, backend); err != nil {
+		if err := creds.Remove(ctx, backend); err != nil {
 			return err
 		}
 	}
 	warnings := []string{}
 	for _, backend := range backends {
-		if c, err := a.config.Credential(ctx, backend, a.vault.Get); err == nil {
-			warnings = append(warnings, c.Source+" still gives a "+backend+" credential")
+		if c, err := creds.Find(ctx, backend); err == nil {
+			warnings = append(warnings, c.Source+" still gives a "+string(backend)+" credential")
 		}
 	}
-	a.show(map[string][]string{"removed": stored, "warnings": warnings}, func() {
+	out.show(map[string]any{"removed": stored, "warnings": warnings}, func() {
 		if len(stored) == 0 {
-			a.Printf("No credential was stored.")
+			out.Printf("No credential was stored.")
 		}
 		for _, backend := range stored {
-			a.Printf("Removed the %s credential.", backend)
+			out.Printf("Removed the %s credential.", backend)
 		}
-		a.Warn(warnings)
+		out.Warn(warnings)
 	})
 	return nil
 }

@@ -9,8 +9,10 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/pkg/browser"
+	"github.com/spf13/cobra"
 
 	"github.com/gemdeck/gemdeck/cmd/internal/exit"
 	"github.com/gemdeck/gemdeck/cmd/internal/term"
@@ -20,8 +22,10 @@ import (
 func Main(version string) int {
 	log.SetOutput(io.Discard)                 // the Gemini SDK logs notices meant for programmers, which would land on the dashboard
 	browser.Stdout, browser.Stderr = nil, nil // so would a viewer's chatter
-	a := &app{printer: &printer{Streams: &term.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}}, getenv: os.Getenv, version: version}
+	out := &printer{Streams: &term.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}}
 	os.Stdout = os.Stderr // the WebAssembly codecs print there, and only results and protocol may reach the real one
+	proc := process{version: version, getenv: os.Getenv, now: time.Now}
+	w := wire(proc)
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 
@@ -33,7 +37,7 @@ func Main(version string) int {
 
 	// The command runs beside this loop, so that a second Ctrl-C can abandon it.
 	ended := make(chan int, 1)
-	go func() { ended <- a.run(ctx, os.Args[1:]) }()
+	go func() { ended <- run(ctx, out, proc, w, os.Args[1:]) }()
 	for {
 		select {
 		case code := <-ended:
@@ -43,10 +47,29 @@ func Main(version string) int {
 			case received != os.Interrupt:
 			case ctx.Err() != nil:
 				return exit.Cancelled
-			case a.paidCallsInFlight() > 0:
-				a.Notef("\nFinishing what is already paid for. Press Ctrl-C again to abandon it.")
+			case w.paidCallsInFlight() > 0:
+				out.Notef("\nFinishing what is already paid for. Press Ctrl-C again to abandon it.")
 			}
 			stop()
 		}
 	}
+}
+
+// run runs one command line, waits for paid work to be saved, and returns the exit code.
+func run(ctx context.Context, out *printer, proc process, w *wiring, args []string) int {
+	root, accepted := newRootCommand(out, proc, w), false
+	root.PersistentPreRunE = func(*cobra.Command, []string) error {
+		accepted = w.homeErr == nil
+		return w.homeErr
+	}
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	if !accepted && err != nil {
+		err = exit.Usagef("%v\nRun `%s --help` for usage.", err, cmd.CommandPath())
+	}
+	code := out.exitCode(err)
+	if err := w.close(); err != nil {
+		out.Notef("warning: %v", err)
+	}
+	return code
 }

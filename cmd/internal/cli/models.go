@@ -9,38 +9,39 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gemdeck/gemdeck/cmd/internal/config"
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
-func (a *app) modelsCommand() *cobra.Command {
+func newModelsCommand(out *printer, eng engineFunc, store *config.Store) *cobra.Command {
 	var req engine.ListModelsRequest
 	cmd := &cobra.Command{
 		Use:   "models",
 		Short: "List the models and their prices, or choose a default",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			list, err := a.engine.ListModels(cmd.Context(), req)
+			list, err := eng().ListModels(cmd.Context(), req)
 			if err == nil {
-				a.show(list, func() { a.printModels(list) })
+				out.show(list, func() { printModels(out, list) })
 			}
 			return err
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&req.Capability, "capability", "", "only models that can do this, such as generate_image")
-	flags.StringVar(&req.Provider, "provider", "", "only models of gemini, vertex or openrouter")
+	flags.StringVar(&req.Provider, "provider", "", "only models of "+providers.BackendChoices(nil))
 	req.IncludePaid = flags.Bool("include-paid", true, "also list models that have no free tier")
 	flags.BoolVar(&req.Live, "live", false, "compare with the backend's own list, at no cost")
 	completeFlag(cmd, "capability", providers.Capabilities()...)
-	completeFlag(cmd, "provider", engine.Backends()...)
-	a.addJSONFlag(cmd)
-	cmd.AddCommand(a.modelsUseCommand())
+	completeFlag(cmd, "provider", providers.Backends()...)
+	out.addJSONFlag(cmd)
+	cmd.AddCommand(newModelsUseCommand(out, eng, store))
 	return cmd
 }
 
-func (a *app) modelsUseCommand() *cobra.Command {
+func newModelsUseCommand(out *printer, eng engineFunc, store *config.Store) *cobra.Command {
 	return &cobra.Command{
 		Use:     "use TASK ID",
 		Short:   "Store the default model for a task: " + strings.Join(stringsOf(engine.Tasks()), ", "),
@@ -50,53 +51,53 @@ func (a *app) modelsUseCommand() *cobra.Command {
 			if len(args) == 0 {
 				return stringsOf(engine.Tasks()), cobra.ShellCompDirectiveNoFileComp
 			}
-			return completeModel(a.running.Load)(cmd, args, typed)
+			return completeModel(eng)(cmd, args, typed)
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.useModel(cmd.Context(), args[0], args[1])
+			return useModel(cmd.Context(), out, eng, store, args[0], args[1])
 		},
 	}
 }
 
-func (a *app) useModel(ctx context.Context, task, id string) error {
-	choice, err := a.engine.VetModel(ctx, engine.SetModelRequest{Task: task, Model: id})
+func useModel(ctx context.Context, out *printer, eng engineFunc, store *config.Store, task, id string) error {
+	choice, err := eng().VetModel(ctx, engine.SetModelRequest{Task: task, Model: id})
 	if err != nil {
 		return err
 	}
 	key := "models." + string(choice.Task)
-	if err := a.config.Set(key, choice.Model); err != nil {
+	if err := store.Set(key, choice.Model); err != nil {
 		return err
 	}
-	if entry, err := a.config.Get(key); err == nil && entry.Value != choice.Model {
+	if entry, err := store.Get(key); err == nil && entry.Value != choice.Model {
 		choice.Warnings = append(choice.Warnings, fmt.Sprintf("%s chooses %s, which wins while it is set", entry.Origin(), entry.Value))
 	}
 	if choice.Premium {
 		choice.Warnings = append(choice.Warnings, "this is a premium model, and agents can now use it without confirm_paid")
 	}
-	a.show(choice, func() {
-		a.Printf("The default for %s is %s.", choice.Task, choice.Model)
-		a.Warn(choice.Warnings)
+	out.show(choice, func() {
+		out.Printf("The default for %s is %s.", choice.Task, choice.Model)
+		out.Warn(choice.Warnings)
 	})
 	return nil
 }
 
-func (a *app) printModels(list *engine.ModelList) {
+func printModels(out *printer, list *engine.ModelList) {
 	rows := [][]string{{"MODEL", "INPUT", "OUTPUT", "NOTES"}}
 	for _, m := range list.Models {
 		input := "-"
 		if rate := m.Rates["input"]; rate > 0 {
-			input = priceInWords(rate, "/1M")
+			input = formatPrice(rate, "/1M")
 		}
-		rows = append(rows, []string{m.ID, input, priceInWords(m.OutputPrice()), modelNotes(m, list.Defaults)})
+		rows = append(rows, []string{m.ID, input, formatPrice(m.OutputPrice()), modelNotes(m, list.Defaults)})
 	}
-	a.PrintTable(rows)
+	out.PrintTable(rows)
 	if len(list.OtherVendors) > 0 {
-		a.Printf("\nFrom other vendors:\n%s", strings.Join(list.OtherVendors, "\n"))
+		out.Printf("\nFrom other vendors:\n%s", strings.Join(list.OtherVendors, "\n"))
 	}
-	a.Notef("\nPaid-tier prices as of %s. Change a default with `gemdeck models use TASK ID`.", list.PricesAsOf)
+	out.Notef("\nPaid-tier prices as of %s. Change a default with `gemdeck models use TASK ID`.", list.PricesAsOf)
 }
 
-func priceInWords(usd float64, unit string) string {
+func formatPrice(usd float64, unit string) string {
 	if !strings.HasPrefix(unit, "/") { // unpriced
 		return unit
 	}

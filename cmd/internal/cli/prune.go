@@ -14,51 +14,51 @@ import (
 
 type pruneOptions struct{ rescued, yes, dryRun bool }
 
-func (a *app) pruneCommand() *cobra.Command {
+func newPruneCommand(out *printer, eng engineFunc) *cobra.Command {
 	var opts pruneOptions
 	cmd := &cobra.Command{
 		Use:   "prune",
 		Short: "Delete the kept copies of files replaced over 30 days ago",
 		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return a.prune(cmd.Context(), opts) },
+		RunE:  func(cmd *cobra.Command, _ []string) error { return prune(cmd.Context(), out, eng, opts) },
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&opts.rescued, "rescued", false, "also delete rescued results, of any age")
 	flags.BoolVarP(&opts.yes, "yes", "y", false, "do not ask")
 	flags.BoolVar(&opts.dryRun, "dry-run", false, "only list the files")
-	a.addJSONFlag(cmd)
+	out.addJSONFlag(cmd)
 	return cmd
 }
 
-func (a *app) prune(ctx context.Context, opts pruneOptions) error {
-	kept, err := a.engine.Prunable(opts.rescued)
+func prune(ctx context.Context, out *printer, eng engineFunc, opts pruneOptions) error {
+	kept, err := eng().Prunable(opts.rescued)
 	if err != nil {
 		return err
 	}
 	var bytes uint64
 	for _, file := range kept {
 		bytes += uint64(file.Bytes)
-		a.Notef("%s  %8s  %s", file.At.Format(time.DateOnly), humanize.Bytes(uint64(file.Bytes)), file.Path)
+		out.Notef("%s  %8s  %s", file.At.Format(time.DateOnly), humanize.Bytes(uint64(file.Bytes)), file.Path)
 	}
 	amount := fmt.Sprintf("%s (%s)", english.Plural(len(kept), "file", ""), humanize.Bytes(bytes))
 
 	deleted := false
 	if len(kept) > 0 && !opts.dryRun {
-		if deleted, err = a.Confirm(ctx, "Delete "+amount+" for good?", opts.yes); deleted {
-			err = a.engine.Prune(kept)
+		if deleted, err = out.Confirm(ctx, "Delete "+amount+" for good?", opts.yes); deleted {
+			err = eng().Prune(kept)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	a.show(map[string]any{"files": append([]files.Kept{}, kept...), "deleted": deleted}, func() {
+	out.show(map[string]any{"files": append([]files.Kept{}, kept...), "deleted": deleted}, func() {
 		switch {
 		case len(kept) == 0:
-			a.Printf("Nothing to prune.")
+			out.Printf("Nothing to prune.")
 		case deleted:
-			a.Printf("Deleted %s.", amount)
+			out.Printf("Deleted %s.", amount)
 		default:
-			a.Printf("Kept %s.", amount)
+			out.Printf("Kept %s.", amount)
 		}
 	})
 	return nil

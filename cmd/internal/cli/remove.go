@@ -2,56 +2,51 @@ package cli
 
 import (
 	"context"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gemdeck/gemdeck/cmd/internal/clients"
+	"github.com/gemdeck/gemdeck/cmd/internal/setup"
 	"github.com/gemdeck/gemdeck/cmd/internal/term"
 )
 
-func (a *app) removeCommand() *cobra.Command {
+func newRemoveCommand(out *printer, home string) *cobra.Command {
 	var opts clientOptions
 	cmd := &cobra.Command{
 		Use:   "remove",
 		Short: "Take gemdeck out of MCP clients' settings",
 		Long:  "Take gemdeck out of MCP clients' settings. Keys, settings and the ledger stay; gemdeck logout forgets a key.",
 		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return a.remove(cmd.Context(), opts) },
+		RunE:  func(cmd *cobra.Command, _ []string) error { return remove(cmd.Context(), out, home, opts) },
 	}
 	addClientFlags(cmd, &opts)
 	return cmd
 }
 
-func (a *app) remove(ctx context.Context, opts clientOptions) error {
+func remove(ctx context.Context, out *printer, home string, opts clientOptions) error {
 	chosen, scope, err := opts.parse()
 	if err != nil {
 		return err
 	}
-	host, err := a.host()
+	host, err := setup.Host(home)
 	if err != nil {
 		return err
 	}
 	if len(chosen) == 0 {
-		registrations := host.Registrations()
-		chosen = slices.DeleteFunc(clients.All(), func(c clients.Client) bool {
-			return !slices.ContainsFunc(registrations, func(r clients.Registration) bool { return r.Client.ID == c.ID && r.Scope == scope })
-		})
+		chosen = setup.Registered(host, scope)
 	}
 	if len(chosen) == 0 {
-		a.Printf("No client has gemdeck in its %s settings.", scope)
+		out.Printf("No client has gemdeck in its %s settings.", scope)
 		return nil
 	}
 	if opts.asks() {
-		if !a.InIsTerminal() {
+		if !out.InIsTerminal() {
 			return term.ErrNoTerminal()
 		}
-		if chosen, err = a.pickClients(ctx, "Remove gemdeck from", chosen, func(clients.Client) bool { return true }); err != nil {
+		if chosen, err = pickClients(ctx, out, "Remove gemdeck from", chosen, func(clients.Client) bool { return true }); err != nil {
 			return err
 		}
 	}
-	_, err = a.editClients(chosen, opts.dryRun, "removed from", "would remove from", func(c clients.Client) ([]clients.Change, error) {
-		return host.Remove(c, scope)
-	})
+	_, err = printEdits(out, setup.Remove(host, chosen, scope, opts.dryRun), opts.dryRun, "removed from", "would remove from")
 	return err
 }

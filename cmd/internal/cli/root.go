@@ -2,25 +2,35 @@ package cli
 
 import (
 	"github.com/spf13/cobra"
+
+	"github.com/gemdeck/gemdeck/cmd/internal/doctor"
+	"github.com/gemdeck/gemdeck/cmd/internal/setup"
 )
 
-func (a *app) rootCommand() *cobra.Command {
+func newRootCommand(out *printer, proc process, w *wiring) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "gemdeck",
 		Short: "Gemini's models for coding agents, within a daily budget",
 		Long: "gemdeck lets coding agents see, hear and create through Gemini, while you watch and cap the bill.\n" +
 			"On a terminal, gemdeck alone opens the dashboard.",
-		Version:           a.version,
-		SilenceErrors:     true,
-		SilenceUsage:      true,
-		PersistentPreRunE: func(*cobra.Command, []string) error { return a.wire() },
-		RunE:              a.runRoot,
+		Version:       proc.version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if !canShowDashboard(out, proc.getenv) {
+				return cmd.Help()
+			}
+			return runDashboard(cmd.Context(), out, proc, w)
+		},
 	}
-	root.SetIn(a.In)
-	root.SetOut(a.Out)
-	root.SetErr(a.Err)
+	root.SetIn(out.In)
+	root.SetOut(out.Out)
+	root.SetErr(out.Err)
 
-	out, eng := a.printer, a.running.Load
+	eng := w.engine
+	newDoctor := func() *doctor.Doctor {
+		return &doctor.Doctor{Home: w.home, Settings: w.settings, Credentials: w.credentials, Engine: eng(), Getenv: proc.getenv, Now: proc.now}
+	}
 	addGroup(root, "Make and understand:",
 		newGenerateCommand(out, eng),
 		newImageCommand(out, eng),
@@ -28,26 +38,26 @@ func (a *app) rootCommand() *cobra.Command {
 		newTextCommand(out, eng),
 		newSpeakCommand(out, eng),
 		newVideoCommand(out, eng),
-		a.jobsCommand(),
+		newJobsCommand(out, eng, proc.now),
 	)
 	addGroup(root, "Watch the spending:",
-		a.statsCommand(),
-		a.budgetCommand(),
-		a.usagePageCommand(),
-		a.demoCommand(),
-		a.modelsCommand(),
+		newStatsCommand(out, eng),
+		newBudgetCommand(out, eng, w.settings, proc.now),
+		newUsagePageCommand(out, eng, w.settings, w.home),
+		newDemoCommand(out, proc),
+		newModelsCommand(out, eng, w.settings),
 	)
 	addGroup(root, "Serve and set up:",
-		a.setupCommand(),
-		a.statusCommand(),
-		a.doctorCommand(),
-		a.removeCommand(),
-		a.serveCommand(),
-		a.loginCommand(),
-		a.logoutCommand(),
-		a.configCommand(),
-		a.tokenCommand(),
-		a.pruneCommand(),
+		newSetupCommand(out, setup.Steps{Settings: w.settings, Credentials: w.credentials}, w.home, proc.getenv),
+		newStatusCommand(out, eng, w.home, proc.version),
+		newDoctorCommand(out, newDoctor),
+		newRemoveCommand(out, w.home),
+		newServeCommand(out, eng, w.settings, w.home, proc.version),
+		newLoginCommand(out, w.settings, w.credentials, w.home),
+		newLogoutCommand(out, w.credentials),
+		newConfigCommand(out, eng, w.settings),
+		newTokenCommand(out, w.home),
+		newPruneCommand(out, eng),
 	)
 	return root
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gemdeck/gemdeck/cmd/internal/config"
 	"github.com/gemdeck/gemdeck/cmd/internal/exit"
 	"github.com/gemdeck/gemdeck/server"
 	"github.com/gemdeck/gemdeck/server/guard"
@@ -24,7 +25,7 @@ type serveOptions struct {
 // portFromSettings stands for a --port that was not given.
 const portFromSettings = -1
 
-func (a *app) serveCommand() *cobra.Command {
+func newServeCommand(out *printer, eng engineFunc, store *config.Store, home, version string) *cobra.Command {
 	var opts serveOptions
 	cmd := &cobra.Command{
 		Use:   "serve",
@@ -34,7 +35,7 @@ func (a *app) serveCommand() *cobra.Command {
 			if !cmd.Flags().Changed("port") {
 				opts.port = portFromSettings
 			}
-			return a.serve(cmd.Context(), opts)
+			return serve(cmd.Context(), out, eng, store, home, version, opts)
 		},
 	}
 	flags := cmd.Flags()
@@ -46,8 +47,8 @@ func (a *app) serveCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) serve(ctx context.Context, opts serveOptions) error {
-	mcp, err := server.New(a.engine, server.Options{Version: a.version, Toolsets: opts.toolsets})
+func serve(ctx context.Context, out *printer, eng engineFunc, store *config.Store, home, version string, opts serveOptions) error {
+	mcp, err := server.New(eng(), server.Options{Version: version, Toolsets: opts.toolsets})
 	if err != nil {
 		return exit.Usagef("%v", err)
 	}
@@ -58,37 +59,37 @@ func (a *app) serve(ctx context.Context, opts serveOptions) error {
 		if opts.noAuth || opts.port != portFromSettings {
 			return exit.Usagef("--port and --no-auth go with --http")
 		}
-		if a.InIsTerminal() {
-			a.Notef("Serving MCP on stdio. An agent normally starts this: `gemdeck setup` registers it. Ctrl-C stops.")
+		if out.InIsTerminal() {
+			out.Notef("Serving MCP on stdio. An agent normally starts this: `gemdeck setup` registers it. Ctrl-C stops.")
 		}
-		return mcp.ServeStdio(ctx, a.In, a.Out)
+		return mcp.ServeStdio(ctx, out.In, out.Out)
 	}
 
 	var gate guard.Guard
 	access := "with no token"
 	if !opts.noAuth {
-		if gate.Token, err = a.token(); err != nil {
+		if gate.Token, err = httpToken(home); err != nil {
 			return err
 		}
 		access = "with the bearer token from `gemdeck token`"
 	}
-	listener, err := a.listen(opts.port)
+	if opts.port == portFromSettings {
+		settings, err := store.Load()
+		if err != nil {
+			return exit.Usagef("%v", err)
+		}
+		opts.port = settings.Port
+	}
+	listener, err := listen(opts.port)
 	if err != nil {
 		return err
 	}
-	a.Notef("Serving MCP at http://%s%s %s", listener.Addr(), server.Endpoint, access)
+	out.Notef("Serving MCP at http://%s%s %s", listener.Addr(), server.Endpoint, access)
 	return mcp.ServeOn(ctx, listener, gate)
 }
 
 // listen opens a port on loopback, the only address that gemdeck serves on.
-func (a *app) listen(port int) (net.Listener, error) {
-	if port == portFromSettings {
-		settings, err := a.config.Load()
-		if err != nil {
-			return nil, exit.Usagef("%v", err)
-		}
-		port = settings.Port
-	}
+func listen(port int) (net.Listener, error) {
 	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another port with --port", err)

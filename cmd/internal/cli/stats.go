@@ -19,7 +19,7 @@ type statsOptions struct {
 	csv, line bool
 }
 
-func (a *app) statsCommand() *cobra.Command {
+func newStatsCommand(out *printer, eng engineFunc) *cobra.Command {
 	var opts statsOptions
 	cmd := &cobra.Command{
 		Use:   "stats",
@@ -28,7 +28,7 @@ func (a *app) statsCommand() *cobra.Command {
 			"  gemdeck stats --since 2027-01-01 --until 2027-01-31 --by-day --csv\n" +
 			"  gemdeck stats --line",
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.stats(cmd.Context(), opts) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return showStats(cmd.Context(), out, eng, opts) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&opts.Since, "since", "", "first `day` to count: 2027-01-02, today, yesterday or an RFC 3339 time")
@@ -38,33 +38,33 @@ func (a *app) statsCommand() *cobra.Command {
 	flags.BoolVar(&opts.line, "line", false, "print today's spending on one short line, for a status bar")
 	completeFlag(cmd, "since", "today", "yesterday")
 	completeFlag(cmd, "until", "today", "yesterday")
-	a.addJSONFlag(cmd)
-	cmd.AddCommand(a.statsResetCommand())
+	out.addJSONFlag(cmd)
+	cmd.AddCommand(newStatsResetCommand(out, eng))
 	return cmd
 }
 
-func (a *app) stats(ctx context.Context, opts statsOptions) error {
+func showStats(ctx context.Context, out *printer, eng engineFunc, opts statsOptions) error {
 	switch {
-	case opts.line && (a.json || opts != statsOptions{line: true}):
+	case opts.line && (out.json || opts != statsOptions{line: true}):
 		return exit.Usagef("--line is always about today, and takes no other flag")
 	case opts.line:
-		return a.statsLine(ctx)
-	case opts.csv && a.json:
+		return printStatsLine(ctx, out, eng)
+	case opts.csv && out.json:
 		return exit.Usagef("choose one of --csv and --json")
 	}
-	stats, err := a.engine.UsageStats(ctx, opts.UsageStatsRequest)
+	stats, err := eng().UsageStats(ctx, opts.UsageStatsRequest)
 	if err != nil {
 		return err
 	}
 	if opts.csv {
-		return stats.WriteCSV(a.Out)
+		return stats.WriteCSV(out.Out)
 	}
-	a.show(stats, func() { a.printStats(stats) })
+	out.show(stats, func() { printStats(out, stats) })
 	return nil
 }
 
-func (a *app) statsLine(ctx context.Context) error {
-	budget, today, err := a.today(ctx)
+func printStatsLine(ctx context.Context, out *printer, eng engineFunc) error {
+	budget, today, err := todaysSpending(ctx, eng)
 	if err != nil {
 		return err
 	}
@@ -78,35 +78,35 @@ func (a *app) statsLine(ctx context.Context) error {
 	case budget.Paused:
 		line += " (paused)"
 	}
-	a.Printf("%s", line)
+	out.Printf("%s", line)
 	return nil
 }
 
-// today returns the budget with today's totals, which know of the unpriced calls that it leaves out.
-func (a *app) today(ctx context.Context) (*engine.Budget, usage.Totals, error) {
-	stats, err := a.engine.UsageStats(ctx, engine.UsageStatsRequest{Since: "today", Until: "today"})
+// todaysSpending returns the budget with today's totals, which know of the unpriced calls that it leaves out.
+func todaysSpending(ctx context.Context, eng engineFunc) (*engine.Budget, usage.Totals, error) {
+	stats, err := eng().UsageStats(ctx, engine.UsageStatsRequest{Since: "today", Until: "today"})
 	if err != nil {
 		return nil, usage.Totals{}, err
 	}
-	budget, err := a.engine.Budget(ctx)
+	budget, err := eng().Budget(ctx)
 	return budget, stats.Total, err
 }
 
-func (a *app) printStats(stats *usage.Stats) {
+func printStats(out *printer, stats *usage.Stats) {
 	total := stats.Total
 	if total.Calls == 0 {
-		a.Printf("%s: no calls.", periodName(stats))
+		out.Printf("%s: no calls.", periodName(stats))
 		return
 	}
-	a.Printf("%s: %s for %s", periodName(stats), total.Amount(), callCount(total.Calls))
-	a.printTotals(stats)
-	a.Notef("\nCosts are estimates at paid-tier rates.")
+	out.Printf("%s: %s for %s", periodName(stats), total.Amount(), callCount(total.Calls))
+	printTotals(out, stats)
+	out.Notef("\nCosts are estimates at paid-tier rates.")
 	if total.Unknown > 0 {
-		a.Notef("They include %v for %s sent and never answered, which the dashboard's Calls tab can correct.",
+		out.Notef("They include %v for %s sent and never answered, which the dashboard's Calls tab can correct.",
 			total.UnknownCost, callCount(total.Unknown))
 	}
 	if total.Unpriced > 0 {
-		a.Notef("They leave out %s to models with no known price.", callCount(total.Unpriced))
+		out.Notef("They leave out %s to models with no known price.", callCount(total.Unpriced))
 	}
 }
 
@@ -124,7 +124,7 @@ func periodName(stats *usage.Stats) string {
 }
 
 // printTotals prints a table for each grouping, with the figures of all in line.
-func (a *app) printTotals(stats *usage.Stats) {
+func printTotals(out *printer, stats *usage.Stats) {
 	var rows [][]string
 	add := func(title string, list []usage.Totals) {
 		if len(list) > 0 {
@@ -141,44 +141,44 @@ func (a *app) printTotals(stats *usage.Stats) {
 	add("BACKEND", stats.ByBackend)
 	add("AGENT", stats.ByClient)
 	add("DAY", stats.ByDay)
-	a.PrintFigures(rows)
+	out.PrintFigures(rows)
 }
 
 func callCount(n int64) string {
 	return humanize.Comma(n) + " " + english.PluralWord(int(n), "call", "")
 }
 
-func (a *app) statsResetCommand() *cobra.Command {
+func newStatsResetCommand(out *printer, eng engineFunc) *cobra.Command {
 	var yes bool
 	cmd := &cobra.Command{
 		Use:   "reset",
 		Short: "Forget the calls made before today",
 		Long:  "Forget the calls made before today. Today's stay, since they count against the budget, and no file is deleted.",
 		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return a.resetStats(cmd.Context(), yes) },
+		RunE:  func(cmd *cobra.Command, _ []string) error { return resetStats(cmd.Context(), out, eng, yes) },
 	}
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
 	return cmd
 }
 
-func (a *app) resetStats(ctx context.Context, yes bool) error {
-	past, err := a.engine.UsageStats(ctx, engine.UsageStatsRequest{Until: "yesterday"})
+func resetStats(ctx context.Context, out *printer, eng engineFunc, yes bool) error {
+	past, err := eng().UsageStats(ctx, engine.UsageStatsRequest{Until: "yesterday"})
 	if err != nil {
 		return err
 	}
 	question := fmt.Sprintf("Forget the history before today (%s, %s) for good?", callCount(past.Total.Calls), past.Total.Amount())
-	if yes, err = a.Confirm(ctx, question, yes); err != nil {
+	if yes, err = out.Confirm(ctx, question, yes); err != nil {
 		return err
 	}
 	var forgotten int64
 	if yes {
-		if err := a.engine.ResetUsage(ctx); err != nil {
+		if err := eng().ResetUsage(ctx); err != nil {
 			return err
 		}
 		forgotten = past.Total.Calls // as in the question: refusals go too, and are in no total
 	}
-	a.show(map[string]any{"forgotten": forgotten}, func() {
-		a.Printf("Forgot %s. Today's spending is kept.", callCount(forgotten))
+	out.show(map[string]any{"forgotten": forgotten}, func() {
+		out.Printf("Forgot %s. Today's spending is kept.", callCount(forgotten))
 	})
 	return nil
 }

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gemdeck/gemdeck/cmd/internal/clients"
+	"github.com/gemdeck/gemdeck/cmd/internal/doctor"
+	"github.com/gemdeck/gemdeck/cmd/internal/setup"
+	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/engine"
 )
 
@@ -32,33 +34,33 @@ type clientStatus struct {
 	Problem    string        `json:"problem,omitempty"`
 }
 
-func (a *app) statusCommand() *cobra.Command {
+func newStatusCommand(out *printer, eng engineFunc, home, version string) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show the credentials, defaults, budget and registered clients",
 		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return a.status(cmd.Context()) },
+		RunE:  func(cmd *cobra.Command, _ []string) error { return showStatus(cmd.Context(), out, eng, home, version) },
 	}
-	a.addJSONFlag(cmd)
+	out.addJSONFlag(cmd)
 	return cmd
 }
 
-func (a *app) status(ctx context.Context) error {
-	status, err := a.engine.GetStatus(ctx, engine.GetStatusRequest{})
+func showStatus(ctx context.Context, out *printer, eng engineFunc, home, version string) error {
+	status, err := eng().GetStatus(ctx, engine.GetStatusRequest{})
 	if err != nil {
 		return err
 	}
-	host, err := a.host()
+	host, err := setup.Host(home)
 	if err != nil {
 		status.Warnings = append(status.Warnings, err.Error())
 	}
-	report := statusReport{Status: status, Version: a.version, Home: a.home, Clients: []clientStatus{}}
+	report := statusReport{Status: status, Version: version, Home: home, Clients: []clientStatus{}}
 	if err == nil {
 		report.Clients = clientStatuses(host)
 	}
-	a.show(report, func() {
-		a.PrintTable(report.rows())
-		a.Warn(status.Warnings)
+	out.show(report, func() {
+		out.PrintTable(report.rows())
+		out.Warn(status.Warnings)
 	})
 	return nil
 }
@@ -88,7 +90,7 @@ func (r statusReport) rows() [][]string {
 		}
 	}
 	var credentials, models, registered [][]string
-	for _, backend := range engine.Backends() {
+	for _, backend := range providers.Backends() {
 		about, name := r.Credentials[backend], string(backend)
 		if backend == r.Backend {
 			name += " (default)"
@@ -110,7 +112,7 @@ func (r statusReport) rows() [][]string {
 	}
 	section("Credentials", credentials...)
 	section("Models", models...)
-	section("Budget", []string{"today", budgetSummary(r.Budget)})
+	section("Budget", []string{"today", doctor.SummarizeBudget(r.Budget)})
 	section("Folders", []string{"home", r.Home}, []string{"outputs", r.OutputDir})
 	section("Clients", registered...)
 	return rows
@@ -126,24 +128,4 @@ func (c clientStatus) summary() string {
 		return fmt.Sprintf("%s (%s, switched off)", c.Path, c.Scope)
 	}
 	return fmt.Sprintf("%s (%s)", c.Path, c.Scope)
-}
-
-func budgetSummary(b *engine.Budget) string {
-	if b == nil {
-		return "unknown"
-	}
-	parts := []string{fmt.Sprintf("%s spent, no limit", b.Spent)}
-	if b.Limit != nil {
-		parts[0] = fmt.Sprintf("%s spent of %s", b.Spent, *b.Limit)
-	}
-	if b.Held > 0 {
-		parts = append(parts, fmt.Sprintf("%s held", b.Held))
-	}
-	if b.Paused {
-		parts = append(parts, "paused")
-	}
-	if b.Problem != "" {
-		parts = append(parts, b.Problem)
-	}
-	return strings.Join(parts, ", ")
 }

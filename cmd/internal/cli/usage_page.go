@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gemdeck/gemdeck/cmd/internal/config"
 	"github.com/gemdeck/gemdeck/cmd/internal/term"
 	"github.com/gemdeck/gemdeck/server/guard"
 	"github.com/gemdeck/gemdeck/server/web"
@@ -20,7 +21,7 @@ type usagePageOptions struct {
 	port          int
 }
 
-func (a *app) usagePageCommand() *cobra.Command {
+func newUsagePageCommand(out *printer, eng engineFunc, store *config.Store, home string) *cobra.Command {
 	var opts usagePageOptions
 	cmd := &cobra.Command{
 		Use:   "dashboard",
@@ -28,7 +29,7 @@ func (a *app) usagePageCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			opts.anyPort = !cmd.Flags().Changed("port")
-			return a.serveUsagePage(cmd.Context(), opts)
+			return serveUsagePage(cmd.Context(), out, eng, store, home, opts)
 		},
 	}
 	cmd.Flags().BoolVar(&opts.open, "open", false, "open the page in the browser")
@@ -36,34 +37,34 @@ func (a *app) usagePageCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) serveUsagePage(ctx context.Context, opts usagePageOptions) error {
-	ledger, err := a.engine.Ledger(ctx)
+func serveUsagePage(ctx context.Context, out *printer, eng engineFunc, store *config.Store, home string, opts usagePageOptions) error {
+	ledger, err := eng().Ledger(ctx)
 	if err != nil {
 		return err
 	}
 	var gate guard.Guard
-	if gate.Token, err = a.token(); err != nil {
+	if gate.Token, err = httpToken(home); err != nil {
 		return err
 	}
-	listener, err := a.listen(opts.port)
+	listener, err := listen(opts.port)
 	if err != nil && opts.anyPort {
-		listener, err = a.listen(0)
+		listener, err = listen(0)
 	}
 	if err != nil {
 		return err
 	}
 	address := fmt.Sprintf("http://%s/?token=%s", listener.Addr(), gate.PageKey())
-	a.Printf("%s", address)
-	a.Notef("Serving the usage page. Ctrl-C stops.")
+	out.Printf("%s", address)
+	out.Notef("Serving the usage page. Ctrl-C stops.")
 	if opts.open {
 		if err := term.OpenAddress(address); err != nil {
-			a.Notef("warning: cannot start a browser (%v); open the address yourself", err)
+			out.Notef("warning: cannot start a browser (%v); open the address yourself", err)
 		}
 	}
-	return web.Serve(ctx, listener, web.Handler(ledger, a.pageBudget, gate))
+	return web.Serve(ctx, listener, web.Handler(ledger, func() web.Budget { return pageBudget(store) }, gate))
 }
 
-func (a *app) pageBudget() web.Budget {
-	settings, _ := a.config.Load() // LimitErr has its error too
+func pageBudget(store *config.Store) web.Budget {
+	settings, _ := store.Load() // LimitErr has its error too
 	return web.Budget{Limit: (*usage.Money)(settings.Limit), Paused: settings.Paused, Zone: settings.Zone, Problem: settings.LimitErr}
 }

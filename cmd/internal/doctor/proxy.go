@@ -1,4 +1,4 @@
-package cli
+package doctor
 
 import (
 	"cmp"
@@ -8,41 +8,38 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/gemdeck/gemdeck/cmd/internal/config"
+	"github.com/gemdeck/gemdeck/providers"
 )
 
 const proxyTimeout = 5 * time.Second
 
 // checkProxy connects to the proxy that leads to the default backend, so that
 // a dead proxy is not mistaken for a bad key.
-func (d *doctor) checkProxy(ctx context.Context) {
+func (d *Doctor) checkProxy(ctx context.Context) {
 	const fix = "start the proxy, or correct HTTPS_PROXY and HTTP_PROXY"
-	settings, _ := d.config.Load() // examine has reported its failure
-	api := map[string]string{
-		config.Gemini:     cmp.Or(settings.GeminiURL, "https://generativelanguage.googleapis.com"),
-		config.Vertex:     cmp.Or(settings.VertexURL, "https://aiplatform.googleapis.com"),
-		config.OpenRouter: cmp.Or(settings.OpenRouterURL, "https://openrouter.ai"),
-	}[settings.Backend]
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, api, nil)
+	settings, _ := d.Settings.Load() // Run has reported its failure
+	backend := providers.Backend(settings.Backend).Descriptor()
+	baseURL, _ := d.Settings.Get(string(backend.Name) + ".base_url")
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, cmp.Or(baseURL.Value, backend.URL), nil)
 	if err != nil {
 		return // the credential's check names a bad address
 	}
 	proxy, err := http.ProxyFromEnvironment(request)
 	switch {
 	case err != nil: // its text may hold the proxy's password
-		d.report("proxy", failed, "its address cannot be read", fix)
+		d.report("proxy", Failed, "its address cannot be read", fix)
 		return
 	case proxy == nil:
-		d.report("proxy", passed, "none for "+request.URL.Host, "")
+		d.report("proxy", Passed, "none for "+request.URL.Host, "")
 		return
 	}
 	port := cmp.Or(proxy.Port(), map[string]string{"http": "80", "https": "443"}[proxy.Scheme], "1080")
 	dialer := net.Dialer{Timeout: proxyTimeout}
 	connection, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(proxy.Hostname(), port))
 	if err != nil {
-		d.report("proxy", failed, fmt.Sprintf("%s does not answer: %v", proxy.Host, err), fix)
+		d.report("proxy", Failed, fmt.Sprintf("%s does not answer: %v", proxy.Host, err), fix)
 		return
 	}
 	_ = connection.Close()
-	d.report("proxy", passed, proxy.Host+" answers", "")
+	d.report("proxy", Passed, proxy.Host+" answers", "")
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/gemdeck/gemdeck/cmd/internal/config"
+	"github.com/gemdeck/gemdeck/cmd/internal/credentials"
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/tui"
@@ -12,11 +13,7 @@ import (
 // dashboardConfig presents the settings and credentials as a [tui.Config].
 type dashboardConfig struct {
 	engineConfig
-	app *app
-}
-
-func (a *app) dashboardConfig() dashboardConfig {
-	return dashboardConfig{engineConfig{a.config, a.vault}, a}
+	credentials *credentials.Store
 }
 
 func (c dashboardConfig) List() ([]tui.Setting, error) {
@@ -31,19 +28,10 @@ func (c dashboardConfig) List() ([]tui.Setting, error) {
 func (c dashboardConfig) Set(key, value string) error { return c.store.Set(key, value) }
 func (c dashboardConfig) Unset(key string) error      { return c.store.Unset(key) }
 
-func (c dashboardConfig) SignedIn() bool {
-	// Asking the keyring could raise its prompt, so a stored key is only known to exist.
-	found, _ := c.store.Credential(context.Background(), "", func(_ context.Context, backend string) (key, where string, _ error) {
-		if c.vault.Has(backend) {
-			return "locked", "stored", nil
-		}
-		return "", "", nil
-	})
-	return found.Source != ""
-}
+func (c dashboardConfig) SignedIn() bool { return c.credentials.SignedIn() }
 
 func (c dashboardConfig) SignIn(ctx context.Context, given engine.Credential) (where string, warnings []string, err error) {
-	result, err := c.app.storeCredential(ctx, config.Credential{
+	result, err := c.credentials.Save(ctx, config.Credential{
 		Backend: string(given.Backend), Key: given.Key, Project: given.Project, Location: given.Location, File: given.File,
 	})
 	if err != nil {
@@ -53,5 +41,5 @@ func (c dashboardConfig) SignIn(ctx context.Context, given engine.Credential) (w
 }
 
 func (c dashboardConfig) SignOut(ctx context.Context, backend providers.Backend) error {
-	return c.app.removeCredential(ctx, string(backend))
+	return c.credentials.Remove(ctx, backend)
 }

@@ -1,4 +1,4 @@
-package cli
+package demo
 
 import (
 	"context"
@@ -12,33 +12,29 @@ import (
 	"github.com/gemdeck/gemdeck/usage"
 )
 
-// seedDemo gives the demo a budget, and two weeks of made-up calls for its charts.
-func (a *app) seedDemo(ctx context.Context) error {
-	if err := a.config.Set(config.KeyBudget, "5"); err != nil {
+// Seed gives the demo a budget, and two weeks of made-up calls for its charts.
+func Seed(ctx context.Context, settings *config.Store, ledger *usage.Ledger, now time.Time) error {
+	if err := settings.Set(config.KeyBudget, "5"); err != nil {
 		return err
 	}
-	ledger, err := a.engine.Ledger(ctx)
-	if err != nil {
-		return err
-	}
-	calls, err := demoHistory(time.Now())
+	calls, err := history(now)
 	if err != nil {
 		return err
 	}
 	return ledger.Backfill(ctx, calls)
 }
 
-// A habit is one kind of call that an agent makes, and about how often in a day.
-type habit struct {
+// A workload is one kind of call that an agent makes, and about how often in a day.
+type workload struct {
 	client, tool, model string
 	perDay              int
 	took                time.Duration
 	usage               providers.Usage
 }
 
-func demoHabits() []habit {
+func workloads() []workload {
 	picture := providers.Usage{Input: 40, Thinking: 120, Output: 96, OutputImage: 1120}
-	return []habit{
+	return []workload{
 		{"claude-code", "generate_image", "gemini-nano-banana-2.1", 30, 9 * time.Second, picture},
 		{"claude-code", "analyze_image", "gemini-3.5-flash-lite", 20, 2 * time.Second, providers.Usage{Input: 1140, Output: 260}},
 		{"codex", "generate_text", "gemini-3.8-flash", 16, 6 * time.Second, providers.Usage{Input: 9000, Thinking: 900, Output: 1400}},
@@ -48,8 +44,8 @@ func demoHabits() []habit {
 	}
 }
 
-// demoHistory returns settled calls, oldest first, at the catalogue's prices. Today's all lie before now.
-func demoHistory(now time.Time) ([]usage.Call, error) {
+// history returns settled calls, oldest first, at the catalogue's prices. Today's all lie before now.
+func history(now time.Time) ([]usage.Call, error) {
 	catalogue, err := providers.NewCatalogue(nil)
 	if err != nil {
 		return nil, err
@@ -58,19 +54,19 @@ func demoHistory(now time.Time) ([]usage.Call, error) {
 	for daysAgo, busy := range []float64{0.6, 0.3, 0.4, 1.5, 1.1, 1.2, 0.8, 1, 0.2, 0.4, 1.7, 0.9, 1.3, 0.7} {
 		start := now.Truncate(24*time.Hour).AddDate(0, 0, -daysAgo)
 		length := min(24*time.Hour, now.Sub(start)+1)
-		for _, h := range demoHabits() {
-			model, known := catalogue.Find(h.model)
+		for _, load := range workloads() {
+			model, known := catalogue.Find(load.model)
 			if !known {
-				return nil, fmt.Errorf("the demo uses %s, which is not in the catalogue", h.model)
+				return nil, fmt.Errorf("the demo uses %s, which is not in the catalogue", load.model)
 			}
 			price, _ := model.PriceOn(start)
-			for range int(busy * float64(h.perDay)) {
-				used := h.usage
+			for range int(busy * float64(load.perDay)) {
+				used := load.usage
 				used.Input += rand.N(used.Input / 2)
 				used.Output += rand.N(used.Output / 2)
 				calls = append(calls, usage.Call{
-					Charge: usage.Charge{Client: h.client, Tool: h.tool, Model: h.model, Backend: config.Gemini},
-					State:  usage.Settled, At: start.Add(rand.N(length)), Duration: h.took + rand.N(h.took/2),
+					Charge: usage.Charge{Client: load.client, Tool: load.tool, Model: load.model, Backend: string(providers.Gemini)},
+					State:  usage.Settled, At: start.Add(rand.N(length)), Duration: load.took + rand.N(load.took/2),
 					Cost: new(usage.Money(price.Cost(used))), Tokens: usage.Tokens(used), Rates: price.Rates(),
 				})
 			}

@@ -1,0 +1,63 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/engine"
+)
+
+// pricesFreshFor is about as long as Google leaves its price list alone.
+const pricesFreshFor = 90 * 24 * time.Hour
+
+// checkModels looks the defaults up in the catalogue and, when online, in the backend's own list.
+func (d *Doctor) checkModels(ctx context.Context, status *engine.Status, online bool) {
+	list, err := d.Engine.ListModels(ctx, engine.ListModelsRequest{Live: online})
+	if err != nil && online {
+		d.report("models", Warned, "the backend's list cannot be read: "+err.Error(), "")
+		list, err = d.Engine.ListModels(ctx, engine.ListModelsRequest{})
+	}
+	if err != nil {
+		d.report("prices", Failed, err.Error(), "")
+		return
+	}
+	if date, err := time.Parse(time.DateOnly, list.PricesAsOf); err != nil || d.Now().Sub(date) > pricesFreshFor {
+		d.report("prices", Warned, "as of "+list.PricesAsOf+", so estimates may be off", "update gemdeck, or correct the prices in config.toml")
+	} else {
+		d.report("prices", Passed, "as of "+list.PricesAsOf, "")
+	}
+
+	for _, task := range engine.Tasks() {
+		current, check := status.Defaults[task], string(task)+" model"
+		fix := fmt.Sprintf("pick one from `gemdeck models`, then run `gemdeck models use %s ID`", task)
+		choice, err := d.Engine.VetModel(ctx, engine.SetModelRequest{Task: string(task), Model: current.Model})
+		switch {
+		case err != nil && current.Source == "default": // this backend cannot do the task
+			d.report(check, Warned, err.Error(), "")
+		case err != nil:
+			d.report(check, Failed, fmt.Sprintf("from %s: %v", current.Source, err), fix)
+		case notServed(list, choice.Model):
+			d.report(check, Failed, fmt.Sprintf("%s does not list %s", status.Backend, choice.Model), fix)
+		case len(choice.Warnings) > 0:
+			d.report(check, Warned, choice.Warnings[0], fix)
+		default:
+			d.report(check, Passed, choice.Model, "")
+		}
+	}
+}
+
+func notServed(list *engine.ModelList, id string) bool {
+	bare := func(id string) string {
+		for _, d := range providers.Descriptors() {
+			id = strings.TrimPrefix(id, d.VendorPrefix)
+		}
+		return id
+	}
+	return slices.ContainsFunc(list.Models, func(m engine.ModelInfo) bool {
+		return bare(m.ID) == bare(id) && m.Listing == engine.NotServed
+	})
+}
