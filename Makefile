@@ -47,7 +47,7 @@ lint:
 
 # Rewrites the tool schema snapshots, the reference in docs/tools.md and the dashboard's golden files.
 generate:
-	go test -tags nodynamic ./server -run 'Snapshots|Reference' -update
+	go test -tags nodynamic ./server ./server/tools -run 'Snapshots|Reference' -update
 	go test -tags nodynamic ./tui -run 'Screens|Colours' -update
 
 screenshot: build

@@ -1,11 +1,10 @@
 // Package server offers the engine's operations as MCP tools, over stdio and
-// Streamable HTTP. It only translates: tools.go is the table to start from.
+// Streamable HTTP. It only translates: the table is in package tools.
 package server
 
 import (
 	"context"
 	"encoding/base64"
-	"encoding/json"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -15,6 +14,7 @@ import (
 	mcpserver "github.com/mark3labs/mcp-go/server"
 
 	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/tools"
 )
 
 // maxMessageBytes has room for the largest image as a data URI.
@@ -39,7 +39,7 @@ type Server struct {
 
 // New returns a server. It touches neither the disk nor the network.
 func New(e *engine.Engine, opts Options) (*Server, error) {
-	tools, err := toolsIn(opts.Toolsets)
+	offered, err := tools.InSets(opts.Toolsets)
 	if err != nil {
 		return nil, err
 	}
@@ -57,13 +57,13 @@ func New(e *engine.Engine, opts Options) (*Server, error) {
 	})
 	s.mcp = mcpserver.NewMCPServer("gemdeck", opts.Version,
 		mcpserver.WithToolCapabilities(false),
-		mcpserver.WithInstructions(instructions),
+		mcpserver.WithInstructions(tools.Instructions),
 		mcpserver.WithHooks(&hooks),
 		mcpserver.WithRecovery(),
 	)
-	for _, t := range tools {
-		for name := range strings.FieldsSeq(t.name + " " + t.alias) {
-			definition, err := t.definition(name)
+	for _, t := range offered {
+		for name := range strings.FieldsSeq(t.Name + " " + t.Alias) {
+			definition, err := definitionOf(t, name)
 			if err != nil {
 				return nil, err
 			}
@@ -75,37 +75,47 @@ func New(e *engine.Engine, opts Options) (*Server, error) {
 	return s, nil
 }
 
-func (s *Server) call(ctx context.Context, t tool, req mcp.CallToolRequest) *mcp.CallToolResult {
-	request := t.action.newRequest()
-	args, err := normalise(t.params, req.Params.RawArguments)
-	if err == nil {
-		err = json.Unmarshal(args.json, request)
-	}
+func definitionOf(t tools.Tool, name string) (mcp.Tool, error) {
+	input, err := t.Schema()
+	return mcp.Tool{
+		Name: name, Description: t.About, RawInputSchema: input,
+		Annotations: mcp.ToolAnnotation{
+			Title:           t.Title,
+			ReadOnlyHint:    &t.Effect.ReadOnly,
+			DestructiveHint: &t.Effect.Destructive,
+			IdempotentHint:  &t.Effect.Idempotent,
+			OpenWorldHint:   &t.Effect.OpenWorld,
+		},
+	}, err
+}
+
+func (s *Server) call(ctx context.Context, t tools.Tool, req mcp.CallToolRequest) *mcp.CallToolResult {
+	call, err := t.Parse(req.Params.RawArguments)
 	if err != nil {
-		return resultOf(engine.OutcomeOf(nil, &engine.Error{Code: engine.InvalidInput, Message: err.Error()}))
+		return resultOf(engine.OutcomeOf(nil, err))
 	}
 
 	from := clientOf(ctx)
 	by := engine.Caller{Client: from.name}
-	if args.hasRelativePath && from.hasRoots {
+	if call.HasRelativePath && from.hasRoots {
 		var askFirst *mcp.CallToolResult
 		if by.Root, askFirst = s.firstRoot(ctx, req); askFirst != nil {
 			return askFirst
 		}
 	}
 	var stopProgress func()
-	by.Progress, stopProgress = s.reportProgress(ctx, req, t.title)
+	by.Progress, stopProgress = s.reportProgress(ctx, req, t.Title)
 	defer stopProgress()
 
 	ctx, crowded, leave := s.occupyWorker(ctx)
 	defer leave()
-	if !t.action.mayRunLong {
-		return resultOf(engine.OutcomeOf(t.action.run(ctx, s.engine, by, request)))
+	if !t.MayRunLong() {
+		return resultOf(engine.OutcomeOf(call.Run(ctx, s.engine, by)))
 	}
 	return resultOf(s.engine.Run(ctx, by, engine.Operation{
-		Tool: t.name, Impatient: crowded,
+		Tool: t.Name, Impatient: crowded,
 		Do: func(ctx context.Context, by engine.Caller) (any, error) {
-			return t.action.run(ctx, s.engine, by, request)
+			return call.Run(ctx, s.engine, by)
 		},
 	}))
 }

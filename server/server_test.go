@@ -21,6 +21,7 @@ import (
 	"github.com/gemdeck/gemdeck/providers/simulator"
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/server/guard"
+	"github.com/gemdeck/gemdeck/server/tools"
 )
 
 const testToken = "the-test-token"
@@ -156,8 +157,8 @@ func TestDottedNamesAreCallableButUnlisted(t *testing.T) {
 	}
 	list, err := c.ListTools(t.Context(), mcp.ListToolsRequest{})
 	h.check(err)
-	if len(list.Tools) != len(allTools()) {
-		t.Errorf("%d tools are listed, of %d", len(list.Tools), len(allTools()))
+	if len(list.Tools) != len(tools.All()) {
+		t.Errorf("%d tools are listed, of %d", len(list.Tools), len(tools.All()))
 	}
 }
 

@@ -80,7 +80,7 @@ func (w endWatcher) Read(p []byte) (int, error) {
 }
 
 // lineCutter drops what a line has beyond the limit. mcp-go would keep all of it, several
-// times over; the stump gets a parse error instead, and the other calls live on.
+// times over; the truncated line fails to parse instead, and the other calls live on.
 type lineCutter struct {
 	io.Reader
 	limit, length int

@@ -1,4 +1,4 @@
-package server
+package tools
 
 import (
 	"encoding/json"

@@ -1,4 +1,4 @@
-package server
+package tools
 
 import (
 	"encoding/json"
@@ -96,7 +96,7 @@ func FuzzNormalise(f *testing.F) {
 	for _, seed := range []string{`{"prompt":"a","count":"2"}`, `{"images":"[\"a\"]","jsonSchema":{}}`, `{"path":{"data":"a"}}`, `"{}"`} {
 		f.Add([]byte(seed))
 	}
-	tools := allTools()
+	tools := All()
 	f.Fuzz(func(t *testing.T, given []byte) {
 		if !json.Valid(given) { // the transport has parsed it
 			return
@@ -107,7 +107,7 @@ func FuzzNormalise(f *testing.F) {
 				continue
 			}
 			if err := json.Unmarshal(args.json, tool.action.newRequest()); err != nil {
-				t.Errorf("%s: %s does not fit the request: %v", tool.name, args.json, err)
+				t.Errorf("%s: %s does not fit the request: %v", tool.Name, args.json, err)
 			}
 		}
 	})

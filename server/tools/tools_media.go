@@ -1,20 +1,20 @@
-package server
+package tools
 
 import "github.com/gemdeck/gemdeck/server/engine"
 
 // mediaTools read and make sound and video, and read PDFs.
-func mediaTools() []tool {
+func mediaTools() []Tool {
 	file := func(about string, aliases ...string) param {
 		return path("file", about).or(append(aliases, "path", "file_path")...).required()
 	}
-	return []tool{{
-		name: "analyze_audio", title: "Analyze audio", set: setAnalyze, effect: asksModel,
-		about:  "Transcribe a sound recording, or answer a question about it. Paid.",
+	return []Tool{{
+		Name: "analyze_audio", Title: "Analyze audio", set: setAnalyze, Effect: asksModel,
+		About:  "Transcribe a sound recording, or answer a question about it. Paid.",
 		params: withModel(file("mp3, wav, m4a, ogg, flac, aac, aiff", "audio"), question("Default: transcript"), jsonSchema()),
-		action: working((*engine.Engine).AnalyzeAudio),
+		action: jobAction((*engine.Engine).AnalyzeAudio),
 	}, {
-		name: "analyze_video", title: "Analyze a video", set: setAnalyze, effect: asksModel,
-		about: "Watch and listen to a video file or YouTube link: summarize, transcribe or answer a question. Paid.",
+		Name: "analyze_video", Title: "Analyze a video", set: setAnalyze, Effect: asksModel,
+		About: "Watch and listen to a video file or YouTube link: summarize, transcribe or answer a question. Paid.",
 		params: withModel(
 			file("Up to 2 GB, or a YouTube link", "video", "url"),
 			question("Default: timed scenes and a summary"),
@@ -22,15 +22,15 @@ func mediaTools() []tool {
 			text("end", ""),
 			jsonSchema(),
 		),
-		action: working((*engine.Engine).AnalyzeVideo),
+		action: jobAction((*engine.Engine).AnalyzeVideo),
 	}, {
-		name: "analyze_document", title: "Analyze a PDF", set: setAnalyze, effect: asksModel,
-		about:  "Read a PDF, scans and charts included: summarize, extract data or answer a question. Paid.",
+		Name: "analyze_document", Title: "Analyze a PDF", set: setAnalyze, Effect: asksModel,
+		About:  "Read a PDF, scans and charts included: summarize, extract data or answer a question. Paid.",
 		params: withModel(file("PDF, up to 50 MB", "document", "pdf"), question("Default: summary"), jsonSchema()),
-		action: working((*engine.Engine).AnalyzeDocument),
+		action: jobAction((*engine.Engine).AnalyzeDocument),
 	}, {
-		name: "generate_speech", title: "Generate speech", set: setSpeech, effect: writesFiles,
-		about: "Text to speech: read text aloud into a WAV file. Paid.",
+		Name: "generate_speech", Title: "Generate speech", set: setSpeech, Effect: writesFiles,
+		About: "Text to speech: read text aloud into a WAV file. Paid.",
 		params: withModel(
 			text("text", "Spoken word for word").or("prompt").required(),
 			text("voice", "Kore (default), Puck, Charon, Aoede…"),
@@ -38,10 +38,10 @@ func mediaTools() []tool {
 			path("output_path", ".wav"),
 			flag("overwrite", ""),
 		),
-		action: working((*engine.Engine).GenerateSpeech),
+		action: jobAction((*engine.Engine).GenerateSpeech),
 	}, {
-		name: "generate_video", title: "Generate a video", set: setVideo, effect: writesFiles,
-		about: "Create a short MP4 with sound from a prompt, or animate input_images. Takes minutes. Premium: get the user's consent, then set confirm_paid.",
+		Name: "generate_video", Title: "Generate a video", set: setVideo, Effect: writesFiles,
+		About: "Create a short MP4 with sound from a prompt, or animate input_images. Takes minutes. Premium: get the user's consent, then set confirm_paid.",
 		params: withModel(
 			question("Scene, motion and sound").required(),
 			listOf(path("input_images", "")).or("images", "image"),
@@ -51,6 +51,6 @@ func mediaTools() []tool {
 			path("output_path", ".mp4"),
 			flag("overwrite", ""),
 		),
-		action: working((*engine.Engine).GenerateVideo),
+		action: jobAction((*engine.Engine).GenerateVideo),
 	}}
 }

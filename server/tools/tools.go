@@ -1,4 +1,6 @@
-package server
+// Package tools is the tool table. A tool's row is its one declaration, and
+// every front end reads its arguments through [Tool.Parse].
+package tools
 
 import (
 	"slices"
@@ -18,14 +20,15 @@ const (
 	setManage  = "manage"
 )
 
-const instructions = `gemdeck gives you Google's Gemini models for images, audio, video and text, and free local image editing.
+// Instructions is what a client is told about the tools as a whole.
+const Instructions = `gemdeck gives you Google's Gemini models for images, audio, video and text, and free local image editing.
 Results are files: you get paths, and pixels only with preview. Pass output_path to put one where the project needs it; its extension decides the format.
 Inputs are paths, http(s) URLs or data URIs. Relative paths start from the project folder.
 Model calls spend the owner's money under a daily budget that you cannot raise. dry_run prices a call for free. Set confirm_paid only after the user agrees to the stated cost.
 A result with status "running" is not finished: call get_job with its job_id, and do not repeat the call.`
 
-// allTools is the tool table. Every byte of it costs each agent context, so keep it terse.
-func allTools() []tool {
+// All is the tool table. Every byte of it costs each agent context, so keep it terse.
+func All() []Tool {
 	return slices.Concat(modelTools(), mediaTools(), editTools(), manageTools())
 }
 
@@ -54,10 +57,10 @@ func question(about string) param { return text("prompt", about).or("instruction
 func jsonSchema() param           { return document("json_schema", "JSON Schema for the answer") }
 func grounding() param            { return flag("grounding", "Use Google Search; costs extra") }
 
-func modelTools() []tool {
-	return []tool{{
-		name: "generate_image", title: "Generate an image", set: setImage, effect: writesFiles,
-		about: "Create a picture from a prompt with Gemini, or edit, restyle or merge input_images by describing the change. " +
+func modelTools() []Tool {
+	return []Tool{{
+		Name: "generate_image", Title: "Generate an image", set: setImage, Effect: writesFiles,
+		About: "Create a picture from a prompt with Gemini, or edit, restyle or merge input_images by describing the change. " +
 			"Saves it and returns its path. Paid. To only crop, resize, overlay or convert, use the free tools.",
 		params: withModel(withOutput(
 			question("What to draw or change"),
@@ -74,19 +77,19 @@ func modelTools() []tool {
 			path("mask", "White marks what to edit in the first input image"),
 			grounding(),
 		)...),
-		action: working((*engine.Engine).GenerateImage),
+		action: jobAction((*engine.Engine).GenerateImage),
 	}, {
-		name: "analyze_image", alias: "vision.analyze", title: "Analyze images", set: setAnalyze, effect: asksModel,
-		about: "Look at photos or screenshots with Gemini: describe, read text, compare or answer a question. Paid, usually under a cent.",
+		Name: "analyze_image", Alias: "vision.analyze", Title: "Analyze images", set: setAnalyze, Effect: asksModel,
+		About: "Look at photos or screenshots with Gemini: describe, read text, compare or answer a question. Paid, usually under a cent.",
 		params: withModel(
 			listOf(path("images", "Up to 10")).or("input_images", "image", "file").required(),
 			question("Default: describe"),
 			jsonSchema(),
 		),
-		action: working((*engine.Engine).AnalyzeImage),
+		action: jobAction((*engine.Engine).AnalyzeImage),
 	}, {
-		name: "generate_text", alias: "gemini.generateText", title: "Generate text", set: setText, effect: asksModel,
-		about: "Ask a Gemini model for text: a draft, a second opinion, or an answer from web search. Reads no files. Paid.",
+		Name: "generate_text", Alias: "gemini.generateText", Title: "Generate text", set: setText, Effect: asksModel,
+		About: "Ask a Gemini model for text: a draft, a second opinion, or an answer from web search. Reads no files. Paid.",
 		params: withModel(
 			question("").required(),
 			text("system", "System instruction"),
@@ -95,48 +98,48 @@ func modelTools() []tool {
 			jsonSchema(),
 			grounding(),
 		),
-		action: working((*engine.Engine).GenerateText),
+		action: jobAction((*engine.Engine).GenerateText),
 	}}
 }
 
-func manageTools() []tool {
-	return []tool{{
-		name: "list_models", title: "List models", set: setManage, effect: readsRemotely,
-		about: "List models with their capabilities and prices, and the current defaults.",
+func manageTools() []Tool {
+	return []Tool{{
+		Name: "list_models", Title: "List models", set: setManage, Effect: readsRemotely,
+		About: "List models with their capabilities and prices, and the current defaults.",
 		params: []param{
 			choice("capability", "", providers.Capabilities()...),
 			choice("provider", "", engine.Backends()...).or("backend"),
 			flag("include_paid", "Default true; false lists only free-tier models"),
 			flag("live", "Compare with the backend's own list, at no cost"),
 		},
-		action: answering((*engine.Engine).ListModels),
+		action: queryAction((*engine.Engine).ListModels),
 	}, {
-		name: "set_model", title: "Set a default model", set: setManage, effect: changesState,
-		about:  "Change the default model for a task until this server stops. For one call, pass model.",
+		Name: "set_model", Title: "Set a default model", set: setManage, Effect: changesState,
+		About:  "Change the default model for a task until this server stops. For one call, pass model.",
 		params: []param{choice("task", "", engine.Tasks()...).required(), text("model", "").required()},
-		action: answering((*engine.Engine).SetModel),
+		action: queryAction((*engine.Engine).SetModel),
 	}, {
-		name: "get_status", title: "Get status", set: setManage, effect: readsRemotely,
-		about:  "Show the credential's source, the default models and what is left of today's budget.",
+		Name: "get_status", Title: "Get status", set: setManage, Effect: readsRemotely,
+		About:  "Show the credential's source, the default models and what is left of today's budget.",
 		params: []param{flag("check", "Test the key, for free")},
-		action: answering((*engine.Engine).GetStatus),
+		action: queryAction((*engine.Engine).GetStatus),
 	}, {
-		name: "get_usage_stats", title: "Get usage", set: setManage, effect: readsLocally,
-		about: "Calls, tokens and estimated cost by model, tool, backend and client.",
+		Name: "get_usage_stats", Title: "Get usage", set: setManage, Effect: readsLocally,
+		About: "Calls, tokens and estimated cost by model, tool, backend and client.",
 		params: []param{
 			text("since", "YYYY-MM-DD, inclusive"),
 			text("until", "YYYY-MM-DD, inclusive"),
 			flag("by_day", ""),
 		},
-		action: answering((*engine.Engine).UsageStats),
+		action: queryAction((*engine.Engine).UsageStats),
 	}, {
-		name: "get_job", title: "Get a job", effect: changesState,
-		about: `Wait for the result of a call that returned status "running", or cancel it. Without job_id, lists jobs.`,
+		Name: "get_job", Title: "Get a job", Effect: changesState,
+		About: `Wait for the result of a call that returned status "running", or cancel it. Without job_id, lists jobs.`,
 		params: []param{
 			text("job_id", "").or("id"),
 			number("wait_seconds", "Default and most: 50; 0 only looks"),
 			flag("cancel", "Stop what is not yet paid for"),
 		},
-		action: answering((*engine.Engine).GetJob),
+		action: queryAction((*engine.Engine).GetJob),
 	}}
 }

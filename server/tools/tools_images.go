@@ -1,4 +1,4 @@
-package server
+package tools
 
 import (
 	"github.com/gemdeck/gemdeck/imaging"
@@ -15,15 +15,15 @@ func resize(usual imaging.Fit) param {
 	)
 }
 
-func editTools() []tool {
-	return []tool{{
-		name: "validate_image", title: "Validate an image", set: setEdit, effect: readsRemotely,
-		about:  "Get an image's dimensions, format, transparency and background colour, and check that it decodes. Free. For what it shows, use analyze_image.",
+func editTools() []Tool {
+	return []Tool{{
+		Name: "validate_image", Title: "Validate an image", set: setEdit, Effect: readsRemotely,
+		About:  "Get an image's dimensions, format, transparency and background colour, and check that it decodes. Free. For what it shows, use analyze_image.",
 		params: []param{path("path", "").or("input_path", "image").required()},
-		action: working((*engine.Engine).ValidateImage),
+		action: jobAction((*engine.Engine).ValidateImage),
 	}, {
-		name: "transform_image", title: "Transform an image", set: setEdit, effect: writesFiles,
-		about: "Crop, resize, rotate or mirror one image, in that order. Free.",
+		Name: "transform_image", Title: "Transform an image", set: setEdit, Effect: writesFiles,
+		About: "Crop, resize, rotate or mirror one image, in that order. Free.",
 		params: withOutput(
 			inputPath("").required(),
 			object("operations", "",
@@ -35,10 +35,10 @@ func editTools() []tool {
 				text("background", "Colour behind; default transparent").or("background_color"),
 			).required(),
 		),
-		action: working((*engine.Engine).TransformImage),
+		action: jobAction((*engine.Engine).TransformImage),
 	}, {
-		name: "adjust_image", title: "Adjust an image", set: setEdit, effect: writesFiles,
-		about: "Filter a whole image: blur, sharpen, grayscale, tint, brightness. Free. To change one object, use generate_image.",
+		Name: "adjust_image", Title: "Adjust an image", set: setEdit, Effect: writesFiles,
+		About: "Filter a whole image: blur, sharpen, grayscale, tint, brightness. Free. To change one object, use generate_image.",
 		params: withOutput(
 			inputPath("").required(),
 			object("adjustments", "",
@@ -53,10 +53,10 @@ func editTools() []tool {
 				flag("normalize", "Stretch contrast").or("normalise"),
 			).required(),
 		),
-		action: working((*engine.Engine).AdjustImage),
+		action: jobAction((*engine.Engine).AdjustImage),
 	}, {
-		name: "composite_images", title: "Composite images", set: setEdit, effect: writesFiles,
-		about: "Lay images on top of a base image, unscaled: a logo, watermark or badge. Free.",
+		Name: "composite_images", Title: "Composite images", set: setEdit, Effect: writesFiles,
+		About: "Lay images on top of a base image, unscaled: a logo, watermark or badge. Free.",
 		params: withOutput(
 			path("base_image", "").or("input_path").required(),
 			listOf(object("overlays", "",
@@ -68,10 +68,10 @@ func editTools() []tool {
 				choice("blend", "", imaging.Blends()...),
 			)).required(),
 		),
-		action: working((*engine.Engine).CompositeImages),
+		action: jobAction((*engine.Engine).CompositeImages),
 	}, {
-		name: "combine_images", title: "Combine images", set: setEdit, effect: writesFiles,
-		about: "Join images side by side in a row, column or grid: a sprite sheet or comparison. Free.",
+		Name: "combine_images", Title: "Combine images", set: setEdit, Effect: writesFiles,
+		About: "Join images side by side in a row, column or grid: a sprite sheet or comparison. Free.",
 		params: withOutput(
 			listOf(path("images", "Or one folder or glob")).or("input_images", "input_paths").required(),
 			choice("direction", "", imaging.Directions()...),
@@ -80,10 +80,10 @@ func editTools() []tool {
 			choice("align", "", imaging.Alignments()...),
 			text("background_color", "Default transparent").or("background"),
 		),
-		action: working((*engine.Engine).CombineImages),
+		action: jobAction((*engine.Engine).CombineImages),
 	}, {
-		name: "batch_process", title: "Process many images", set: setEdit, effect: writesFiles,
-		about: "Resize, convert or compress many images at once: a folder, glob or list. Free.",
+		Name: "batch_process", Title: "Process many images", set: setEdit, Effect: writesFiles,
+		About: "Resize, convert or compress many images at once: a folder, glob or list. Free.",
 		params: []param{
 			inputPath("Folder or glob"),
 			listOf(path("input_paths", "")).or("images", "inputs"),
@@ -99,26 +99,26 @@ func editTools() []tool {
 			flag("overwrite", ""),
 			flag("preview", ""),
 		},
-		action: working((*engine.Engine).BatchProcess),
+		action: jobAction((*engine.Engine).BatchProcess),
 	}, {
-		name: "convert_image", title: "Convert an image", set: setEdit, effect: writesFiles,
-		about: "Save one image or data URI as png, jpg, webp, avif, gif, tiff, bmp, heic, ico or svg; make a favicon or icon set; or compress to a file size. Free.",
+		Name: "convert_image", Title: "Convert an image", set: setEdit, Effect: writesFiles,
+		About: "Save one image or data URI as png, jpg, webp, avif, gif, tiff, bmp, heic, ico or svg; make a favicon or icon set; or compress to a file size. Free.",
 		params: withOutput(
 			inputPath("").required(),
 			text("format", "If output_path has no extension"),
 			listOf(integer("sizes", "Square icons: one .ico, else name-16.png…")),
 			integer("max_bytes", "Best quality that fits"),
 		),
-		action: working((*engine.Engine).ConvertImage),
+		action: jobAction((*engine.Engine).ConvertImage),
 	}, {
-		name: "make_transparent", title: "Remove a background", set: setEdit, effect: writesFiles,
-		about: "Remove a flat-colour background, with soft edges. Free. For a busy background use generate_image with transparent.",
+		Name: "make_transparent", Title: "Remove a background", set: setEdit, Effect: writesFiles,
+		About: "Remove a flat-colour background, with soft edges. Free. For a busy background use generate_image with transparent.",
 		params: withOutput(
 			inputPath("File, folder or glob").required(),
 			text("background_color", "Default: found at the border"),
 			number("tolerance", "0-100, default 10"),
 			flag("everywhere", "Also inside the subject"),
 		),
-		action: working((*engine.Engine).MakeTransparent),
+		action: jobAction((*engine.Engine).MakeTransparent),
 	}}
 }

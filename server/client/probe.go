@@ -1,4 +1,6 @@
-package server
+// Package client talks to a gemdeck server as an agent would: the doctor's
+// probe and the demo's scripted agents.
+package client
 
 import (
 	"bytes"
@@ -11,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mark3labs/mcp-go/client"
+	mcpclient "github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -23,7 +25,7 @@ import (
 func Probe(ctx context.Context, cmd *exec.Cmd) (*engine.Status, error) {
 	var stderr bytes.Buffer
 	cmd.Stderr, cmd.WaitDelay = &stderr, time.Second
-	c := client.NewClient(transport.NewStdioWithOptions(cmd.Path, nil, nil,
+	c := mcpclient.NewClient(transport.NewStdioWithOptions(cmd.Path, nil, nil,
 		transport.WithCommandFunc(func(context.Context, string, []string, []string) (*exec.Cmd, error) { return cmd, nil })))
 	if err := c.Start(ctx); err != nil {
 		return nil, err
@@ -36,7 +38,7 @@ func Probe(ctx context.Context, cmd *exec.Cmd) (*engine.Status, error) {
 	return status, err
 }
 
-func askStatus(ctx context.Context, c *client.Client) (*engine.Status, error) {
+func askStatus(ctx context.Context, c *mcpclient.Client) (*engine.Status, error) {
 	hello := mcp.InitializeRequest{Params: mcp.InitializeParams{ClientInfo: mcp.Implementation{Name: "gemdeck doctor", Version: "1"}}}
 	if _, err := c.Initialize(ctx, hello); err != nil {
 		return nil, fmt.Errorf("it does not answer as an MCP server: %w", cmp.Or(ctx.Err(), err))

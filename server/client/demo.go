@@ -1,4 +1,4 @@
-package server
+package client
 
 import (
 	"context"
@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/mark3labs/mcp-go/client"
+	mcpclient "github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
 	"golang.org/x/sync/errgroup"
@@ -67,7 +67,7 @@ func PlayDemo(ctx context.Context, url, token string) error {
 }
 
 func (a demoAgent) play(ctx context.Context, url, token string) error {
-	session, err := client.NewStreamableHttpClient(url,
+	session, err := mcpclient.NewStreamableHttpClient(url,
 		transport.WithHTTPHeaders(map[string]string{"Authorization": "Bearer " + token}),
 		transport.WithHTTPLogger(slog.New(slog.DiscardHandler)))
 	if err != nil {
