@@ -54,7 +54,7 @@ var mayImport = map[string]string{
 
 // onlyImporters confines the libraries that the rest of the code must not know about.
 var onlyImporters = map[string]string{
-	"github.com/mark3labs/mcp-go": "server server/tools server/client",
+	"github.com/mark3labs/mcp-go": "server server/client",
 	"github.com/spf13/cobra":      "cmd/internal/cli",
 	"google.golang.org/genai":     "providers/gemini",
 	"modernc.org/sqlite":          "usage",

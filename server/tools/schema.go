@@ -6,77 +6,27 @@ import (
 	"slices"
 )
 
-// kind is what an argument holds. Each has one plain JSON Schema type, since
-// some clients hide every tool when they meet a union or an untyped property.
-type kind int
+// Schema returns the JSON Schema of the tool's listed arguments.
+func (t Tool) Schema() (json.RawMessage, error) {
+	return json.Marshal(object("", "", t.params...).schema())
+}
 
-const (
-	kindText kind = iota
-	kindPath      // a media source or a destination
-	kindJSON      // any JSON document, advertised as a string
-	kindInteger
-	kindNumber
-	kindFlag
-	kindList
-	kindObject
-)
-
+// schemaType is one plain type, since some clients hide every tool when they
+// meet a union or an untyped property.
 func (k kind) schemaType() string {
-	return [...]string{"string", "string", "string", "integer", "number", "boolean", "array", "object"}[k]
-}
-
-// param describes one argument. It yields the published schema and steers normalising.
-type param struct {
-	name, about string
-	kind        kind
-	needed      bool
-	aliases     []string
-	choices     []string
-	bounds      *[2]float64
-	item        *param  // of a list
-	fields      []param // of an object
-}
-
-func text(name, about string) param     { return param{name: name, about: about, kind: kindText} }
-func path(name, about string) param     { return param{name: name, about: about, kind: kindPath} }
-func document(name, about string) param { return param{name: name, about: about, kind: kindJSON} }
-func integer(name, about string) param  { return param{name: name, about: about, kind: kindInteger} }
-func number(name, about string) param   { return param{name: name, about: about, kind: kindNumber} }
-func flag(name, about string) param     { return param{name: name, about: about, kind: kindFlag} }
-
-func choice[T ~string](name, about string, choices ...T) param {
-	p := text(name, about)
-	for _, c := range choices {
-		p.choices = append(p.choices, string(c))
+	switch k {
+	case kindInteger, kindBytes:
+		return "integer"
+	case kindNumber:
+		return "number"
+	case kindBoolean:
+		return "boolean"
+	case kindList:
+		return "array"
+	case kindObject:
+		return "object"
 	}
-	return p
-}
-
-func object(name, about string, fields ...param) param {
-	return param{name: name, about: about, kind: kindObject, fields: fields}
-}
-
-// listOf makes a list of item, which lends the list its name and description.
-func listOf(item param) param {
-	list := param{name: item.name, about: item.about, kind: kindList, item: &item}
-	item.about = ""
-	return list
-}
-
-func (p param) required() param {
-	p.needed = true
-	return p
-}
-
-func (p param) between(low, high float64) param {
-	p.bounds = &[2]float64{low, high}
-	return p
-}
-
-// or adds names that are understood but not advertised.
-func (p param) or(aliases ...string) param {
-	p.aliases = slices.Concat(p.aliases, aliases)
-	return p
+	return "string"
 }
 
 type schema struct {
@@ -91,14 +41,15 @@ type schema struct {
 }
 
 func (p param) schema() *schema {
-	s := &schema{Type: p.kind.schemaType(), Description: p.about, Enum: p.choices, Properties: p.fields}
+	listed := slices.DeleteFunc(slices.Clone(p.fields), func(field param) bool { return field.isHidden })
+	s := &schema{Type: p.kind.schemaType(), Description: p.about, Enum: p.choices, Properties: listed}
 	if p.bounds != nil {
 		s.Minimum, s.Maximum = &p.bounds[0], &p.bounds[1]
 	}
 	if p.item != nil {
 		s.Items = p.item.schema()
 	}
-	for _, field := range p.fields {
+	for _, field := range listed {
 		if field.needed {
 			s.Required = append(s.Required, field.name)
 		}

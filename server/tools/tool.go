@@ -3,19 +3,18 @@ package tools
 import (
 	"context"
 	"encoding/json"
-	"fmt"
-	"slices"
-	"strings"
+	"reflect"
 
 	"github.com/gemdeck/gemdeck/server/engine"
 )
 
-// Tool is one row of the tool table: all that a client is told, and what runs.
+// Tool is one row of the tool table: all that a client or a shell is told, and what runs.
 type Tool struct {
 	Name, Title, About string
 	// Alias is a dotted name that can be called but is not listed, since some clients reject those.
-	Alias  string
-	Effect Effect
+	Alias   string
+	Effect  Effect
+	Command Command
 
 	set    string // the toolset; empty for a tool that is always offered
 	params []param
@@ -37,9 +36,8 @@ var (
 
 // action connects a tool to a method of the engine.
 type action struct {
-	// mayRunLong marks work that is handed off as a job when it outlasts the client's patience.
 	mayRunLong bool
-	newRequest func() any
+	request    reflect.Type
 	run        func(ctx context.Context, e *engine.Engine, by engine.Caller, request any) (any, error)
 }
 
@@ -47,9 +45,9 @@ type action struct {
 func jobAction[Request, Result any](method func(*engine.Engine, context.Context, engine.Caller, Request) (Result, error)) action {
 	return action{
 		mayRunLong: true,
-		newRequest: func() any { return new(Request) },
+		request:    reflect.TypeFor[Request](),
 		run: func(ctx context.Context, e *engine.Engine, by engine.Caller, request any) (any, error) {
-			return method(e, ctx, by, *request.(*Request))
+			return method(e, ctx, by, request.(Request))
 		},
 	}
 }
@@ -63,64 +61,39 @@ func queryAction[Request, Result any](method func(*engine.Engine, context.Contex
 	return a
 }
 
-// Schema returns the JSON Schema of the tool's arguments.
-func (t Tool) Schema() (json.RawMessage, error) {
-	return json.Marshal(object("", "", t.params...).schema())
-}
-
 // MayRunLong reports whether a call can outlast a client's patience, and so become a job.
 func (t Tool) MayRunLong() bool { return t.action.mayRunLong }
 
 // Call is a tool with arguments that have been checked.
 type Call struct {
+	// Request is the engine's request struct.
+	Request any
 	// HasRelativePath tells whether the client's root folder matters to the call.
 	HasRelativePath bool
 
-	action  action
-	request any
+	action action
 }
 
-// Parse normalises and checks arguments. Its error is an [engine.Error].
-func (t Tool) Parse(raw json.RawMessage) (Call, error) {
-	request := t.action.newRequest()
-	args, err := normalise(t.params, raw)
+// Parse normalises and checks the arguments of an MCP call. Its error is an [engine.Error].
+func (t Tool) Parse(raw json.RawMessage) (Call, error) { return t.parse(&normaliser{}, raw) }
+
+func (t Tool) parse(n *normaliser, given any) (Call, error) {
+	request := reflect.New(t.action.request).Elem()
+	values, err := n.normalise(t.params, given)
 	if err == nil {
-		err = json.Unmarshal(args.json, request)
+		err = assign(request, values)
 	}
 	if err != nil {
-		return Call{}, &engine.Error{Code: engine.InvalidInput, Message: err.Error()}
+		return Call{}, invalid(err.Error())
 	}
-	return Call{HasRelativePath: args.hasRelativePath, action: t.action, request: request}, nil
+	return Call{Request: request.Interface(), HasRelativePath: n.hasRelativePath, action: t.action}, nil
 }
 
 // Run does the work and returns the engine's result.
 func (c Call) Run(ctx context.Context, e *engine.Engine, by engine.Caller) (any, error) {
-	return c.action.run(ctx, e, by, c.request)
+	return c.action.run(ctx, e, by, c.Request)
 }
 
-// Toolsets lists the groups of tools that a server can be narrowed to.
-func Toolsets() []string {
-	var sets []string
-	for _, t := range All() {
-		if t.set != "" && !slices.Contains(sets, t.set) {
-			sets = append(sets, t.set)
-		}
-	}
-	return sets
-}
-
-// InSets returns the tools of the named sets, or all when none is named.
-func InSets(sets []string) ([]Tool, error) {
-	if len(sets) == 0 {
-		return All(), nil
-	}
-	wanted := map[string]bool{"": true}
-	for _, set := range sets {
-		set = strings.ToLower(strings.TrimSpace(set))
-		if !slices.Contains(Toolsets(), set) {
-			return nil, fmt.Errorf("unknown toolset %q; choose from %s", set, strings.Join(Toolsets(), ", "))
-		}
-		wanted[set] = true
-	}
-	return slices.DeleteFunc(All(), func(t Tool) bool { return !wanted[t.set] }), nil
+func invalid(message string) error {
+	return &engine.Error{Code: engine.InvalidInput, Message: message}
 }

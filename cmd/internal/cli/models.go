@@ -12,30 +12,28 @@ import (
 	"github.com/gemdeck/gemdeck/cmd/internal/config"
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/tools"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
 func newModelsCommand(out *printer, eng engineFunc, store *config.Store) *cobra.Command {
-	var req engine.ListModelsRequest
 	cmd := &cobra.Command{
 		Use:   "models",
 		Short: "List the models and their prices, or choose a default",
 		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			list, err := eng().ListModels(cmd.Context(), req)
-			if err == nil {
-				out.show(list, func() { printModels(out, list) })
-			}
-			return err
-		},
 	}
-	flags := cmd.Flags()
-	flags.StringVar(&req.Capability, "capability", "", "only models that can do this, such as generate_image")
-	flags.StringVar(&req.Provider, "provider", "", "only models of "+providers.BackendChoices(nil))
-	req.IncludePaid = flags.Bool("include-paid", true, "also list models that have no free tier")
-	flags.BoolVar(&req.Live, "live", false, "compare with the backend's own list, at no cost")
-	completeFlag(cmd, "capability", providers.Capabilities()...)
-	completeFlag(cmd, "provider", providers.Backends()...)
+	parse := addToolFlags(cmd, out, tools.ListModels())
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		call, err := parse(nil)
+		if err != nil {
+			return err
+		}
+		list, err := eng().ListModels(cmd.Context(), call.Request.(engine.ListModelsRequest))
+		if err == nil {
+			out.show(list, func() { printModels(out, list) })
+		}
+		return err
+	}
 	out.addJSONFlag(cmd)
 	cmd.AddCommand(newModelsUseCommand(out, eng, store))
 	return cmd

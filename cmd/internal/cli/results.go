@@ -10,6 +10,23 @@ import (
 	"github.com/gemdeck/gemdeck/server/engine"
 )
 
+// showResult prints what a tool returned. A kind of result without words of its own is shown as JSON.
+func (out *printer) showResult(result any) error {
+	switch result := result.(type) {
+	case *engine.ImageResult:
+		return out.showImages(result)
+	case *engine.Validation:
+		return out.showValidation(result)
+	case *engine.TextResult:
+		out.showText(result)
+	case *engine.RecordingResult:
+		out.showRecording(result)
+	default:
+		out.printJSON(engine.OutcomeOf(result, nil))
+	}
+	return nil
+}
+
 func (out *printer) showText(result *engine.TextResult) {
 	out.show(result, func() {
 		if result.Whole != "" {
@@ -48,6 +65,22 @@ func (out *printer) showRecording(result *engine.RecordingResult) {
 		}
 		out.noteReport(result.Report)
 	})
+}
+
+// showValidation returns an error for an image that is not valid.
+func (out *printer) showValidation(v *engine.Validation) error {
+	out.show(v, func() {
+		if v.Valid {
+			out.Printf("valid: %d×%d %s, %s, %g%% transparent", v.Width, v.Height, v.Format, humanize.Bytes(uint64(v.Bytes)), v.TransparentPercent)
+		} else {
+			out.Printf("not valid: %s", v.Reason)
+		}
+		out.noteReport(v.Report)
+	})
+	if !v.Valid {
+		return exit.Reported(exit.Failure)
+	}
+	return nil
 }
 
 func (out *printer) printFile(file engine.File) {

@@ -31,15 +31,7 @@ func newRootCommand(out *printer, proc process, w *wiring) *cobra.Command {
 	newDoctor := func() *doctor.Doctor {
 		return &doctor.Doctor{Home: w.home, Settings: w.settings, Credentials: w.credentials, Engine: eng(), Getenv: proc.getenv, Now: proc.now}
 	}
-	addGroup(root, "Make and understand:",
-		newGenerateCommand(out, eng),
-		newImageCommand(out, eng),
-		newAnalyzeCommand(out, eng),
-		newTextCommand(out, eng),
-		newSpeakCommand(out, eng),
-		newVideoCommand(out, eng),
-		newJobsCommand(out, eng, proc.now),
-	)
+	addGroup(root, "Make and understand:", append(newToolCommands(out, eng), newJobsCommand(out, eng, proc.now))...)
 	addGroup(root, "Watch the spending:",
 		newStatsCommand(out, eng),
 		newBudgetCommand(out, eng, w.settings, proc.now),

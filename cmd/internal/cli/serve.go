@@ -14,6 +14,7 @@ import (
 	"github.com/gemdeck/gemdeck/cmd/internal/exit"
 	"github.com/gemdeck/gemdeck/server"
 	"github.com/gemdeck/gemdeck/server/guard"
+	"github.com/gemdeck/gemdeck/server/tools"
 )
 
 type serveOptions struct {
@@ -42,8 +43,8 @@ func newServeCommand(out *printer, eng engineFunc, store *config.Store, home, ve
 	flags.BoolVar(&opts.http, "http", false, "serve Streamable HTTP on loopback instead of stdio")
 	flags.IntVar(&opts.port, "port", 0, "HTTP port; 0 takes a free one (default: the port setting, 3333)")
 	flags.BoolVar(&opts.noAuth, "no-auth", false, "need no token: any program on this computer can then spend")
-	flags.StringSliceVar(&opts.toolsets, "toolsets", nil, "offer only these tools: "+strings.Join(server.Toolsets(), ", "))
-	completeFlag(cmd, "toolsets", server.Toolsets()...)
+	flags.StringSliceVar(&opts.toolsets, "toolsets", nil, "offer only these tools: "+strings.Join(tools.Toolsets(), ", "))
+	completeFlag(cmd, "toolsets", tools.Toolsets()...)
 	return cmd
 }
 

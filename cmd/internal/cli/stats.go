@@ -11,6 +11,7 @@ import (
 
 	"github.com/gemdeck/gemdeck/cmd/internal/exit"
 	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/tools"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
@@ -28,16 +29,19 @@ func newStatsCommand(out *printer, eng engineFunc) *cobra.Command {
 			"  gemdeck stats --since 2027-01-01 --until 2027-01-31 --by-day --csv\n" +
 			"  gemdeck stats --line",
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return showStats(cmd.Context(), out, eng, opts) },
+	}
+	parse := addToolFlags(cmd, out, tools.GetUsageStats())
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		call, err := parse(nil)
+		if err != nil {
+			return err
+		}
+		opts.UsageStatsRequest = call.Request.(engine.UsageStatsRequest)
+		return showStats(cmd.Context(), out, eng, opts)
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&opts.Since, "since", "", "first `day` to count: 2027-01-02, today, yesterday or an RFC 3339 time")
-	flags.StringVar(&opts.Until, "until", "", "last `day` to count")
-	flags.BoolVar(&opts.ByDay, "by-day", false, "also total each day")
 	flags.BoolVar(&opts.csv, "csv", false, "print the totals as one CSV table")
 	flags.BoolVar(&opts.line, "line", false, "print today's spending on one short line, for a status bar")
-	completeFlag(cmd, "since", "today", "yesterday")
-	completeFlag(cmd, "until", "today", "yesterday")
 	out.addJSONFlag(cmd)
 	cmd.AddCommand(newStatsResetCommand(out, eng))
 	return cmd

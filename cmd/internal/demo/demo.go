@@ -15,7 +15,7 @@ import (
 
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/providers/simulator"
-	"github.com/gemdeck/gemdeck/server"
+	"github.com/gemdeck/gemdeck/server/client"
 )
 
 // A Sandbox is a temporary folder, and a simulator on loopback.
@@ -47,7 +47,7 @@ func (s *Sandbox) Getenv(name string) string { return s.environment[name] }
 
 // PlayAgents keeps scripted agents at work on the MCP endpoint at url, until ctx is done.
 func PlayAgents(ctx context.Context, url, token string) error {
-	return server.PlayDemo(ctx, url, token)
+	return client.PlayDemo(ctx, url, token)
 }
 
 // StopAPI cuts off the calls in progress. Nothing simulated is worth waiting for.
@@ -79,9 +79,9 @@ func environment(root, apiURL string) map[string]string {
 func behaviour(call simulator.Call) simulator.Behaviour {
 	about := func(d time.Duration) time.Duration { return d + rand.N(d/2) }
 	switch {
-	case strings.Contains(call.Prompt, server.DemoBlocked):
+	case strings.Contains(call.Prompt, client.DemoBlocked):
 		return simulator.Behaviour{Delay: about(time.Second), Fault: simulator.PromptBlocked}
-	case strings.Contains(call.Prompt, server.DemoDropped):
+	case strings.Contains(call.Prompt, client.DemoDropped):
 		return simulator.Behaviour{Delay: about(2 * time.Second), Fault: simulator.Dropped}
 	case call.ImageSize == "2K":
 		return simulator.Behaviour{Delay: about(20 * time.Second)}

@@ -12,7 +12,7 @@ import (
 	"github.com/gemdeck/gemdeck/cmd/internal/clients"
 	"github.com/gemdeck/gemdeck/cmd/internal/config"
 	"github.com/gemdeck/gemdeck/cmd/internal/setup"
-	"github.com/gemdeck/gemdeck/server"
+	mcpclient "github.com/gemdeck/gemdeck/server/client"
 	"github.com/gemdeck/gemdeck/server/engine"
 )
 
@@ -76,7 +76,7 @@ func (d *Doctor) checkLaunch(ctx context.Context, host clients.Host, r clients.R
 		cmd.Args = append(cmd.Args, "--toolsets", "manage") // which has get_status
 	}
 	cmd.Env = host.Environment(r)
-	there, err := server.Probe(ctx, cmd)
+	there, err := mcpclient.Probe(ctx, cmd)
 	if err != nil {
 		d.report(r.Client.ID, Failed, fmt.Sprintf("the command in %s fails: %v", r.Path, err), "run "+setupCommandFor(r))
 		return

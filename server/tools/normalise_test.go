@@ -2,6 +2,7 @@ package tools
 
 import (
 	"encoding/json"
+	"reflect"
 	"strings"
 	"testing"
 )
@@ -14,12 +15,18 @@ func sampleParams() []param {
 		integer("count", "").between(1, 10),
 		integer("seed", ""),
 		number("temperature", ""),
-		flag("dry_run", ""),
+		boolean("dry_run", ""),
 		choice("image_size", "", "512", "1K"),
 		document("json_schema", ""),
 		object("resize", "", integer("width", "")),
 		listOf(object("overlays", "", path("input", "").required(), integer("left", ""))),
 	}
+}
+
+func normalised(given string) (string, error) {
+	values, err := new(normaliser).normalise(sampleParams(), json.RawMessage(given))
+	encoded, _ := json.Marshal(values)
+	return string(encoded), err
 }
 
 func TestNormalise(t *testing.T) {
@@ -45,8 +52,8 @@ func TestNormalise(t *testing.T) {
 		`{"overlays":{"Input":"a.png","left":"3"}}`:            `{"overlays":[{"input":"a.png","left":3}]}`,
 		`{"prompt":"a","instruction":"a"}`:                     `{"prompt":"a"}`,
 	} {
-		if got, err := normalise(sampleParams(), json.RawMessage(given)); string(got.json) != want {
-			t.Errorf("%s gave %s, %v; want %s", given, got.json, err, want)
+		if got, err := normalised(given); got != want {
+			t.Errorf("%s gave %s, %v; want %s", given, got, err, want)
 		}
 	}
 }
@@ -74,7 +81,7 @@ func TestNormaliseNamesTheMistake(t *testing.T) {
 		`{"overlays":[{"lfet":1}]}`:        `did you mean "overlays[0].left"?`,
 		`{"prompt":"a","instruction":"b"}`: "prompt is given twice",
 	} {
-		if _, err := normalise(sampleParams(), json.RawMessage(given)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := normalised(given); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v, want %q", given, err, want)
 		}
 	}
@@ -85,8 +92,9 @@ func TestOnlyRelativePathsNeedTheClientsRoot(t *testing.T) {
 		`{"prompt":"a.png","output_path":"/a.png","images":["~/b.png","https://example.com/c.png"]}`: false,
 		`{"overlays":[{"input":"a.png"}]}`: true,
 	} {
-		if got, _ := normalise(sampleParams(), json.RawMessage(given)); got.hasRelativePath != want {
-			t.Errorf("%s: relative is %v", given, got.hasRelativePath)
+		var n normaliser
+		if _, err := n.normalise(sampleParams(), json.RawMessage(given)); err != nil || n.hasRelativePath != want {
+			t.Errorf("%s: relative is %v, %v", given, n.hasRelativePath, err)
 		}
 	}
 }
@@ -102,12 +110,12 @@ func FuzzNormalise(f *testing.F) {
 			return
 		}
 		for _, tool := range tools {
-			args, err := normalise(tool.params, given)
+			values, err := new(normaliser).normalise(tool.params, json.RawMessage(given))
 			if err != nil {
 				continue
 			}
-			if err := json.Unmarshal(args.json, tool.action.newRequest()); err != nil {
-				t.Errorf("%s: %s does not fit the request: %v", tool.Name, args.json, err)
+			if err := assign(reflect.New(tool.action.request).Elem(), values); err != nil {
+				t.Errorf("%s: %v does not fit the request: %v", tool.Name, values, err)
 			}
 		}
 	})

@@ -1,0 +1,30 @@
+package tools
+
+import "github.com/gemdeck/gemdeck/server/engine"
+
+func adjustImage() Tool {
+	return Tool{
+		Name: "adjust_image", Title: "Adjust an image", set: setEdit, Effect: writesFiles,
+		About: "Filter a whole image: blur, sharpen, grayscale, tint, brightness. Free. To change one object, use generate_image.",
+		Command: Command{
+			Parent: "image", Use: "adjust FILE", Short: "Blur, sharpen or recolour",
+			Example: "  gemdeck image adjust photo.jpg --brightness 1.1 --sharpen 1 --out crisp.jpg",
+		},
+		params: withOutput(
+			inputPath("").required().operand(),
+			object("adjustments", "",
+				number("blur", "Sigma, 0.3-1000").help("`sigma` in pixels, 0.3 to 1000"),
+				object("sharpen", "Unsharp mask; sigma alone will do",
+					number("sigma", "0.5-10"), number("m1", ""), number("m2", ""), number("x1", ""), number("y2", ""), number("y3", ""),
+				).ordered(1).help("`sigma` in pixels, 0.5 to 10"),
+				boolean("grayscale", "").or("greyscale").help("remove all colour"),
+				text("tint", "#hex").help("`colour` that replaces every hue"),
+				number("brightness", "0-2; 1 is unchanged").help("`multiplier`, 0 to 2").usually(1),
+				number("saturation", "0-2").help("`multiplier`, 0 to 2").usually(1),
+				number("hue", "Degrees").help("`degrees` to turn each hue"),
+				boolean("normalize", "Stretch contrast").or("normalise").help("stretch the contrast"),
+			).required(),
+		),
+		action: jobAction((*engine.Engine).AdjustImage),
+	}
+}

@@ -1,0 +1,65 @@
+package tools
+
+import "github.com/gemdeck/gemdeck/server/engine"
+
+func analyzeImage() Tool {
+	return Tool{
+		Name: "analyze_image", Alias: "vision.analyze", Title: "Analyze images", set: setAnalyze, Effect: asksModel,
+		About: "Look at photos or screenshots with Gemini: describe, read text, compare or answer a question. Paid, usually under a cent.",
+		params: withModel(
+			listOf(path("images", "Up to 10")).or("input_images", "image", "file").required().operand(),
+			analysisQuestion("Default: describe"),
+			jsonSchema(),
+		),
+		action: jobAction((*engine.Engine).AnalyzeImage),
+	}
+}
+
+func analyzeAudio() Tool {
+	return Tool{
+		Name: "analyze_audio", Title: "Analyze audio", set: setAnalyze, Effect: asksModel,
+		About: "Transcribe a sound recording, or answer a question about it. Paid.",
+		params: withModel(
+			mediaFile("mp3, wav, m4a, ogg, flac, aac, aiff").or("audio"),
+			analysisQuestion("Default: transcript"),
+			jsonSchema(),
+		),
+		action: jobAction((*engine.Engine).AnalyzeAudio),
+	}
+}
+
+func analyzeVideo() Tool {
+	return Tool{
+		Name: "analyze_video", Title: "Analyze a video", set: setAnalyze, Effect: asksModel,
+		About: "Watch and listen to a video file or YouTube link: summarize, transcribe or answer a question. Paid.",
+		params: withModel(
+			mediaFile("Up to 2 GB, or a YouTube link").or("video", "url"),
+			analysisQuestion("Default: timed scenes and a summary"),
+			text("start", "Seconds or MM:SS").help("where in a video to start, as seconds or `MM:SS`"),
+			text("end", "").help("where in a video to end, as seconds or `MM:SS`"),
+			jsonSchema(),
+		),
+		action: jobAction((*engine.Engine).AnalyzeVideo),
+	}
+}
+
+func analyzeDocument() Tool {
+	return Tool{
+		Name: "analyze_document", Title: "Analyze a PDF", set: setAnalyze, Effect: asksModel,
+		About: "Read a PDF, scans and charts included: summarize, extract data or answer a question. Paid.",
+		params: withModel(
+			mediaFile("PDF, up to 50 MB").or("document", "pdf"),
+			analysisQuestion("Default: summary"),
+			jsonSchema(),
+		),
+		action: jobAction((*engine.Engine).AnalyzeDocument),
+	}
+}
+
+func mediaFile(about string) param {
+	return path("file", about).or("path", "file_path").required().operand()
+}
+
+func analysisQuestion(about string) param {
+	return question(about).shorthand("p").help("what to ask; - reads it from stdin").dashReadsStdin()
+}

@@ -1,0 +1,54 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gemdeck/gemdeck/server/engine"
+)
+
+// analyzeFiles is the one command of the four analyze tools, with the flags of them all.
+func analyzeFiles() Tool {
+	params := []param{listOf(path("files", "")).required().operand()}
+	for _, tool := range []Tool{analyzeImage(), analyzeAudio(), analyzeVideo(), analyzeDocument()} {
+		for _, p := range tool.params {
+			if !p.shell.isOperand && !slices.ContainsFunc(params, func(q param) bool { return q.name == p.name }) {
+				params = append(params, p)
+			}
+		}
+	}
+	return Tool{
+		Name: "analyze",
+		Command: Command{
+			Use: "analyze FILE...", Short: "Describe or transcribe images, sound, a video or a PDF",
+			Long: "Ask about one sound, video, PDF or YouTube link, or about up to 10 images. The content decides which it is.\n" +
+				"Without --prompt you get a transcript, a list of scenes, a summary or a description.",
+			Example: `  gemdeck analyze meeting.m4a > transcript.txt
+  gemdeck analyze demo.mp4 --start 1:30 --end 2:00 --prompt "What goes wrong?"
+  gemdeck analyze before.png after.png --prompt "What changed?"`,
+		},
+		params: params,
+		action: jobAction(runAnalyzeFiles),
+	}
+}
+
+type analyzeFilesRequest struct {
+	Files []string `json:"files"`
+	engine.AnalyzeMediaRequest
+}
+
+func runAnalyzeFiles(e *engine.Engine, ctx context.Context, by engine.Caller, req analyzeFilesRequest) (*engine.TextResult, error) { //nolint:revive // shaped like a method
+	switch last := req.Files[len(req.Files)-1]; {
+	case len(req.Files) == 1:
+		req.File = last
+		return e.AnalyzeFile(ctx, by, req.AnalyzeMediaRequest)
+	case req.Prompt == "" && strings.Contains(last, " ") && !strings.ContainsAny(last, `/\`) && len(filepath.Ext(last)) < 2:
+		return nil, invalid(fmt.Sprintf("%.60q is not a file's name; a question goes in --prompt", last))
+	case req.Start != "" || req.End != "":
+		return nil, invalid(fmt.Sprintf("--start and --end apply to one video, and %d files were given", len(req.Files)))
+	}
+	return e.AnalyzeImage(ctx, by, engine.AnalyzeImageRequest{Images: req.Files, Prompt: req.Prompt, JSONSchema: req.JSONSchema, ModelOptions: req.ModelOptions})
+}

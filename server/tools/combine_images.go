@@ -1,0 +1,27 @@
+package tools
+
+import (
+	"github.com/gemdeck/gemdeck/imaging"
+	"github.com/gemdeck/gemdeck/server/engine"
+)
+
+func combineImages() Tool {
+	return Tool{
+		Name: "combine_images", Title: "Combine images", set: setEdit, Effect: writesFiles,
+		About: "Join images side by side in a row, column or grid: a sprite sheet or comparison. Free.",
+		Command: Command{
+			Parent: "image", Use: "combine FOLDER|GLOB|FILE...", Short: "Join images in a row, a column or a grid",
+			Example: "  gemdeck image combine frames/*.png --columns 8 --out sprites.png",
+		},
+		params: withOutput(
+			listOf(path("images", "Or one folder or glob")).or("input_images", "input_paths").required().operand(),
+			choice("direction", "", imaging.Directions()...).usually(imaging.Horizontal),
+			integer("columns", "Of a grid").help("make a grid this many images wide"),
+			integer("gap", "Pixels").help("`pixels` between images"),
+			choice("align", "", imaging.Alignments()...).usually("center"),
+			text("background_color", "Default transparent").or("background").
+				flag("background").help("`colour` behind the images (default transparent)"),
+		),
+		action: jobAction((*engine.Engine).CombineImages),
+	}
+}

@@ -1,0 +1,35 @@
+package tools
+
+import (
+	"github.com/gemdeck/gemdeck/imaging"
+	"github.com/gemdeck/gemdeck/server/engine"
+)
+
+func transformImage() Tool {
+	return Tool{
+		Name: "transform_image", Title: "Transform an image", set: setEdit, Effect: writesFiles,
+		About: "Crop, resize, rotate or mirror one image, in that order. Free.",
+		Command: Command{
+			Parent: "image", Use: "transform FILE", Short: "Crop, resize, rotate and mirror, in that order",
+			Example: "  gemdeck image transform photo.heic --width 1200 --height 630 --fit cover --out card.jpg",
+		},
+		params: withOutput(
+			inputPath("").required().operand(),
+			object("operations", "",
+				object("crop", "",
+					integer("left", ""),
+					integer("top", ""),
+					integer("width", "").required(),
+					integer("height", "").required(),
+				).ordered(4).help("keep the rectangle `LEFT,TOP,WIDTH,HEIGHT`"),
+				resize(imaging.FitInside),
+				number("rotate", "Degrees clockwise").help("`degrees` clockwise"),
+				boolean("flip", "Top to bottom").help("mirror top to bottom"),
+				boolean("flop", "Left to right").help("mirror left to right"),
+				text("background", "Colour behind; default transparent").or("background_color").
+					help("`colour` of padding, rotated corners and transparent areas (default transparent)"),
+			).required(),
+		),
+		action: jobAction((*engine.Engine).TransformImage),
+	}
+}
