@@ -20,7 +20,7 @@ func (s *services) readResult(id string) query[jobResult] {
 	return func(ctx context.Context) (r jobResult, err error) {
 		outcome, err := s.Engine.GetJob(ctx, engine.GetJobRequest{JobID: id, WaitSeconds: new(0.0)})
 		if err == nil {
-			r.JobResult, err = outcome.JobResult()
+			r.JobResult, err = engine.JobResultOf(outcome)
 		}
 		var saved []usage.Output
 		for _, file := range r.Files() {

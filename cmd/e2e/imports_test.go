@@ -35,11 +35,13 @@ var mayImport = map[string]string{
 	"server/engine": "server/edit server/jobs server/spend",
 	"server/edit":   "server/input server/output",
 	"server/jobs":   "server/call",
-	"server/spend":  "server/models",
-	"server/models": "server/call providers/gemini providers/openrouter",
-	"server/input":  "server/call",
-	"server/output": "server/call",
-	"server/call":   "server/files usage imaging providers",
+	"server/spend":  "server/models providers/gemini providers/openrouter",
+	"server/models": "server/input",
+	"server/input":  "server/call server/files imaging",
+	"server/output": "server/call server/files imaging",
+	"server/call":   "usage providers",
+
+	"server/engine/enginetest": "server/engine providers/simulator",
 
 	"usage": "migrations",
 
@@ -59,6 +61,10 @@ var onlyImporters = map[string]string{
 	"google.golang.org/genai":     "providers/gemini",
 	"modernc.org/sqlite":          "usage",
 	"database/sql":                "usage",
+
+	// An adapter can send a billed request.
+	module + "providers/gemini":     "server/spend",
+	module + "providers/openrouter": "server/spend",
 }
 
 func reaches(from, to string) bool {
@@ -73,7 +79,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	for line := range strings.Lines(string(out)) {
 		paths := strings.Fields(line)
 		pkg := strings.TrimPrefix(paths[0], module)
-		if pkg != "cmd/gemdeck" && pkg != "cmd/e2e" && !reaches("cmd/gemdeck", pkg) {
+		if pkg != "cmd/gemdeck" && pkg != "cmd/e2e" && !strings.HasSuffix(pkg, "test") && !reaches("cmd/gemdeck", pkg) {
 			t.Errorf("%s has no place in the architecture", pkg)
 		}
 		for _, imported := range paths[1:] {

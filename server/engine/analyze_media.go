@@ -4,9 +4,15 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
+	"github.com/gemdeck/gemdeck/server/input"
+	"github.com/gemdeck/gemdeck/server/models"
 )
 
 // AnalyzeMediaRequest asks a model about one sound, video or PDF.
@@ -19,7 +25,7 @@ type AnalyzeMediaRequest struct {
 	// Start and End clip a video, in seconds or as MM:SS.
 	Start string `json:"start"`
 	End   string `json:"end"`
-	ModelOptions
+	models.ModelOptions
 }
 
 // analysis is what sets the kinds of media apart.
@@ -41,47 +47,47 @@ func analysisOf(kind providers.Modality) analysis {
 }
 
 // AnalyzeAudio returns what a model says about a sound file.
-func (e *Engine) AnalyzeAudio(ctx context.Context, by Caller, req AnalyzeMediaRequest) (*TextResult, error) {
+func (e *Engine) AnalyzeAudio(ctx context.Context, by call.Caller, req AnalyzeMediaRequest) (*TextResult, error) {
 	return e.analyze(ctx, by, providers.Audio, req, nil)
 }
 
 // AnalyzeVideo returns what a model says about a video.
-func (e *Engine) AnalyzeVideo(ctx context.Context, by Caller, req AnalyzeMediaRequest) (*TextResult, error) {
+func (e *Engine) AnalyzeVideo(ctx context.Context, by call.Caller, req AnalyzeMediaRequest) (*TextResult, error) {
 	return e.analyze(ctx, by, providers.Video, req, nil)
 }
 
 // AnalyzeDocument returns what a model says about a PDF.
-func (e *Engine) AnalyzeDocument(ctx context.Context, by Caller, req AnalyzeMediaRequest) (*TextResult, error) {
+func (e *Engine) AnalyzeDocument(ctx context.Context, by call.Caller, req AnalyzeMediaRequest) (*TextResult, error) {
 	return e.analyze(ctx, by, providers.Document, req, nil)
 }
 
 // AnalyzeFile is whichever analysis suits the file's content, that of an image included.
-func (e *Engine) AnalyzeFile(ctx context.Context, by Caller, req AnalyzeMediaRequest) (*TextResult, error) {
+func (e *Engine) AnalyzeFile(ctx context.Context, by call.Caller, req AnalyzeMediaRequest) (*TextResult, error) {
 	settings, err := e.settings()
 	if err != nil {
 		return nil, err
 	}
-	m, err := openMedium(ctx, e.scope(settings, by), req.File)
+	m, err := input.OpenMedium(ctx, e.scope(settings, by), req.File)
 	if err != nil {
-		return nil, AsError(err)
+		return nil, call.AsError(err)
 	}
-	defer m.close()
+	defer m.Close()
 	switch {
-	case m.kind == "":
-		return nil, invalid("%s holds %s, which the models do not read; give an image, a PDF, sound (%s) or video (%s)",
-			m.name, m.part.MIME, extensionsOf(providers.Audio), extensionsOf(providers.Video))
-	case m.kind != providers.Video && req.Start+req.End != "":
-		return nil, invalid("start and end apply only to a video, and %s holds %s", m.name, m.part.MIME)
-	case m.kind == providers.Image:
+	case m.Kind == "":
+		return nil, call.Invalid("%s holds %s, which the models do not read; give an image, a PDF, sound (%s) or video (%s)",
+			m.Name, m.Part.MIME, input.ExtensionsOf(providers.Audio), input.ExtensionsOf(providers.Video))
+	case m.Kind != providers.Video && req.Start+req.End != "":
+		return nil, call.Invalid("start and end apply only to a video, and %s holds %s", m.Name, m.Part.MIME)
+	case m.Kind == providers.Image:
 		return e.AnalyzeImage(ctx, by, AnalyzeImageRequest{Images: []string{req.File}, Prompt: req.Prompt, JSONSchema: req.JSONSchema, ModelOptions: req.ModelOptions})
 	}
-	return e.analyze(ctx, by, m.kind, req, m)
+	return e.analyze(ctx, by, m.Kind, req, m)
 }
 
 // analyze asks about m, or about the request's file when m is nil.
-func (e *Engine) analyze(ctx context.Context, by Caller, kind providers.Modality, req AnalyzeMediaRequest, m *medium) (*TextResult, error) {
-	return perform(ctx, e, by, "analyze_"+string(kind), func(ctx context.Context, c *call) (*TextResult, error) {
-		start, end, err := parseClip(req.Start, req.End)
+func (e *Engine) analyze(ctx context.Context, by call.Caller, kind providers.Modality, req AnalyzeMediaRequest, m *input.Medium) (*TextResult, error) {
+	return performPaid(ctx, e, by, "analyze_"+string(kind), func(ctx context.Context, c *paidCall) (*TextResult, error) {
+		start, end, err := input.ParseClip(req.Start, req.End)
 		if err != nil {
 			return nil, err
 		}
@@ -89,17 +95,17 @@ func (e *Engine) analyze(ctx context.Context, by Caller, kind providers.Modality
 			return nil, err
 		}
 		usual := analysisOf(kind)
-		if err := c.pickModel(ctx, TaskAnalyze, req.ModelOptions, usual.needs); err != nil {
+		if err := c.pickModel(ctx, call.TaskAnalyze, req.ModelOptions, usual.needs); err != nil {
 			return nil, err
 		}
 		if m == nil {
-			if m, err = openMedium(ctx, c.scope, req.File); err != nil {
+			if m, err = input.OpenMedium(ctx, c.in.Scope, req.File); err != nil {
 				return nil, err
 			}
-			defer m.close()
+			defer m.Close()
 		}
-		m.part.Start, m.part.End = start, end
-		if err := cmp.Or(m.check(kind, c.model.backend), c.model.checkLength(m)); err != nil {
+		m.Part.Start, m.Part.End = start, end
+		if err := cmp.Or(m.Check(kind, c.model.Backend), c.model.CheckLength(m)); err != nil {
 			return nil, err
 		}
 		prompt := providers.Part{Text: cmp.Or(strings.TrimSpace(req.Prompt), usual.prompt)}
@@ -108,25 +114,25 @@ func (e *Engine) analyze(ctx context.Context, by Caller, kind providers.Modality
 		if err != nil {
 			return nil, err
 		}
-		expected := c.model.expectedMedium(kind, tokens)
-		expected.Input += c.model.expectedInput(request, 0).Input
-		request.Parts, request.MaxOutputTokens = []providers.Part{m.part, prompt}, int(expected.Output)
-		return c.ask(ctx, request, expected, slowTimeout)
+		expected := c.model.ExpectedMedium(kind, tokens)
+		expected.Input += c.model.ExpectedInput(request, 0).Input
+		request.Parts, request.MaxOutputTokens = []providers.Part{m.Part, prompt}, int(expected.Output)
+		return c.ask(ctx, request, expected, call.SlowTimeout)
 	})
 }
 
 // prepare uploads a medium that is too large to go inline, and returns the most
 // tokens that it can be billed as. Nothing leaves for a call that is sure to be refused.
-func (c *call) prepare(ctx context.Context, m *medium) (tokens int64, err error) {
-	tokens, measured := c.model.mediumTokens(m)
-	if c.model.dryRun && !measured {
-		c.warn("the tokens in %s are not known until the service counts them, so this estimate is an upper bound", m.name)
+func (c *paidCall) prepare(ctx context.Context, m *input.Medium) (tokens int64, err error) {
+	tokens, measured := c.model.MediumTokens(m)
+	if c.model.DryRun && !measured {
+		c.Warn("the tokens in %s are not known until the service counts them, so this estimate is an upper bound", m.Name)
 	}
-	if c.model.dryRun || c.model.needsConsent() {
+	if c.model.DryRun || c.model.NeedsConsent() {
 		return tokens, nil
 	}
-	uploader, canUpload := c.model.provider.(providers.Uploader)
-	needsUpload := canUpload && c.model.backend == providers.Gemini && m.part.Data != nil && m.part.Data.Size() > safeInlineBytes
+	uploader, canUpload := c.tab.Uploader()
+	needsUpload := canUpload && m.Part.Data != nil && m.Part.Data.Size() > input.SafeInlineBytes
 	if measured && !needsUpload {
 		return tokens, nil
 	}
@@ -134,17 +140,43 @@ func (c *call) prepare(ctx context.Context, m *medium) (tokens int64, err error)
 	if measured {
 		least = tokens
 	}
-	if err := c.couldAfford(ctx, c.model.expectedMedium(m.kind, least)); err != nil {
+	if err := c.tab.CheckAffordable(ctx, c.model.ExpectedMedium(m.Kind, least)); err != nil {
 		return 0, err
 	}
 	if needsUpload {
-		if m.part.URI, err = c.upload(ctx, uploader, m); err != nil {
+		if m.Part.URI, err = c.engine.uploads.Send(ctx, c.Call, uploader, c.model.Account, m); err != nil {
 			return 0, err
 		}
-		m.part.Data = nil
+		m.Part.Data = nil
 	}
 	if measured {
 		return tokens, nil
 	}
 	return c.countTokens(ctx, m, tokens)
+}
+
+// countTokens asks the service what a medium comes to, at no cost. It returns
+// bound when the service cannot say.
+func (c *paidCall) countTokens(ctx context.Context, m *input.Medium, bound int64) (int64, error) {
+	counter, ok := c.tab.TokenCounter()
+	if !ok {
+		return bound, nil
+	}
+	c.Progress("Measuring the %s", m.Kind)
+	counting, cancel := context.WithTimeout(ctx, call.QuickTimeout)
+	defer cancel()
+	tokens, err := counter.CountTokens(counting, c.model.ID, []providers.Part{m.Part})
+	failure, _ := errors.AsType[*providers.Error](err)
+	switch {
+	case ctx.Err() != nil:
+		return 0, ctx.Err()
+	case failure != nil && failure.Kind == providers.BadCredential:
+		return 0, err
+	case tokens <= 0: // the paid request says whether anything is really wrong
+		return bound, nil
+	case tokens > c.model.Window() && m.Part.Start == 0: // a count may ignore a clip
+		return 0, call.Invalid("%s comes to %s tokens, and %s reads at most %s; send a part of it",
+			m.Name, humanize.Comma(tokens), c.model.ID, humanize.Comma(c.model.Window()))
+	}
+	return min(tokens, c.model.Window()), nil
 }

@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/files"
+	"github.com/gemdeck/gemdeck/server/output"
 )
 
 // maxRemark bounds the model's words where a result or an error quotes them.
@@ -19,10 +21,10 @@ type answer struct {
 }
 
 // freshSink drops the media of any earlier attempt, and returns a sink whose spools belong to the answer.
-func (a *answer) freshSink(store *files.Store) providers.Sink {
+func (a *answer) freshSink(out output.Writer) providers.Sink {
 	a.discard()
 	return func() io.Writer {
-		a.spools = append(a.spools, store.NewSpool())
+		a.spools = append(a.spools, out.NewSpool())
 		return a.spools[len(a.spools)-1]
 	}
 }
@@ -34,28 +36,14 @@ func (a *answer) discard() {
 	a.spools = nil
 }
 
-// shortfall returns the code for a reply that lacks what was asked, or "".
-func shortfall(wanted providers.Modality, reply providers.Reply) Code {
-	wantsMedia := wanted != providers.Text
-	switch {
-	case wantsMedia && len(reply.Media) > 0, !wantsMedia && reply.Text != "":
-		return ""
-	case reply.Finish == providers.Blocked:
-		return ContentBlocked
-	case wanted == providers.Image:
-		return NoImagesGenerated
-	}
-	return APIError
-}
-
 func remark(words string) string {
 	return fmt.Sprintf("%.*s", maxRemark, strings.TrimSpace(words))
 }
 
 // refusal explains a reply that lacks what was asked for, in the model's own words.
-func refusal(code Code, lacking string, reply providers.Reply) error {
+func refusal(code call.Code, lacking string, reply providers.Reply) error {
 	message := "the model returned no " + lacking
-	if code == ContentBlocked {
+	if code == call.ContentBlocked {
 		message = "the request was blocked"
 	}
 	if reply.Reason != "" {
@@ -66,5 +54,5 @@ func refusal(code Code, lacking string, reply providers.Reply) error {
 	} else {
 		message += ". "
 	}
-	return errorf(code, "%sChange the prompt or the inputs before trying again", message)
+	return call.Errorf(code, "%sChange the prompt or the inputs before trying again", message)
 }

@@ -2,13 +2,18 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/files"
+	"github.com/gemdeck/gemdeck/server/models"
+	"github.com/gemdeck/gemdeck/server/output"
+	"github.com/gemdeck/gemdeck/server/spend"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
@@ -35,64 +40,86 @@ type remoteVideo struct {
 	Overwrite bool
 }
 
-func (v remoteVideo) expired() bool { return time.Since(v.Started) > videoKeptFor }
+func (c *paidCall) age(video remoteVideo) time.Duration {
+	return c.engine.opts.Now().Sub(video.Started)
+}
 
 const awaitingCredential = "Waiting for a gemdeck process with the %s credential that began this video"
 
 // lockedOutOf reports whether a failed poll may be this credential's fault, so that another could succeed.
-func (c *call) lockedOutOf(video remoteVideo, failure error) bool {
-	return failure != nil && (video.Account != c.account() || AsError(failure).Code == InvalidAPIKey)
+func (c *paidCall) lockedOutOf(video remoteVideo, failure error) bool {
+	return failure != nil && (video.Account != c.model.Account || call.AsError(failure).Code == call.InvalidAPIKey)
+}
+
+// resumeVideo collects the video of a process that died, from the [remoteVideo] that its job published.
+func (e *Engine) resumeVideo(ctx context.Context, by call.Caller, state json.RawMessage) (any, error) {
+	return performPaid(ctx, e, by, videoTool, func(ctx context.Context, c *paidCall) (*output.RecordingResult, error) {
+		var video remoteVideo
+		if err := json.Unmarshal(state, &video); err != nil {
+			return nil, call.Errorf(call.APIError, "the job's record is unreadable: %v", err)
+		}
+		if err := c.pickModel(ctx, call.TaskVideo, models.ModelOptions{Model: video.Model, Backend: string(video.Backend)}); err != nil {
+			c.tab = nil // no new call was refused
+			c.Progress(awaitingCredential, video.Backend)
+			return nil, err
+		}
+		h, err := c.tab.Resume(ctx, video.Call, video.Estimate)
+		if err != nil {
+			return nil, err
+		}
+		return c.collect(ctx, video, h)
+	})
 }
 
 // collect waits for a video, settles its hold and saves it. Each step can be
 // repeated, so a process may die at any point. When ctx ends, the job is left to another.
-func (c *call) collect(ctx context.Context, video remoteVideo, h *hold) (*RecordingResult, error) {
+func (c *paidCall) collect(ctx context.Context, video remoteVideo, h *spend.Hold) (*output.RecordingResult, error) {
 	lasting := context.WithoutCancel(ctx)
 	got := &answer{}
 	defer got.discard()
 	cancelled, err := c.awaitVideo(ctx, video, got)
 	if err != nil {
-		if !video.expired() && (ctx.Err() != nil || c.lockedOutOf(video, err)) {
-			c.job.leave()
+		if c.age(video) <= videoKeptFor && (ctx.Err() != nil || c.lockedOutOf(video, err)) {
+			c.job.Leave()
 			why := "the video is not ready"
 			if ctx.Err() == nil {
-				c.progress(awaitingCredential, video.Backend)
+				c.Progress(awaitingCredential, video.Backend)
 				why = "the credential no longer reaches the video, so sign in again"
 			}
-			err = errorf(APIError, "%s; `gemdeck jobs wait %s` or any gemdeck server will collect it", why, c.job.id)
+			err = call.Errorf(call.APIError, "%s; `gemdeck jobs wait %s` or any gemdeck server will collect it", why, c.job.ID)
 		}
-		return nil, h.giveUp(lasting, err)
+		return nil, h.GiveUp(lasting, err)
 	}
 
-	if price, _ := c.model.priceOf(c.model.Model); len(price.PerSecond) > 0 && len(got.Media) > 0 {
+	if price, _ := c.model.Price(); len(price.PerSecond) > 0 && len(got.Media) > 0 {
 		got.ReportedCost = (*int64)(video.Estimate) // the seconds that were asked for
 	}
-	code := shortfall(providers.Video, got.Reply)
+	code := spend.MissingOutputCode(providers.Video, got.Reply)
 	if code != "" && cancelled {
-		h.settle(lasting, got.Reply, Cancelled)
-		return nil, errorf(Cancelled, "the video was cancelled")
+		h.Settle(lasting, got.Reply, call.Cancelled)
+		return nil, call.Errorf(call.Cancelled, "the video was cancelled")
 	}
-	if h.settle(lasting, got.Reply, code); code != "" {
+	if h.Settle(lasting, got.Reply, code); code != "" {
 		return nil, refusal(code, "video", got.Reply)
 	}
-	if video.Backend == providers.Gemini {
-		c.warn("Google stores this request and its video, as it does all that runs in the background")
+	if video.Backend.Descriptor().StoresVideos {
+		c.Warn("Google stores this request and its video, as it does all that runs in the background")
 	}
-	return c.deliverVideo(lasting, got, video, h)
+	return c.deliverVideo(lasting, got, video, c.payer(h))
 }
 
 // awaitVideo polls until the operation ends, through any failure of the polling
 // itself. It reports whether the service agreed to cancel.
-func (c *call) awaitVideo(ctx context.Context, video remoteVideo, got *answer) (cancelled bool, err error) {
-	maker := c.model.provider.(providers.VideoMaker)
+func (c *paidCall) awaitVideo(ctx context.Context, video remoteVideo, got *answer) (cancelled bool, err error) {
+	poller := c.tab.VideoPoller()
 	asked, denials := false, 0
 	for {
-		polling, stop := context.WithTimeout(ctx, slowTimeout)
-		if !asked && c.job.cancelRequested(ctx) {
-			asked, cancelled = true, maker.CancelVideo(polling, video.Model, video.Operation) == nil
+		polling, stop := context.WithTimeout(ctx, call.SlowTimeout)
+		if !asked && c.job.CancelRequested(ctx) {
+			asked, cancelled = true, poller.CancelVideo(polling, video.Model, video.Operation) == nil
 		}
 		var done bool
-		got.Reply, done, err = maker.PollVideo(polling, video.Model, video.Operation, got.freshSink(c.engine.store))
+		got.Reply, done, err = poller.PollVideo(polling, video.Model, video.Operation, got.freshSink(c.out))
 		stop()
 		if done && err != nil { // what was only just made may not be found at first
 			denials++
@@ -101,33 +128,33 @@ func (c *call) awaitVideo(ctx context.Context, video remoteVideo, got *answer) (
 		switch {
 		case done, c.lockedOutOf(video, err):
 			return cancelled, err
-		case video.expired():
+		case c.age(video) > videoKeptFor:
 			return cancelled, errors.Join(errors.New("the video never became ready"), err)
 		case err != nil:
-			c.progress("Cannot ask after the video (%s); still trying", AsError(err).Code)
+			c.Progress("Cannot ask after the video (%s); still trying", call.AsError(err).Code)
 		default:
-			c.progress("Generating with %s", video.Model)
+			c.Progress("Generating with %s", video.Model)
 		}
-		if err := pause(ctx, pollDelay(video.Started)); err != nil {
+		if err := call.Sleep(ctx, call.PollDelay(c.age(video))); err != nil {
 			return cancelled, err
 		}
 	}
 }
 
-func (c *call) deliverVideo(ctx context.Context, got *answer, video remoteVideo, paidBy *hold) (*RecordingResult, error) {
-	file, last := File{Path: video.Path, Format: "mp4"}, len(got.Media)-1
+func (c *paidCall) deliverVideo(ctx context.Context, got *answer, video remoteVideo, paidBy *output.Payer) (*output.RecordingResult, error) {
+	file, last := output.File{Path: video.Path, Format: "mp4"}, len(got.Media)-1
 	for _, extra := range got.Media[:last] {
-		c.warn("%v", c.rescue(ctx, got.spools[extra.Slot], file, paidBy, errors.New("the model returned more than one video")))
+		c.Warn("%v", c.out.Rescue(ctx, got.spools[extra.Slot], file, paidBy, errors.New("the model returned more than one video")))
 	}
 	content := got.spools[got.Media[last].Slot]
 	if kind := files.Examine(content.Data()).MIME; !strings.HasSuffix(kind, "/mp4") {
 		file.Path += ".bin"
-		return nil, c.rescue(ctx, content, file, paidBy, fmt.Errorf("the model's video came as %s, not as MP4", kind))
+		return nil, c.out.Rescue(ctx, content, file, paidBy, fmt.Errorf("the model's video came as %s, not as MP4", kind))
 	}
 	if holdsSame(file.Path, content) { // a process died between saving it and ending the job
-		return describeRecording(content, file), nil
+		return output.DescribeRecording(content, file), nil
 	}
-	return c.saveRecording(ctx, content, file, video.Overwrite, paidBy)
+	return c.out.SaveRecording(ctx, content, file, video.Overwrite, paidBy)
 }
 
 func holdsSame(path string, content *files.Spool) bool {

@@ -1,27 +1,30 @@
-// Package engine holds every gemdeck operation once, as a typed method. It
-// knows nothing of MCP or terminals.
+// Package engine offers every gemdeck operation once, as a typed method, and
+// itself holds the paid ones. It knows nothing of MCP or terminals.
 //
-// A paid operation takes these steps, in this order:
+// A paid operation takes these steps, each with the package that does it:
 //
-//	check arguments and destination → pick model → load inputs → estimate →
-//	hold → send → settle → save → record outputs
+//	plan the destination (output) → pick the model (models) → load inputs (input) →
+//	estimate (models) → hold, send, settle (spend) → save (output)
 //
-// call.go frames an operation, and spend.go is the only path to a billed
-// request. Cancelling a context stops what has not been sent; what has been
-// sent is always settled and saved. Every error returned is an [*Error].
+// Cancelling a context stops what has not been sent; what has been sent is
+// always settled and saved. Every error returned is a [*call.Error].
 package engine
 
 import (
 	"context"
 	"path/filepath"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/singleflight"
 
-	"github.com/gemdeck/gemdeck/providers"
-	"github.com/gemdeck/gemdeck/server/files"
+	"github.com/gemdeck/gemdeck/imaging"
+	"github.com/gemdeck/gemdeck/server/call"
+	"github.com/gemdeck/gemdeck/server/input"
+	"github.com/gemdeck/gemdeck/server/jobs"
+	"github.com/gemdeck/gemdeck/server/models"
+	"github.com/gemdeck/gemdeck/server/output"
+	"github.com/gemdeck/gemdeck/server/spend"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
@@ -31,60 +34,56 @@ type Options struct {
 	Home string
 	// UserHome and WorkDir anchor the paths that callers type.
 	UserHome, WorkDir string
-	Config            Config
+	Config            call.Config
+	// Now is the clock that decides days, prices and ages. Nil means the real one.
+	Now func() time.Time
 }
 
 // Engine runs operations. It is safe for concurrent use, and so are several
 // engines, in any processes, that share a home.
 type Engine struct {
-	opts   Options
-	store  *files.Store
-	pixels pixelLanes
+	opts    Options
+	life    *jobs.Lifetime
+	lanes   imaging.Lanes
+	uploads *input.Uploads
+	store   *output.Store
+	models  *models.Registry
+	spender *spend.Spender
+	jobs    *jobs.Runner
 
-	// life ends when Close begins. work counts the goroutines that Close waits for.
-	life context.Context
-	end  context.CancelFunc
-	work sync.WaitGroup
-
-	inFlight atomic.Int32
-	// budgetTurn lets one blocked call at a time ask the ledger again.
-	budgetTurn chan struct{}
-	identical  singleflight.Group
-	tidied     sync.Map // keys: the folders cleared of what dead processes left
-	presence   presence
+	identical singleflight.Group
+	presence  presence
 
 	opening sync.Mutex
 	ledger  *usage.Ledger
-
-	mu       sync.Mutex
-	chosen   map[Task]string // by SetModel
-	adapters map[connection]providers.Provider
-	leftJobs map[string]time.Time // by job.leave
 }
 
 // New returns an engine. It touches nothing until an operation needs it.
 func New(opts Options) *Engine {
-	e := &Engine{
-		opts:       opts,
-		store:      files.NewStore(opts.Home),
-		pixels:     newPixelLanes(),
-		budgetTurn: make(chan struct{}, 1),
-		chosen:     map[Task]string{},
-		leftJobs:   map[string]time.Time{},
-		adapters:   map[connection]providers.Provider{},
+	if opts.Now == nil {
+		opts.Now = time.Now
 	}
-	e.life, e.end = context.WithCancel(context.Background())
+	e := &Engine{opts: opts, life: jobs.NewLifetime(), lanes: imaging.NewLanes()}
+	e.uploads = input.NewUploads(e.Ledger, opts.Now)
+	e.store = output.NewStore(opts.Home, e.lanes, e.Ledger, e.life.Go)
+	e.spender = spend.New(opts.Config, e.Ledger)
+	e.models = models.NewRegistry(opts.Home, opts.Config, e.spender.FreeBackend, opts.Now)
+	e.jobs = jobs.NewRunner(e.life, opts.Config, e.Ledger, opts.Now, map[string]jobs.Resumer{
+		videoTool: {Collect: e.resumeVideo, KeptFor: videoKeptFor},
+	})
 	return e
 }
+
+func (e *Engine) settings() (call.Settings, error) { return call.ReadSettings(e.opts.Config) }
 
 // Ledger returns the shared ledger, opening it on first use. The engine closes it.
 func (e *Engine) Ledger(ctx context.Context) (*usage.Ledger, error) {
 	e.opening.Lock()
 	defer e.opening.Unlock()
 	if e.ledger == nil {
-		ledger, err := usage.Open(ctx, e.ledgerPath())
+		ledger, err := usage.OpenWithClock(ctx, e.ledgerPath(), e.opts.Now)
 		if err != nil {
-			return nil, ledgerError(err)
+			return nil, call.LedgerError(err)
 		}
 		e.ledger = ledger
 	}
@@ -94,15 +93,12 @@ func (e *Engine) Ledger(ctx context.Context) (*usage.Ledger, error) {
 func (e *Engine) ledgerPath() string { return filepath.Join(e.opts.Home, "gemdeck.db") }
 
 // InFlight returns the number of this process's requests that hold money.
-func (e *Engine) InFlight() int { return int(e.inFlight.Load()) }
+func (e *Engine) InFlight() int { return e.spender.InFlight() }
 
 // Close stops what has not been sent, waits until the rest is settled and
 // saved, and closes the ledger.
 func (e *Engine) Close() error {
-	e.mu.Lock()
-	e.end()
-	e.mu.Unlock()
-	e.work.Wait()
+	e.life.Close()
 
 	e.opening.Lock()
 	defer e.opening.Unlock()
@@ -110,40 +106,4 @@ func (e *Engine) Close() error {
 		return nil
 	}
 	return e.ledger.Close()
-}
-
-// admit adds to the work that Close waits for, unless Close has begun.
-func (e *Engine) admit() bool {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.life.Err() != nil {
-		return false
-	}
-	e.work.Add(1)
-	return true
-}
-
-// background runs a chore that ends with the engine's life.
-func (e *Engine) background(chore func(ctx context.Context)) {
-	if e.admit() {
-		go func() {
-			defer e.work.Done()
-			chore(e.life)
-		}()
-	}
-}
-
-// pause waits for d, or returns why ctx ended first.
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(d):
-		return nil
-	}
-}
-
-// pollDelay is the wait before asking again about remote work: short while it is young.
-func pollDelay(began time.Time) time.Duration {
-	return min(100*time.Millisecond+time.Since(began)/4, 10*time.Second)
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/files"
 	"github.com/gemdeck/gemdeck/usage"
 )
@@ -41,7 +42,7 @@ func (e *Engine) ExportCalls(ctx context.Context, view usage.View, format Export
 		})
 	}
 	if err != nil {
-		return "", 0, errorf(FileWriteError, "the calls were not exported: %v", files.Describe(err))
+		return "", 0, call.Errorf(call.FileWriteError, "the calls were not exported: %v", files.Describe(err))
 	}
 	return path, n, nil
 }

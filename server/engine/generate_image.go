@@ -10,6 +10,10 @@ import (
 
 	"github.com/gemdeck/gemdeck/imaging"
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
+	"github.com/gemdeck/gemdeck/server/models"
+	"github.com/gemdeck/gemdeck/server/output"
+	"github.com/gemdeck/gemdeck/server/spend"
 )
 
 const (
@@ -38,19 +42,19 @@ type GenerateImageRequest struct {
 	// Mask is white where the first of InputImages may change.
 	Mask string `json:"mask"`
 	Shape
-	OutputOptions
-	ModelOptions
+	output.OutputOptions
+	models.ModelOptions
 }
 
 // GenerateImage asks a model for pictures, and saves them in the format and size asked for.
-func (e *Engine) GenerateImage(ctx context.Context, by Caller, req GenerateImageRequest) (*ImageResult, error) {
-	return performOnce(ctx, e, by, "generate_image", req.OutputPath, req, func(ctx context.Context, c *call) (*ImageResult, error) {
+func (e *Engine) GenerateImage(ctx context.Context, by call.Caller, req GenerateImageRequest) (*output.ImageResult, error) {
+	return performOnce(ctx, e, by, "generate_image", req.OutputPath, req, func(ctx context.Context, c *paidCall) (*output.ImageResult, error) {
 		order, err := c.orderImage(ctx, req)
 		if err != nil {
 			return nil, err
 		}
 		if req.Mask != "" {
-			both, err := c.openImages(ctx, req.InputImages[0], req.Mask)
+			both, err := c.in.OpenImages(ctx, req.InputImages[0], req.Mask)
 			if err != nil {
 				return nil, err
 			}
@@ -60,13 +64,13 @@ func (e *Engine) GenerateImage(ctx context.Context, by Caller, req GenerateImage
 		if err := c.completeOrder(ctx, order, req); err != nil {
 			return nil, err
 		}
-		holds, err := c.hold(ctx, order.expected, order.to.count)
+		holds, err := c.tab.Hold(ctx, order.expected, order.to.Count)
 		if err != nil || req.DryRun {
-			return &ImageResult{Images: []File{}}, err
+			return &output.ImageResult{Images: []output.File{}}, err
 		}
 		result, err := c.generateAll(ctx, order, holds)
 		if err == nil {
-			c.attach(ctx, result, req.OutputOptions)
+			c.out.Attach(ctx, result, req.OutputOptions)
 		}
 		return result, err
 	})
@@ -77,37 +81,37 @@ type imageOrder struct {
 	request  providers.Request
 	expected providers.Usage
 	shape    Shape
-	to       pictureDestination
+	to       output.PictureDestination
 	// key is set for a transparent picture, and mask for a masked edit.
 	key  *keyColor
 	mask *maskedEdit
 }
 
 // orderImage checks the arguments and the destination, and picks the model.
-func (c *call) orderImage(ctx context.Context, req GenerateImageRequest) (*imageOrder, error) {
+func (c *paidCall) orderImage(ctx context.Context, req GenerateImageRequest) (*imageOrder, error) {
 	if strings.TrimSpace(req.Prompt) == "" && len(req.InputImages) == 0 {
-		return nil, invalid("give a prompt, input_images, or both")
+		return nil, call.Invalid("give a prompt, input_images, or both")
 	}
 	if req.Count < 0 || req.Count > MaxVariations {
-		return nil, invalid("count must be from 1 to %d, not %d", MaxVariations, req.Count)
+		return nil, call.Invalid("count must be from 1 to %d, not %d", MaxVariations, req.Count)
 	}
 	if err := cmp.Or(req.check(), req.checkMask()); err != nil {
 		return nil, err
 	}
-	to, err := c.planPictures(req.OutputOptions, req.OutputDir, imaging.PNG, max(1, req.Count))
+	to, err := c.out.PlanPictures(req.OutputOptions, req.OutputDir, imaging.PNG, max(1, req.Count))
 	if err != nil {
 		return nil, err
 	}
 	order := &imageOrder{to: to}
 	if req.Transparent {
-		if err := order.to.keepAlpha(); err != nil {
+		if err := order.to.KeepAlpha(); err != nil {
 			return nil, err
 		}
 		order.key = new(keyColorFor(req.Prompt))
 	}
 	if req.Mask != "" {
-		if order.to.format = cmp.Or(to.format, imaging.PNG); !order.to.format.Lossless() {
-			c.warn("%s alters every pixel a little; save as .png to keep those outside the mask identical", to.ext)
+		if order.to.Format = cmp.Or(to.Format, imaging.PNG); !order.to.Format.Lossless() {
+			c.Warn("%s alters every pixel a little; save as .png to keep those outside the mask identical", to.Ext)
 		}
 	}
 
@@ -115,16 +119,16 @@ func (c *call) orderImage(ctx context.Context, req GenerateImageRequest) (*image
 	if req.Grounding {
 		needs = append(needs, providers.CanGround)
 	}
-	if err := c.pickModel(ctx, TaskImage, req.ModelOptions, needs...); err != nil {
+	if err := c.pickModel(ctx, call.TaskImage, req.ModelOptions, needs...); err != nil {
 		return nil, err
 	}
-	if most := cmp.Or(c.model.facts().MaxReferenceImages, 14); len(req.InputImages)+min(len(req.Mask), 1) > most {
-		return nil, invalid("%s takes at most %d input images, a mask included; leave some out", c.model.ID, most)
+	if most := cmp.Or(c.model.Facts().MaxReferenceImages, 14); len(req.InputImages)+min(len(req.Mask), 1) > most {
+		return nil, call.Invalid("%s takes at most %d input images, a mask included; leave some out", c.model.ID, most)
 	}
 	if order.shape, err = req.forModel(c.model); err != nil {
 		return nil, err
 	}
-	return order, to.holds(order.shape.foreseen())
+	return order, to.CheckSize(order.shape.expectedSize())
 }
 
 func (r GenerateImageRequest) prompt() string {
@@ -138,14 +142,14 @@ func (r GenerateImageRequest) prompt() string {
 }
 
 // completeOrder loads the inputs, and writes the request and its estimate.
-func (c *call) completeOrder(ctx context.Context, order *imageOrder, req GenerateImageRequest) error {
-	facts, prompt := c.model.facts(), req.prompt()
-	parts, err := c.imageParts(ctx, req.InputImages, maxReferenceEdge)
+func (c *paidCall) completeOrder(ctx context.Context, order *imageOrder, req GenerateImageRequest) error {
+	facts, prompt := c.model.Facts(), req.prompt()
+	parts, err := c.in.ImageParts(ctx, req.InputImages, maxReferenceEdge, c.model.Backend)
 	if err != nil {
 		return err
 	}
 	if mask := order.mask; mask != nil {
-		if err := order.to.holds(mask.base.size()); err != nil {
+		if err := order.to.CheckSize(mask.base.Size()); err != nil {
 			return err
 		}
 		first, err := c.maskParts(ctx, mask, facts.Can(providers.CanMask))
@@ -163,81 +167,46 @@ func (c *call) completeOrder(ctx context.Context, order *imageOrder, req Generat
 	if req.Transparent && !nativeAlpha {
 		prompt += order.key.instruction()
 	}
-	imageTokens := cmp.Or(facts.ImageTokens[cmp.Or(order.shape.ImageSize, usualImageSize)], usualImageTokens)
+	imageTokens := cmp.Or(facts.ImageTokens[cmp.Or(order.shape.ImageSize, models.UsualImageSize)], models.UsualImageTokens)
 	// The cap leaves room to think, since a reply cut short is billed and has no picture.
-	limit := int(imageTokens) + defaultOutputTokens
+	limit := int(imageTokens) + models.DefaultOutputTokens
 	order.request = providers.Request{
 		Parts: append(parts, providers.Part{Text: prompt}), Output: providers.Image, Grounding: req.Grounding,
 		AspectRatio: order.shape.AspectRatio, ImageSize: order.shape.ImageSize, Transparent: nativeAlpha,
 		MaxOutputTokens: min(limit, cmp.Or(facts.MaxOutputTokens, limit)),
 	}
-	order.expected = c.model.expectedInput(order.request, len(parts))
+	order.expected = c.model.ExpectedInput(order.request, len(parts))
 	order.expected.OutputImage, order.expected.Output = imageTokens, imageTextTokens
 	return nil
 }
 
-// variation is what one request gave. It can hold both files and an error.
-type variation struct {
-	files []File
-	reply providers.Reply
-	err   error
-}
-
 // generateAll sends one request for each hold, all at once.
-func (c *call) generateAll(ctx context.Context, order *imageOrder, holds []*hold) (*ImageResult, error) {
+func (c *paidCall) generateAll(ctx context.Context, order *imageOrder, holds []*spend.Hold) (*output.ImageResult, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	c.progress("Generating with %s", c.model.ID)
-	variations := make([]variation, len(holds))
+	c.Progress("Generating with %s", c.model.ID)
+	variations := make([]output.Item, len(holds))
 	var running sync.WaitGroup
 	var finished atomic.Int32
 	for i, h := range holds {
 		running.Go(func() {
-			got, err := h.generate(ctx, slowTimeout, order.request)
+			got, err := c.generate(ctx, h, call.SlowTimeout, order.request)
 			if err != nil {
-				if variations[i].err = err; isHopeless(err) {
+				if variations[i].Err = err; isHopeless(err) {
 					stop(err)
 				}
 				return
 			}
 			defer got.discard()
-			variations[i] = c.deliver(context.WithoutCancel(ctx), order, i, h, got)
-			c.progress("%d of %d finished", finished.Add(1), len(holds))
+			variations[i] = c.deliver(context.WithoutCancel(ctx), order, i, c.payer(h), got)
+			c.Progress("%d of %d finished", finished.Add(1), len(holds))
 		})
 	}
 	running.Wait()
-	return gather(variations)
+	return output.Gather(variations)
 }
 
 // isHopeless reports whether the other requests of a batch would fail the same way.
 func isHopeless(err error) bool {
-	return slices.Contains([]Code{QuotaExceeded, InvalidAPIKey, ModelUnavailable}, AsError(err).Code)
-}
-
-func gather(variations []variation) (*ImageResult, error) {
-	result := &ImageResult{}
-	for i, v := range variations {
-		result.Images = append(result.Images, v.files...)
-		if v.err != nil {
-			result.Failed = append(result.Failed, Failure{Index: i + 1, Error: AsError(v.err)})
-			continue
-		}
-		result.Text = cmp.Or(result.Text, remark(v.reply.Text))
-		for _, source := range v.reply.Sources {
-			if !slices.Contains(result.Sources, source) {
-				result.Sources = append(result.Sources, source)
-			}
-		}
-	}
-	if len(result.Images) > 0 {
-		return result, nil
-	}
-	// Each distinct cause is told: one may say where a paid picture was rescued.
-	var causes []string
-	for _, failure := range result.Failed {
-		if len(causes) < MaxVariations && !slices.Contains(causes, failure.Error.Message) {
-			causes = append(causes, failure.Error.Message)
-		}
-	}
-	return nil, errorf(result.Failed[0].Error.Code, "%s", strings.Join(causes, "\n"))
+	return slices.Contains([]call.Code{call.QuotaExceeded, call.InvalidAPIKey, call.ModelUnavailable}, call.AsError(err).Code)
 }

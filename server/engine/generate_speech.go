@@ -12,7 +12,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/files"
+	"github.com/gemdeck/gemdeck/server/models"
+	"github.com/gemdeck/gemdeck/server/output"
+	"github.com/gemdeck/gemdeck/server/spend"
 )
 
 const (
@@ -33,43 +37,44 @@ type GenerateSpeechRequest struct {
 	Style      string `json:"style"`
 	OutputPath string `json:"output_path"`
 	Overwrite  *bool  `json:"overwrite"`
-	ModelOptions
+	models.ModelOptions
 }
 
 // GenerateSpeech saves the text, spoken, as a WAV file.
-func (e *Engine) GenerateSpeech(ctx context.Context, by Caller, req GenerateSpeechRequest) (*RecordingResult, error) {
-	return performOnce(ctx, e, by, "generate_speech", req.OutputPath, req, func(ctx context.Context, c *call) (*RecordingResult, error) {
+func (e *Engine) GenerateSpeech(ctx context.Context, by call.Caller, req GenerateSpeechRequest) (*output.RecordingResult, error) {
+	return performOnce(ctx, e, by, "generate_speech", req.OutputPath, req, func(ctx context.Context, c *paidCall) (*output.RecordingResult, error) {
 		text := strings.TrimSpace(strings.TrimPrefix(req.Text, "\ufeff"))
 		if n := utf8.RuneCountInString(text); n == 0 || n > maxSpeechRunes {
-			return nil, invalid("text must have from 1 to %d characters, not %d; speak a longer text in parts", maxSpeechRunes, n)
+			return nil, call.Invalid("text must have from 1 to %d characters, not %d; speak a longer text in parts", maxSpeechRunes, n)
 		}
-		file, overwrite, err := c.planRecording(req.OutputPath, "wav", req.Overwrite)
+		file, overwrite, err := c.out.PlanRecording(req.OutputPath, "wav", req.Overwrite)
 		if err != nil {
 			return nil, err
 		}
-		if err := c.pickModel(ctx, TaskSpeech, req.ModelOptions, providers.CanSpeak); err != nil {
+		if err := c.pickModel(ctx, call.TaskSpeech, req.ModelOptions, providers.CanSpeak); err != nil {
 			return nil, err
 		}
-		if c.model.backend == providers.OpenRouter {
-			return nil, invalid("backend openrouter cannot speak; use backend gemini or vertex")
+		if !c.model.Backend.Descriptor().Speaks {
+			return nil, call.Invalid("backend %s cannot speak; use backend %s", c.model.Backend,
+				providers.BackendChoices(func(d providers.Descriptor) bool { return d.Speaks }))
 		}
 		request := providers.Request{
 			Parts: []providers.Part{{Text: text}}, Output: providers.Audio, Voice: voiceName(req.Voice), Style: req.Style,
-			MaxOutputTokens: min(leastSpeechTokens+speechTokensPerByte*len(text), cmp.Or(c.model.facts().MaxOutputTokens, 16_384)),
+			MaxOutputTokens: min(leastSpeechTokens+speechTokensPerByte*len(text), cmp.Or(c.model.Facts().MaxOutputTokens, 16_384)),
 		}
-		expected := c.model.expectedInput(request, 0)
+		expected := c.model.ExpectedInput(request, 0)
 		expected.OutputAudio = int64(request.MaxOutputTokens)
-		holds, err := c.hold(ctx, expected, 1)
+		holds, err := c.tab.Hold(ctx, expected, 1)
 		if err != nil || req.DryRun {
-			return &RecordingResult{}, err
+			return &output.RecordingResult{}, err
 		}
-		c.progress("Speaking with %s", c.model.ID)
-		got, err := holds[0].generate(ctx, slowTimeout, request)
+		c.Progress("Speaking with %s", c.model.ID)
+		got, err := c.generate(ctx, holds[0], call.SlowTimeout, request)
 		if err != nil {
 			return nil, err
 		}
 		defer got.discard()
-		return c.deliverSpeech(ctx, got, file, overwrite, holds[0])
+		return c.deliverSpeech(ctx, got, file, overwrite, c.payer(holds[0]))
 	})
 }
 
@@ -82,23 +87,23 @@ func voiceName(typed string) string {
 	return strings.ToUpper(name[:1]) + strings.ToLower(name[1:])
 }
 
-func (c *call) deliverSpeech(ctx context.Context, got *answer, file File, overwrite bool, paidBy *hold) (*RecordingResult, error) {
-	if code := shortfall(providers.Audio, got.Reply); code != "" {
+func (c *paidCall) deliverSpeech(ctx context.Context, got *answer, file output.File, overwrite bool, paidBy *output.Payer) (*output.RecordingResult, error) {
+	if code := spend.MissingOutputCode(providers.Audio, got.Reply); code != "" {
 		return nil, refusal(code, "speech", got.Reply)
 	}
 	content := got.spools[got.Media[0].Slot]
 	if wav, _ := files.ParseWAV(content.Data()); !wav.Whole || len(got.Media) > 1 {
-		joined := c.engine.store.NewSpool()
+		joined := c.out.NewSpool()
 		defer joined.Discard()
 		if err := joinSpeech(joined, got); err != nil {
 			file.Path += ".bin"
-			return nil, c.rescue(ctx, content, file, paidBy, err)
+			return nil, c.out.Rescue(ctx, content, file, paidBy, err)
 		}
 		content = joined
 	}
-	result, err := c.saveRecording(ctx, content, file, overwrite, paidBy)
+	result, err := c.out.SaveRecording(ctx, content, file, overwrite, paidBy)
 	if result.Truncated = got.Finish != providers.Stopped; result.Truncated {
-		c.warn("the speech is cut off (%s); speak the rest in another call", remark(got.Reason))
+		c.Warn("the speech is cut off (%s); speak the rest in another call", remark(got.Reason))
 	}
 	return result, err
 }

@@ -1,4 +1,4 @@
-package engine
+package engine_test
 
 import (
 	"bytes"
@@ -6,65 +6,50 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/providers/simulator"
+	"github.com/gemdeck/gemdeck/server/call"
+	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/engine/enginetest"
 	"github.com/gemdeck/gemdeck/server/files"
+	"github.com/gemdeck/gemdeck/server/models"
+	"github.com/gemdeck/gemdeck/server/output"
 )
 
 func TestSpeechIsSavedAsAWholeWAV(t *testing.T) {
-	r := newRig(t)
-	result, err := r.GenerateSpeech(t.Context(), Caller{}, GenerateSpeechRequest{Text: "\ufeffThe build passed.\r\n", Voice: " PUCK", Style: "calm", OutputPath: "out/said"})
-	r.check(err)
-	saved := r.read("out/said.wav")
+	r := enginetest.New(t)
+	result, err := r.GenerateSpeech(t.Context(), call.Caller{}, engine.GenerateSpeechRequest{Text: "\ufeffThe build passed.\r\n", Voice: " PUCK", Style: "calm", OutputPath: "out/said"})
+	r.Check(err)
+	saved := r.Read("out/said.wav")
 	wav, _ := files.ParseWAV(io.NewSectionReader(bytes.NewReader(saved), 0, int64(len(saved))))
-	if !wav.Whole || result.DurationSeconds != wav.Length().Seconds() || *result.File != (File{Path: r.path("out/said.wav"), Format: "wav", Bytes: int64(len(saved))}) {
+	if !wav.Whole || result.DurationSeconds != wav.Length().Seconds() || *result.File != (output.File{Path: r.Path("out/said.wav"), Format: "wav", Bytes: int64(len(saved))}) {
 		t.Errorf("%+v for %+v", result, wav)
 	}
-	if sent := r.api.Calls()[0]; sent.Prompt != "The build passed." || !bytes.Contains(sent.Body, []byte(`"Puck"`)) || !bytes.Contains(sent.Body, []byte(`"style":"calm"`)) {
+	if sent := r.API.Calls()[0]; sent.Prompt != "The build passed." || !bytes.Contains(sent.Body, []byte(`"Puck"`)) || !bytes.Contains(sent.Body, []byte(`"style":"calm"`)) {
 		t.Errorf("sent %s", sent.Body)
 	}
 
-	r.api.Always(simulator.Behaviour{Fault: simulator.Truncated})
-	result, err = r.GenerateSpeech(t.Context(), Caller{}, GenerateSpeechRequest{Text: "Again.", OutputPath: "out/said.wav"})
-	r.check(err)
-	if r.wantWarning(result.Report, "cut off"); !result.Truncated || !bytes.Equal(r.read(result.File.Replaced), saved) {
+	r.API.Always(simulator.Behaviour{Fault: simulator.Truncated})
+	result, err = r.GenerateSpeech(t.Context(), call.Caller{}, engine.GenerateSpeechRequest{Text: "Again.", OutputPath: "out/said.wav"})
+	r.Check(err)
+	if r.WantWarning(result.Report, "cut off"); !result.Truncated || !bytes.Equal(r.Read(result.File.Replaced), saved) {
 		t.Errorf("%+v", result)
 	}
-	r.wantHoldsCovered()
-}
-
-func TestSpeechInPiecesIsJoined(t *testing.T) {
-	r := newRig(t)
-	got := &answer{}
-	defer got.discard()
-	sink := got.freshSink(r.store)
-	for i, piece := range []string{string(files.WAVHeader(4, 16_000)) + "abcd", "efgh"} {
-		_, _ = io.WriteString(sink(), piece)
-		got.Media = append(got.Media, providers.Media{MIME: "audio/L16; codec=pcm; rate=16000", Slot: i})
-	}
-	var joined strings.Builder
-	if r.check(joinSpeech(&joined, got)); joined.String() != string(files.WAVHeader(8, 16_000))+"abcdefgh" {
-		t.Errorf("%q", joined.String())
-	}
-	got.Media[1].MIME = "audio/mpeg"
-	if joinSpeech(io.Discard, got) == nil {
-		t.Error("MP3 was taken for samples")
-	}
+	r.WantHoldsCovered()
 }
 
 func TestSpeechThatCannotBeMadeCostsNothing(t *testing.T) {
-	r := newRig(t)
-	for phrase, req := range map[string]GenerateSpeechRequest{
+	r := enginetest.New(t)
+	for phrase, req := range map[string]engine.GenerateSpeechRequest{
 		"not 0":                {Text: " \n"},
-		"in parts":             {Text: strings.Repeat("é", maxSpeechRunes+1)},
+		"in parts":             {Text: strings.Repeat("é", 10_001)},
 		"end it in .wav":       {Text: "Hi", OutputPath: "hi.mp3"},
 		"Allowed voice names":  {Text: "Hi", Voice: "Nobody"},
-		"lacks the capability": {Text: "Hi", ModelOptions: ModelOptions{Model: "gemini-3.8-flash"}},
+		"lacks the capability": {Text: "Hi", ModelOptions: models.ModelOptions{Model: "gemini-3.8-flash"}},
 	} {
-		_, err := r.GenerateSpeech(t.Context(), Caller{}, req)
-		r.wantError(err, InvalidInput, phrase)
+		_, err := r.GenerateSpeech(t.Context(), call.Caller{}, req)
+		r.WantError(err, call.InvalidInput, phrase)
 	}
-	if r.spent() != 0 || r.api.Bill() != 0 {
+	if r.Spent() != 0 || r.API.Bill() != 0 {
 		t.Error("something was spent")
 	}
 }

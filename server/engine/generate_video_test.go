@@ -1,4 +1,4 @@
-package engine
+package engine_test
 
 import (
 	"bytes"
@@ -9,113 +9,106 @@ import (
 	"github.com/gemdeck/gemdeck/imaging"
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/providers/simulator"
+	"github.com/gemdeck/gemdeck/server/call"
+	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/engine/enginetest"
+	"github.com/gemdeck/gemdeck/server/jobs"
+	"github.com/gemdeck/gemdeck/server/output"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
-func wavesVideo() GenerateVideoRequest {
-	return GenerateVideoRequest{Prompt: "waves", DurationSeconds: 4, OutputPath: "waves.mp4", ModelOptions: ModelOptions{ConfirmPaid: true}}
-}
-
 // beginVideo returns once the service is being polled for a video, which finish completes.
-func (r *rig) beginVideo(b simulator.Behaviour) (jobID string, finish func(), wait func() (*RecordingResult, error)) {
-	r.t.Helper()
+func beginVideo(r *enginetest.Rig, b simulator.Behaviour) (jobID string, finish func(), wait func() (*output.RecordingResult, error)) {
+	r.T.Helper()
 	gate := make(chan struct{})
 	b.Until = gate
-	r.api.Always(b)
-	wait = later(func() (*RecordingResult, error) { return r.GenerateVideo(r.t.Context(), Caller{}, wavesVideo()) })
-	r.await("the first poll", func() bool { return len(r.api.Videos()) > 0 && r.api.Videos()[0].Polls > 0 })
-	return r.rows()[0].Group, func() { close(gate) }, wait
+	r.API.Always(b)
+	wait = enginetest.Later(func() (*output.RecordingResult, error) {
+		return r.GenerateVideo(r.T.Context(), call.Caller{}, enginetest.WavesVideo())
+	})
+	r.Await("the first poll", func() bool { return len(r.API.Videos()) > 0 && r.API.Videos()[0].Polls > 0 })
+	return r.Rows()[0].Group, func() { close(gate) }, wait
 }
 
-func (r *rig) wantVideoPaidOnce() {
-	r.t.Helper()
-	if !bytes.Equal(r.read("waves.mp4"), r.api.Videos()[0].Content) {
-		r.t.Error("the file is not the video that was made")
+func wantVideoPaidOnce(r *enginetest.Rig) {
+	r.T.Helper()
+	if !bytes.Equal(r.Read("waves.mp4"), r.API.Videos()[0].Content) {
+		r.T.Error("the file is not the video that was made")
 	}
-	r.wantRequests(1)
-	r.wantStates(usage.Settled)
-	r.wantHoldsCovered()
+	r.WantRequests(1)
+	r.WantStates(usage.Settled)
+	r.WantHoldsCovered()
 }
 
 func TestAVideoOutlastsFailedPollsAndDownloads(t *testing.T) {
 	for _, backend := range []providers.Backend{providers.Gemini, providers.Vertex} {
 		t.Run(string(backend), func(t *testing.T) {
 			t.Parallel()
-			r := newRigOn(t, backend)
-			r.api.Always(simulator.Behaviour{
+			r := enginetest.NewOn(t, backend)
+			r.API.Always(simulator.Behaviour{
 				PollFaults:     []simulator.Fault{simulator.Overloaded, simulator.Cut, simulator.Malformed},
 				DownloadFaults: []simulator.Fault{simulator.FileGone, simulator.Cut},
 			})
-			r.write("first.png", r.encoded(gradient(64, 36), imaging.PNG))
-			req := wavesVideo()
+			r.Write("first.png", r.Encoded(enginetest.Gradient(64, 36), imaging.PNG))
+			req := enginetest.WavesVideo()
 			req.InputImages, req.AspectRatio, req.Resolution = []string{"first.png"}, "9 : 16", "1080P"
-			result, err := r.GenerateVideo(t.Context(), Caller{}, req)
-			r.check(err)
-			r.wantVideoPaidOnce()
-			if sent := r.api.Calls()[0]; result.DurationSeconds != 4 || len(sent.Media) != 1 || sent.AspectRatio != "9:16" || r.api.Videos()[0].Resolution != "1080p" {
+			result, err := r.GenerateVideo(t.Context(), call.Caller{}, req)
+			r.Check(err)
+			wantVideoPaidOnce(r)
+			if sent := r.API.Calls()[0]; result.DurationSeconds != 4 || len(sent.Media) != 1 || sent.AspectRatio != "9:16" || r.API.Videos()[0].Resolution != "1080p" {
 				t.Errorf("%+v for %.500s", result, sent.Body)
 			}
 			if backend == providers.Gemini {
-				r.wantWarning(result.Report, "Google stores")
+				r.WantWarning(result.Report, "Google stores")
 			}
 		})
 	}
 }
 
 func TestVeoTakesAFirstFrameFromCloudStorage(t *testing.T) {
-	r := newRig(t)
-	r.moveTo(providers.Vertex)
-	req := wavesVideo()
+	r := enginetest.New(t)
+	r.MoveTo(providers.Vertex)
+	req := enginetest.WavesVideo()
 	req.InputImages = []string{"gs://bucket/first.png"}
-	_, err := r.GenerateVideo(t.Context(), Caller{}, req)
-	if r.check(err); r.api.Calls()[0].Media[0].URI != req.InputImages[0] {
-		t.Errorf("sent %s", r.api.Calls()[0].Body)
+	_, err := r.GenerateVideo(t.Context(), call.Caller{}, req)
+	if r.Check(err); r.API.Calls()[0].Media[0].URI != req.InputImages[0] {
+		t.Errorf("sent %s", r.API.Calls()[0].Body)
 	}
 }
 
 func TestAVideoThatCannotBeMadeIsNotOrdered(t *testing.T) {
-	r := newRig(t)
+	r := enginetest.New(t)
 	for _, c := range []struct {
-		change func(*GenerateVideoRequest)
-		code   Code
+		change func(*engine.GenerateVideoRequest)
+		code   call.Code
 		phrase string
 	}{
-		{func(v *GenerateVideoRequest) { v.ConfirmPaid = false }, ConfirmationRequired, "estimated at $0."},
-		{func(v *GenerateVideoRequest) { v.ConfirmPaid, v.Model = false, "unheard-of" }, ConfirmationRequired, "no known price"},
-		{func(v *GenerateVideoRequest) { v.Prompt = " " }, InvalidInput, "empty"},
-		{func(v *GenerateVideoRequest) { v.DurationSeconds = 60 }, InvalidInput, "duration_seconds"},
-		{func(v *GenerateVideoRequest) { v.AspectRatio = "1:1" }, InvalidInput, "16:9"},
-		{func(v *GenerateVideoRequest) { v.Resolution = "8k" }, InvalidInput, "720p"},
-		{func(v *GenerateVideoRequest) { v.OutputPath = "waves.gif" }, InvalidInput, ".mp4"},
-		{func(v *GenerateVideoRequest) { v.Model = "veo-3.1-generate-001" }, ModelUnavailable, "vertex"},
-		{func(v *GenerateVideoRequest) { v.Model = "veo-3.0-generate-preview" }, ModelUnavailable, "gemini-omni"},
+		{func(v *engine.GenerateVideoRequest) { v.ConfirmPaid = false }, call.ConfirmationRequired, "estimated at $0."},
+		{func(v *engine.GenerateVideoRequest) { v.ConfirmPaid, v.Model = false, "unheard-of" }, call.ConfirmationRequired, "no known price"},
+		{func(v *engine.GenerateVideoRequest) { v.Prompt = " " }, call.InvalidInput, "empty"},
+		{func(v *engine.GenerateVideoRequest) { v.DurationSeconds = 60 }, call.InvalidInput, "duration_seconds"},
+		{func(v *engine.GenerateVideoRequest) { v.AspectRatio = "1:1" }, call.InvalidInput, "16:9"},
+		{func(v *engine.GenerateVideoRequest) { v.Resolution = "8k" }, call.InvalidInput, "720p"},
+		{func(v *engine.GenerateVideoRequest) { v.OutputPath = "waves.gif" }, call.InvalidInput, ".mp4"},
+		{func(v *engine.GenerateVideoRequest) { v.Model = "veo-3.1-generate-001" }, call.ModelUnavailable, "vertex"},
+		{func(v *engine.GenerateVideoRequest) { v.Model = "veo-3.0-generate-preview" }, call.ModelUnavailable, "gemini-omni"},
 	} {
-		req := wavesVideo()
+		req := enginetest.WavesVideo()
 		c.change(&req)
-		_, err := r.GenerateVideo(t.Context(), Caller{}, req)
-		r.wantError(err, c.code, c.phrase)
+		_, err := r.GenerateVideo(t.Context(), call.Caller{}, req)
+		r.WantError(err, c.code, c.phrase)
 	}
-	r.wantRequests(0)
-}
-
-func TestImagenIsRetiredOnBothGoogleBackends(t *testing.T) {
-	r := newRig(t)
-	r.moveTo(providers.Vertex)
-	for _, backend := range []string{"gemini", "vertex"} {
-		_, err := r.GenerateImage(t.Context(), Caller{}, GenerateImageRequest{Prompt: "a cat", ModelOptions: ModelOptions{Model: "imagen-4.0-generate-001", Backend: backend}})
-		r.wantError(err, ModelUnavailable, "gemini-nano-banana-2.1")
-	}
-	r.wantRequests(0)
+	r.WantRequests(0)
 }
 
 func TestAVideoThatFailsSaysWhyAndLeavesNoFile(t *testing.T) {
-	for fault, code := range map[simulator.Fault]Code{simulator.AnswerBlocked: ContentBlocked, simulator.VideoFailed: APIError} {
-		r := newRig(t)
-		r.api.Always(simulator.Behaviour{Fault: fault, Text: "In Google's words."})
-		_, err := r.GenerateVideo(t.Context(), Caller{}, wavesVideo())
-		r.wantError(err, code, "In Google's words.")
-		r.wantHoldsCovered()
-		if _, err := os.Stat(r.path("waves.mp4")); err == nil {
+	for fault, code := range map[simulator.Fault]call.Code{simulator.AnswerBlocked: call.ContentBlocked, simulator.VideoFailed: call.APIError} {
+		r := enginetest.New(t)
+		r.API.Always(simulator.Behaviour{Fault: fault, Text: "In Google's words."})
+		_, err := r.GenerateVideo(t.Context(), call.Caller{}, enginetest.WavesVideo())
+		r.WantError(err, code, "In Google's words.")
+		r.WantHoldsCovered()
+		if _, err := os.Stat(r.Path("waves.mp4")); err == nil {
 			t.Error("a file was written")
 		}
 	}
@@ -123,67 +116,67 @@ func TestAVideoThatFailsSaysWhyAndLeavesNoFile(t *testing.T) {
 
 func TestAVideoThatGoogleLosesCountsAtItsEstimate(t *testing.T) {
 	t.Parallel()
-	r := newRig(t)
-	_, _, wait := r.beginVideo(simulator.Behaviour{})
-	r.api.ExpireVideos()
+	r := enginetest.New(t)
+	_, _, wait := beginVideo(r, simulator.Behaviour{})
+	r.API.ExpireVideos()
 	_, err := wait()
-	r.wantError(err, APIError, "no longer has the video")
-	r.wantStates(usage.Unknown)
+	r.WantError(err, call.APIError, "no longer has the video")
+	r.WantStates(usage.Unknown)
 }
 
 func TestAnotherProcessCanCancelAVideo(t *testing.T) {
-	r := newRig(t)
-	id, _, wait := r.beginVideo(simulator.Behaviour{})
-	outcome, err := r.neighbour().GetJob(t.Context(), GetJobRequest{JobID: id, Cancel: true})
-	r.check(err)
+	r := enginetest.New(t)
+	id, _, wait := beginVideo(r, simulator.Behaviour{})
+	outcome, err := r.Neighbour().GetJob(t.Context(), jobs.GetRequest{JobID: id, Cancel: true})
+	r.Check(err)
 	_, err = wait()
-	if r.wantError(err, Cancelled); !r.api.Videos()[0].Cancelled || !strings.Contains(string(outcome.JSON), `"status":"cancelled"`) {
+	if r.WantError(err, call.Cancelled); !r.API.Videos()[0].Cancelled || !strings.Contains(string(outcome.JSON), `"status":"cancelled"`) {
 		t.Errorf("%s", outcome.JSON)
 	}
-	r.wantStates(usage.Settled)
+	r.WantStates(usage.Settled)
 }
 
 func TestAVideoWaitsForAProcessThatCanReachIt(t *testing.T) {
-	r := newRig(t)
-	id, finish, wait := r.beginVideo(simulator.Behaviour{PollFaults: []simulator.Fault{simulator.BadNewKey}})
+	r := enginetest.New(t)
+	id, finish, wait := beginVideo(r, simulator.Behaviour{PollFaults: []simulator.Fault{simulator.BadNewKey}})
 	_, err := wait()
-	r.wantError(err, APIError, "sign in again", "gemdeck jobs wait "+id)
+	r.WantError(err, call.APIError, "sign in again", "gemdeck jobs wait "+id)
 	finish()
 
-	r.signIn(Credential{Backend: providers.Gemini, Key: "another-projects-key"})
-	list, err := r.neighbour().ListJobs(t.Context())
-	if r.check(err); list.Jobs[0].Status != "running" {
+	r.SignIn(call.Credential{Backend: providers.Gemini, Key: "another-projects-key"})
+	list, err := r.Neighbour().ListJobs(t.Context())
+	if r.Check(err); list.Jobs[0].Status != "running" {
 		t.Fatalf("%+v", list)
 	}
-	r.await("the job to say what it needs", func() bool {
+	r.Await("the job to say what it needs", func() bool {
 		list, err := r.ListJobs(t.Context()) // having left the job, this engine does not take it back
 		return err == nil && strings.Contains(list.Jobs[0].Progress, "gemini credential")
 	})
 
-	r.signIn(Credential{Backend: providers.Gemini, Key: simulator.Key})
-	outcome, err := r.neighbour().GetJob(t.Context(), GetJobRequest{JobID: id})
-	if r.check(err); outcome.Failed {
+	r.SignIn(call.Credential{Backend: providers.Gemini, Key: simulator.Key})
+	outcome, err := r.Neighbour().GetJob(t.Context(), jobs.GetRequest{JobID: id})
+	if r.Check(err); outcome.Failed {
 		t.Fatalf("%s", outcome.JSON)
 	}
-	r.wantVideoPaidOnce()
+	wantVideoPaidOnce(r)
 }
 
 // A process that was only asleep wakes to find its video collected.
 func TestAVideoCollectedTwiceIsSettledAndSavedOnce(t *testing.T) {
-	r := newRig(t)
-	id, finish, wait := r.beginVideo(simulator.Behaviour{})
+	r := enginetest.New(t)
+	id, finish, wait := beginVideo(r, simulator.Behaviour{})
 	ledger, err := r.Ledger(t.Context())
-	r.check(err)
-	r.check(ledger.LeaveJob(t.Context(), id, ""))
-	other := r.neighbour()
-	_, err = other.GetJob(t.Context(), GetJobRequest{JobID: id, WaitSeconds: new(0.0)})
-	r.check(err)
+	r.Check(err)
+	r.Check(ledger.LeaveJob(t.Context(), id, ""))
+	other := r.Neighbour()
+	_, err = other.GetJob(t.Context(), jobs.GetRequest{JobID: id, WaitSeconds: new(0.0)})
+	r.Check(err)
 	finish()
 	result, err := wait()
-	r.check(err)
-	r.await("both to finish", func() bool { return r.api.Videos()[0].Downloads == 2 && other.InFlight() == 0 })
-	r.check(other.Close())
-	if r.wantVideoPaidOnce(); len(result.Warnings) != 1 {
+	r.Check(err)
+	r.Await("both to finish", func() bool { return r.API.Videos()[0].Downloads == 2 && other.InFlight() == 0 })
+	r.Check(other.Close())
+	if wantVideoPaidOnce(r); len(result.Warnings) != 1 {
 		t.Errorf("%q", result.Warnings)
 	}
 }

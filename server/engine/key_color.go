@@ -38,10 +38,10 @@ func (k keyColor) instruction() string {
 }
 
 // cutOut gives a model's picture its transparency. It was paid for, so one that cannot be cut out is kept whole.
-func (c *call) cutOut(img image.Image, key keyColor) image.Image {
+func (c *paidCall) cutOut(img image.Image, key keyColor) image.Image {
 	cut, flat := imaging.CutOut(img, key.color)
 	if !flat || imaging.TransparentPercent(cut) == 100 {
-		c.warn("the model drew no subject on a flat background, so the picture is saved without transparency; ask for one isolated subject, or try make_transparent")
+		c.Warn("the model drew no subject on a flat background, so the picture is saved without transparency; ask for one isolated subject, or try make_transparent")
 		return img
 	}
 	return cut

@@ -8,51 +8,53 @@ import (
 
 	"github.com/gemdeck/gemdeck/imaging"
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
+	"github.com/gemdeck/gemdeck/server/input"
 )
 
 const maskInstruction = "\n\nThe first image is the picture to edit, and the second is a mask for it. " +
 	"Change only the area that is white in the mask. Return the whole picture in the same framing, without the mask."
 
 // A maskedEdit keeps its two inputs open instead of decoded, since the model may take minutes.
-type maskedEdit struct{ base, marks picture }
+type maskedEdit struct{ base, marks input.Picture }
 
 func (r GenerateImageRequest) checkMask() error {
 	switch {
 	case r.Mask == "":
 		return nil
 	case len(r.InputImages) == 0 || r.Prompt == "":
-		return invalid("a mask needs a prompt, and the picture to edit first in input_images")
+		return call.Invalid("a mask needs a prompt, and the picture to edit first in input_images")
 	case r.Transparent || r.Shape != Shape{ImageSize: r.ImageSize}:
-		return invalid("a mask keeps the picture's size and background, so it cannot be combined with transparent, aspect_ratio, or a width or height")
+		return call.Invalid("a mask keeps the picture's size and background, so it cannot be combined with transparent, aspect_ratio, or a width or height")
 	}
 	return nil
 }
 
 func (m *maskedEdit) load() (*imaging.Mask, error) {
-	base, err := m.base.decode()
+	base, err := m.base.Decode()
 	if err != nil {
 		return nil, err
 	}
-	marks, err := m.marks.decode()
+	marks, err := m.marks.Decode()
 	if err != nil {
 		return nil, err
 	}
 	mask, err := imaging.NewMask(base, marks)
 	if err != nil {
-		return nil, m.marks.blame(err)
+		return nil, m.marks.Blame(err)
 	}
 	return mask, nil
 }
 
-func (m *maskedEdit) pixels() int { return pictures{m.base, m.marks}.largest() }
+func (m *maskedEdit) pixels() int { return input.Pictures{m.base, m.marks}.Largest() }
 
 // maskParts returns the picture and its mask at one size, labelled if the model knows masks.
-func (c *call) maskParts(ctx context.Context, m *maskedEdit, native bool) ([]providers.Part, error) {
-	base, err := c.uploadPart(ctx, m.base, maxReferenceEdge)
+func (c *paidCall) maskParts(ctx context.Context, m *maskedEdit, native bool) ([]providers.Part, error) {
+	base, err := c.in.PartOf(ctx, m.base, maxReferenceEdge, c.model.Backend)
 	if err != nil {
 		return nil, err
 	}
-	leave, err := c.engine.pixels.enter(ctx, m.pixels())
+	leave, err := c.in.Lanes.Enter(ctx, m.pixels())
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +65,7 @@ func (c *call) maskParts(ctx context.Context, m *maskedEdit, native bool) ([]pro
 	}
 	var drawn bytes.Buffer
 	if err := imaging.Encode(&drawn, imaging.Shrink(mask.Image(), maxReferenceEdge, maxReferenceEdge), imaging.PNG, 0); err != nil {
-		return nil, m.marks.blame(err)
+		return nil, m.marks.Blame(err)
 	}
 	marks := providers.Part{MIME: imaging.PNG.MIME(), Data: io.NewSectionReader(bytes.NewReader(drawn.Bytes()), 0, int64(drawn.Len()))}
 	if native {

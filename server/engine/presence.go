@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
@@ -39,12 +40,12 @@ func (e *Engine) SawClient(client string, transport Transport) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if _, known := p.heard[who]; !known {
-		e.background(func(ctx context.Context) { e.announce(ctx, who) })
+		e.life.Go(func(ctx context.Context) { e.announce(ctx, who) })
 	}
 	if p.heard == nil {
 		p.heard = map[visitor]time.Time{}
 	}
-	p.heard[who] = time.Now()
+	p.heard[who] = e.opts.Now()
 }
 
 // announce keeps a heartbeat for the visitor until it or the engine goes.
@@ -52,23 +53,23 @@ func (e *Engine) SawClient(client string, transport Transport) {
 func (e *Engine) announce(ctx context.Context, who visitor) {
 	id := rand.Text()
 	var ledger *usage.Ledger
-	for ctx.Err() == nil && e.presence.stays(who) {
+	for ctx.Err() == nil && e.presence.stays(who, e.opts.Now()) {
 		if settings, err := e.settings(); err == nil && !settings.NoUsageLog {
 			if ledger, err = e.Ledger(ctx); err == nil {
 				_ = ledger.Heartbeat(ctx, usage.Agent{ID: id, Client: who.client, Transport: string(who.transport), Limit: settings.Limit})
 			}
 		}
-		_ = pause(ctx, usage.HeartbeatEvery)
+		_ = call.Sleep(ctx, usage.HeartbeatEvery)
 	}
 	if ledger != nil {
 		_ = ledger.Leave(context.WithoutCancel(ctx), id)
 	}
 }
 
-func (p *presence) stays(who visitor) bool {
+func (p *presence) stays(who visitor, now time.Time) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if who.transport == HTTP && time.Since(p.heard[who]) > httpSilence {
+	if who.transport == HTTP && now.Sub(p.heard[who]) > httpSilence {
 		delete(p.heard, who)
 		return false
 	}

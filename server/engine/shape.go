@@ -10,13 +10,13 @@ import (
 	"strings"
 
 	"github.com/gemdeck/gemdeck/imaging"
+	"github.com/gemdeck/gemdeck/server/call"
+	"github.com/gemdeck/gemdeck/server/models"
+	"github.com/gemdeck/gemdeck/server/output"
 )
 
 const (
-	// MaxSide is the largest width or height that can be asked for.
-	MaxSide = 16384
 
-	usualImageSize = "1K"
 	// ratioTolerance allows for models that round each side to a multiple of 16.
 	ratioTolerance = 0.05
 )
@@ -35,29 +35,29 @@ type Shape struct {
 
 func (s Shape) check() error {
 	switch {
-	case min(s.Width, s.Height, s.MaxWidth, s.MaxHeight) < 0 || max(s.Width, s.Height) > MaxSide:
-		return invalid("widths and heights must be from 1 to %d pixels", MaxSide)
+	case min(s.Width, s.Height, s.MaxWidth, s.MaxHeight) < 0 || max(s.Width, s.Height) > output.MaxSide:
+		return call.Invalid("widths and heights must be from 1 to %d pixels", output.MaxSide)
 	case s.Width+s.Height > 0 && s.MaxWidth+s.MaxHeight > 0:
-		return invalid("width and height are exact, so they cannot be combined with max_width or max_height")
+		return call.Invalid("width and height are exact, so they cannot be combined with max_width or max_height")
 	case s.AspectRatio != "" && ratioOf(s.AspectRatio) == 0:
-		return invalid("aspect_ratio must look like 16:9, not %q", s.AspectRatio)
+		return call.Invalid("aspect_ratio must look like 16:9, not %q", s.AspectRatio)
 	}
-	if size := s.sizeFor(s.likely()); s.Width+s.Height > 0 {
+	if size := s.sizeFor(s.expectedRatio()); s.Width+s.Height > 0 {
 		if err := imaging.CheckSize(size.X, size.Y); err != nil {
-			return invalid("%v", err)
+			return call.Invalid("%v", err)
 		}
 	}
 	return nil
 }
 
-// likely returns proportions like those that the model will answer with.
-func (s Shape) likely() image.Point {
+// expectedRatio returns proportions like those that the model will answer with.
+func (s Shape) expectedRatio() image.Point {
 	const side = 1 << 16
 	return image.Pt(max(1, int(side*cmp.Or(ratioOf(s.AspectRatio), 1))), side)
 }
 
-// foreseen is about the size that the file will have.
-func (s Shape) foreseen() image.Point {
+// expectedSize is about the size that the file will have.
+func (s Shape) expectedSize() image.Point {
 	ratio, side := math.Sqrt(cmp.Or(ratioOf(s.AspectRatio), 1)), float64(1024*max(1, s.kilo()))
 	return s.sizeFor(image.Pt(int(side*ratio), int(side/ratio)))
 }
@@ -71,23 +71,23 @@ func (s Shape) kilo() (kilo int) {
 }
 
 // forModel returns the shape with the ratio and size that the model should be asked for.
-func (s Shape) forModel(m *model) (Shape, error) {
-	facts := m.facts()
+func (s Shape) forModel(m *models.Model) (Shape, error) {
+	facts := m.Facts()
 	s.AspectRatio = plainRatio(s.AspectRatio)
 	s.ImageSize = strings.ToUpper(strings.TrimSpace(s.ImageSize))
 	if s.AspectRatio != "" && len(facts.AspectRatios) > 0 {
 		i := slices.IndexFunc(facts.AspectRatios, func(offered string) bool { return ratioOf(offered) == ratioOf(s.AspectRatio) })
 		if i < 0 {
-			return s, invalid("%s cannot make the ratio %s; choose from %s, or give width and height for any shape",
+			return s, call.Invalid("%s cannot make the ratio %s; choose from %s, or give width and height for any shape",
 				m.ID, s.AspectRatio, strings.Join(facts.AspectRatios, ", "))
 		}
 		s.AspectRatio = facts.AspectRatios[i]
 	}
 	if _, offered := facts.ImageTokens[s.ImageSize]; s.ImageSize != "" && len(facts.ImageTokens) > 0 && !offered {
-		return s, invalid("%s cannot make the size %s; choose from %s", m.ID, s.ImageSize, strings.Join(facts.ImageSizes(), ", "))
+		return s, call.Invalid("%s cannot make the size %s; choose from %s", m.ID, s.ImageSize, strings.Join(facts.ImageSizes(), ", "))
 	}
 	if s.Width+s.Height > 0 {
-		wanted := s.sizeFor(s.likely())
+		wanted := s.sizeFor(s.expectedRatio())
 		ratio, size := facts.FitImage(wanted.X, wanted.Y)
 		s.ImageSize = cmp.Or(s.ImageSize, size)
 		if s.Width > 0 && s.Height > 0 {
@@ -107,8 +107,8 @@ func (s Shape) sizeFor(got image.Point) image.Point {
 	return size
 }
 
-// surprise says how a picture of this size departs from what the model was asked for, or "".
-func (s Shape) surprise(got image.Point) string {
+// mismatchWarning says how a picture of this size departs from what the model was asked for, or "".
+func (s Shape) mismatchWarning(got image.Point) string {
 	size, wanted := s.sizeFor(got), ratioOf(s.AspectRatio)
 	kilo := s.kilo()
 	switch {

@@ -3,8 +3,18 @@ package engine
 import (
 	"context"
 
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/usage"
 )
+
+// Budget returns where today's spending stands, over all processes.
+func (e *Engine) Budget(ctx context.Context) (*call.Budget, error) {
+	settings, err := e.settings()
+	if err != nil {
+		return nil, err
+	}
+	return e.spender.Budget(ctx, settings)
+}
 
 // UsageStatsRequest chooses the days to total. Both dates are inclusive and optional.
 type UsageStatsRequest struct {
@@ -25,7 +35,7 @@ func (e *Engine) UsageStats(ctx context.Context, req UsageStatsRequest) (*usage.
 	}
 	stats, err := ledger.Stats(ctx, usage.StatsQuery{Since: req.Since, Until: req.Until, ByDay: req.ByDay, Zone: settings.Zone})
 	if err != nil {
-		return nil, ledgerError(err)
+		return nil, call.LedgerError(err)
 	}
 	return &stats, nil
 }
@@ -41,7 +51,7 @@ func (e *Engine) ResetUsage(ctx context.Context) error {
 		return err
 	}
 	if _, err := ledger.Reset(ctx, settings.Zone); err != nil {
-		return ledgerError(err)
+		return call.LedgerError(err)
 	}
 	return nil
 }

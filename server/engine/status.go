@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
 )
 
 // GetStatusRequest asks how gemdeck is set up.
@@ -16,11 +17,11 @@ type GetStatusRequest struct {
 type Status struct {
 	Backend     providers.Backend                      `json:"backend"`
 	Credentials map[providers.Backend]CredentialStatus `json:"credentials"`
-	Defaults    map[Task]Default                       `json:"defaults"`
+	Defaults    map[call.Task]call.Default             `json:"defaults"`
 	// Budget is nil when the ledger cannot be read; a warning says why.
-	Budget    *Budget  `json:"budget"`
-	OutputDir string   `json:"output_dir"`
-	Warnings  []string `json:"warnings"`
+	Budget    *call.Budget `json:"budget"`
+	OutputDir string       `json:"output_dir"`
+	Warnings  []string     `json:"warnings"`
 }
 
 // CredentialStatus tells of a credential without showing it.
@@ -41,10 +42,10 @@ func (e *Engine) GetStatus(ctx context.Context, req GetStatusRequest) (*Status, 
 	}
 	status := &Status{
 		Backend: settings.Backend, Credentials: map[providers.Backend]CredentialStatus{},
-		Defaults: e.defaults(settings), OutputDir: settings.OutputDir, Warnings: []string{},
+		Defaults: e.models.Defaults(settings), OutputDir: settings.OutputDir, Warnings: []string{},
 	}
-	for _, backend := range Backends() {
-		credential, err := e.credential(ctx, backend)
+	for _, backend := range providers.Backends() {
+		credential, err := e.models.Credential(ctx, backend)
 		about := CredentialStatus{Configured: err == nil, Source: credential.Source}
 		if backend == settings.Backend {
 			if err == nil && req.Check {
@@ -57,7 +58,7 @@ func (e *Engine) GetStatus(ctx context.Context, req GetStatusRequest) (*Status, 
 		}
 		status.Credentials[backend] = about
 	}
-	if status.Budget, err = e.budget(ctx, settings); err != nil {
+	if status.Budget, err = e.spender.Budget(ctx, settings); err != nil {
 		status.Warnings = append(status.Warnings, err.Error())
 	}
 	return status, nil

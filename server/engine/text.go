@@ -11,7 +11,11 @@ import (
 	"time"
 
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/files"
+	"github.com/gemdeck/gemdeck/server/models"
+	"github.com/gemdeck/gemdeck/server/output"
+	"github.com/gemdeck/gemdeck/server/spend"
 )
 
 const (
@@ -20,8 +24,7 @@ const (
 	// MaxPromptBytes is more text than any model's window holds.
 	MaxPromptBytes = 8_000_000
 
-	defaultTemperature  = 1
-	defaultOutputTokens = 8192
+	defaultTemperature = 1
 	// maxAnswerBytes is what clients pass to their model uncut. A longer answer goes to a file.
 	maxAnswerBytes = 20_000
 	excerptRunes   = 2000
@@ -39,7 +42,7 @@ type TextResult struct {
 	Truncated   bool               `json:"truncated,omitempty"`
 	Temperature *float64           `json:"temperature,omitempty"`
 	Sources     []providers.Source `json:"sources,omitempty"`
-	Report
+	call.Report
 	// Whole is the answer, however long.
 	Whole string `json:"-"`
 }
@@ -52,34 +55,34 @@ type GenerateTextRequest struct {
 	MaxOutputTokens int             `json:"max_output_tokens"`
 	JSONSchema      json.RawMessage `json:"json_schema"`
 	Grounding       bool            `json:"grounding"`
-	ModelOptions
+	models.ModelOptions
 }
 
 // GenerateText returns a model's answer, unaltered.
-func (e *Engine) GenerateText(ctx context.Context, by Caller, req GenerateTextRequest) (*TextResult, error) {
-	return perform(ctx, e, by, "generate_text", func(ctx context.Context, c *call) (*TextResult, error) {
+func (e *Engine) GenerateText(ctx context.Context, by call.Caller, req GenerateTextRequest) (*TextResult, error) {
+	return performPaid(ctx, e, by, "generate_text", func(ctx context.Context, c *paidCall) (*TextResult, error) {
 		switch t := req.Temperature; {
 		case strings.TrimSpace(req.Prompt) == "":
-			return nil, invalid("the prompt is empty")
+			return nil, call.Invalid("the prompt is empty")
 		case len(req.Prompt)+len(req.System) > MaxPromptBytes:
-			return nil, invalid("the prompt is over %d MB, which is more than any model reads", MaxPromptBytes/1_000_000)
+			return nil, call.Invalid("the prompt is over %d MB, which is more than any model reads", MaxPromptBytes/1_000_000)
 		case t != nil && !(*t >= 0 && *t <= MaxTemperature):
-			return nil, invalid("temperature must be from 0 to %d, not %g", MaxTemperature, *t)
+			return nil, call.Invalid("temperature must be from 0 to %d, not %g", MaxTemperature, *t)
 		case req.MaxOutputTokens < 0:
-			return nil, invalid("max_output_tokens must be positive, not %d", req.MaxOutputTokens)
+			return nil, call.Invalid("max_output_tokens must be positive, not %d", req.MaxOutputTokens)
 		}
-		if err := c.pickModel(ctx, TaskText, req.ModelOptions, providers.CanText); err != nil {
+		if err := c.pickModel(ctx, call.TaskText, req.ModelOptions, providers.CanText); err != nil {
 			return nil, err
 		}
 		request := providers.Request{
 			Parts: []providers.Part{{Text: req.Prompt}}, System: req.System, Temperature: req.Temperature,
 			MaxOutputTokens: req.MaxOutputTokens, JSONSchema: req.JSONSchema, Grounding: req.Grounding,
 		}
-		if req.Temperature != nil && c.model.facts().IgnoresTemperature {
-			c.warn("%s ignores temperature, so it was not sent", c.model.ID)
+		if req.Temperature != nil && c.model.Facts().IgnoresTemperature {
+			c.Warn("%s ignores temperature, so it was not sent", c.model.ID)
 			request.Temperature = nil
 		}
-		result, err := c.ask(ctx, request, c.model.expectedInput(request, 0), quickTimeout)
+		result, err := c.ask(ctx, request, c.model.ExpectedInput(request, 0), call.QuickTimeout)
 		if err == nil {
 			result.Temperature = cmp.Or(req.Temperature, new(float64(defaultTemperature)))
 		}
@@ -93,88 +96,88 @@ type AnalyzeImageRequest struct {
 	// Prompt defaults to asking for a description.
 	Prompt     string          `json:"prompt"`
 	JSONSchema json.RawMessage `json:"json_schema"`
-	ModelOptions
+	models.ModelOptions
 }
 
 // AnalyzeImage returns what a model says about the pictures.
-func (e *Engine) AnalyzeImage(ctx context.Context, by Caller, req AnalyzeImageRequest) (*TextResult, error) {
-	return perform(ctx, e, by, "analyze_image", func(ctx context.Context, c *call) (*TextResult, error) {
+func (e *Engine) AnalyzeImage(ctx context.Context, by call.Caller, req AnalyzeImageRequest) (*TextResult, error) {
+	return performPaid(ctx, e, by, "analyze_image", func(ctx context.Context, c *paidCall) (*TextResult, error) {
 		if n := len(req.Images); n == 0 || n > maxAnalyzedImages {
-			return nil, invalid("images must list from 1 to %d images, not %d", maxAnalyzedImages, n)
+			return nil, call.Invalid("images must list from 1 to %d images, not %d", maxAnalyzedImages, n)
 		}
-		if err := c.pickModel(ctx, TaskAnalyze, req.ModelOptions, providers.CanAnalyzeImage); err != nil {
+		if err := c.pickModel(ctx, call.TaskAnalyze, req.ModelOptions, providers.CanAnalyzeImage); err != nil {
 			return nil, err
 		}
-		parts, err := c.imageParts(ctx, req.Images, c.settings.MaxLongEdge)
+		parts, err := c.in.ImageParts(ctx, req.Images, c.Settings.MaxLongEdge, c.model.Backend)
 		if err != nil {
 			return nil, err
 		}
 		prompt := providers.Part{Text: cmp.Or(strings.TrimSpace(req.Prompt), describeImages)}
 		request := providers.Request{Parts: append(parts, prompt), JSONSchema: req.JSONSchema}
-		return c.ask(ctx, request, c.model.expectedInput(request, len(parts)), quickTimeout)
+		return c.ask(ctx, request, c.model.ExpectedInput(request, len(parts)), call.QuickTimeout)
 	})
 }
 
 // ask pays for one answer in words. expected is the request's input; ask adds the output.
-func (c *call) ask(ctx context.Context, request providers.Request, expected providers.Usage, timeout time.Duration) (*TextResult, error) {
+func (c *paidCall) ask(ctx context.Context, request providers.Request, expected providers.Usage, timeout time.Duration) (*TextResult, error) {
 	if err := checkSchema(request.JSONSchema); err != nil {
 		return nil, err
 	}
 	request.Output = providers.Text
 	asked := request.MaxOutputTokens
-	request.MaxOutputTokens = cmp.Or(asked, defaultOutputTokens)
-	if most := c.model.facts().MaxOutputTokens; most > 0 && request.MaxOutputTokens > most {
+	request.MaxOutputTokens = cmp.Or(asked, models.DefaultOutputTokens)
+	if most := c.model.Facts().MaxOutputTokens; most > 0 && request.MaxOutputTokens > most {
 		if request.MaxOutputTokens = most; asked > 0 {
-			c.warn("%s writes at most %d tokens", c.model.ID, most)
+			c.Warn("%s writes at most %d tokens", c.model.ID, most)
 		}
 	}
 	expected.Output = int64(request.MaxOutputTokens)
-	holds, err := c.hold(ctx, expected, 1)
-	if err != nil || c.model.dryRun {
+	holds, err := c.tab.Hold(ctx, expected, 1)
+	if err != nil || c.model.DryRun {
 		return &TextResult{}, err
 	}
-	c.progress("Waiting for %s", c.model.ID)
-	got, err := holds[0].generate(ctx, timeout, request)
+	c.Progress("Waiting for %s", c.model.ID)
+	got, err := c.generate(ctx, holds[0], timeout, request)
 	if err != nil {
 		return nil, err
 	}
 	defer got.discard()
-	return c.textResult(ctx, request, got.Reply, holds[0])
+	return c.textResult(ctx, request, got.Reply, c.payer(holds[0]))
 }
 
 func checkSchema(schema json.RawMessage) error {
 	if len(schema) > 0 && json.Unmarshal(schema, new(map[string]json.RawMessage)) != nil {
-		return invalid(`json_schema must be a JSON object, such as {"type":"object","properties":{…}}`)
+		return call.Invalid(`json_schema must be a JSON object, such as {"type":"object","properties":{…}}`)
 	}
 	return nil
 }
 
-func (c *call) textResult(ctx context.Context, request providers.Request, reply providers.Reply, paidBy *hold) (*TextResult, error) {
-	code := shortfall(providers.Text, reply)
+func (c *paidCall) textResult(ctx context.Context, request providers.Request, reply providers.Reply, paidBy *output.Payer) (*TextResult, error) {
+	code := spend.MissingOutputCode(providers.Text, reply)
 	switch {
 	case code != "" && reply.Finish == providers.Truncated:
-		return nil, errorf(code, "the model spent all %d output tokens on thinking; ask something simpler, or in generate_text raise max_output_tokens", request.MaxOutputTokens)
+		return nil, call.Errorf(code, "the model spent all %d output tokens on thinking; ask something simpler, or in generate_text raise max_output_tokens", request.MaxOutputTokens)
 	case code != "":
 		return nil, refusal(code, "text", reply)
 	case reply.Finish != providers.Stopped:
-		c.warn("the answer is cut off: %s", remark(reply.Reason))
+		c.Warn("the answer is cut off: %s", remark(reply.Reason))
 	case len(request.JSONSchema) > 0 && !json.Valid([]byte(reply.Text)):
-		c.warn("the answer is not valid JSON, although a schema was given")
+		c.Warn("the answer is not valid JSON, although a schema was given")
 	}
 	result := &TextResult{Text: reply.Text, Whole: reply.Text, Truncated: reply.Finish != providers.Stopped, Sources: reply.Sources}
 	if len(reply.Text) <= maxAnswerBytes {
 		return result, nil
 	}
 
-	content := c.engine.store.NewSpool()
+	content := c.out.NewSpool()
 	defer content.Discard()
 	_, _ = io.WriteString(content, reply.Text)
-	file := File{Path: filepath.Join(c.settings.OutputDir, files.UniqueName()+".txt"), Format: "txt"}
-	if _, err := c.save(ctx, content, file, false, paidBy); err != nil {
-		c.warn("the answer is long and is returned whole: %v", err)
+	file := output.File{Path: filepath.Join(c.Settings.OutputDir, files.UniqueName()+".txt"), Format: "txt"}
+	if _, err := c.out.Save(ctx, content, file, false, paidBy); err != nil {
+		c.Warn("the answer is long and is returned whole: %v", err)
 		return result, nil
 	}
 	result.TextPath, result.Text = file.Path, fmt.Sprintf("%.*s", excerptRunes, reply.Text)
-	c.warn("the answer is long: text holds only its start, and text_path all of it")
+	c.Warn("the answer is long: text holds only its start, and text_path all of it")
 	return result, nil
 }

@@ -80,7 +80,7 @@ func pollJob(ctx context.Context, out *printer, eng engineFunc, req engine.GetJo
 		if outcome, err = eng().GetJob(ctx, req); err != nil {
 			return outcome, answer, err
 		}
-		if answer, err = outcome.JobResult(); err != nil || answer.Status != string(usage.JobRunning) {
+		if answer, err = engine.JobResultOf(outcome); err != nil || answer.Status != string(usage.JobRunning) {
 			return outcome, answer, err
 		}
 		progress(answer.Progress)

@@ -1,0 +1,34 @@
+package call
+
+import (
+	"time"
+
+	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/usage"
+)
+
+// Bill is what a call cost: an estimate at paid-tier rates.
+type Bill struct {
+	Model   string            `json:"model"`
+	Backend providers.Backend `json:"backend"`
+	Usage   usage.Tokens      `json:"usage"`
+	// Cost is nil when the model is unpriced.
+	Cost   *usage.Money `json:"cost_usd"`
+	DryRun bool         `json:"dry_run,omitempty"`
+	// Estimate is what the real call would hold. It is set on a dry run of a priced model.
+	Estimate *usage.Money `json:"estimate_usd,omitempty"`
+	// Budget is set when there is a limit.
+	Budget *Budget `json:"budget,omitempty"`
+}
+
+// Budget is where today's spending stands. Limit and Left are nil without a limit.
+type Budget struct {
+	Limit    *usage.Money `json:"limit_usd"`
+	Spent    usage.Money  `json:"spent_usd"`
+	Held     usage.Money  `json:"held_usd"`
+	Left     *usage.Money `json:"left_usd"`
+	Paused   bool         `json:"paused,omitempty"`
+	ResetsAt time.Time    `json:"resets_at"`
+	// Problem says why paid calls are refused, when the limit does not parse.
+	Problem string `json:"problem,omitempty"`
+}

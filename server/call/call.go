@@ -1,0 +1,75 @@
+// Package call holds the values that every part of an operation shares: the
+// caller, the settings, the report and the errors. It does no work of its own.
+package call
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/gemdeck/gemdeck/usage"
+)
+
+// Caller is who asked for an operation. The zero value will do.
+type Caller struct {
+	// Client names the agent in the ledger.
+	Client string
+	// Root is the caller's project folder, where relative paths start.
+	Root string
+	// Progress, if set, is told what the call is doing, from any goroutine.
+	Progress func(doing string)
+}
+
+// Report is the part that all results of work share.
+type Report struct {
+	// Bill is nil for local tools.
+	*Bill
+	Warnings []string `json:"warnings"`
+}
+
+// ReportPart lets whoever frames an operation fill in the report of any result.
+func (r *Report) ReportPart() *Report { return r }
+
+// Result is a pointer to a struct that embeds [Report].
+type Result interface{ ReportPart() *Report }
+
+// Call is one run of one operation: who asked, under which settings, and what
+// they are to be told. It can reach no file, model or money.
+type Call struct {
+	// ID groups the call's charges and outputs in the ledger, and names its job.
+	ID       string
+	Tool     string
+	Caller   Caller
+	Settings Settings
+
+	mu       sync.Mutex
+	warnings []string
+}
+
+// Warn adds to the result's warnings, each once.
+func (c *Call) Warn(format string, args ...any) {
+	warning := fmt.Sprintf(format, args...)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !slices.Contains(c.warnings, warning) {
+		c.warnings = append(c.warnings, warning)
+	}
+}
+
+// Warnings returns the warnings so far, and never nil.
+func (c *Call) Warnings() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return append([]string{}, c.warnings...)
+}
+
+// Progress says what the call is doing. A job stores it, so it holds no prompt or path.
+func (c *Call) Progress(format string, args ...any) {
+	if c.Caller.Progress != nil {
+		c.Caller.Progress(fmt.Sprintf(format, args...))
+	}
+}
+
+// OpenLedger returns the shared ledger, opening it on first use.
+type OpenLedger func(context.Context) (*usage.Ledger, error)

@@ -1,0 +1,70 @@
+package call
+
+import (
+	"context"
+	"time"
+
+	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/usage"
+)
+
+// Config supplies settings and credentials. It is asked on every call, so that
+// a running server follows changes.
+type Config interface {
+	Settings() (Settings, error)
+	// Credential returns a Credential without Source when the backend has none.
+	Credential(ctx context.Context, backend providers.Backend) (Credential, error)
+}
+
+// Settings are the owner's choices at one moment.
+type Settings struct {
+	// Limit is the daily budget; nil means none. LimitErr, a limit that does
+	// not parse, refuses paid calls.
+	Limit    *usage.Money
+	LimitErr error
+	Paused   bool
+	Zone     *time.Location
+
+	Backend   providers.Backend
+	Models    map[Task]Default
+	Overrides map[string]providers.Override
+	BaseURLs  map[providers.Backend]string
+	Retries   int
+
+	OutputDir, ProjectDir string
+	AllowedRoots          []string
+	AllowPrivateURLs      bool
+	// MaxLongEdge bounds images sent for analysis; 0 keeps their size.
+	MaxLongEdge int
+
+	// Wait is how long a call runs before it is handed off as a job.
+	Wait       time.Duration
+	NoUsageLog bool
+}
+
+// Default is the model for a task when a call names none.
+type Default struct {
+	Model  string `json:"model"`
+	Source string `json:"source"`
+	// ByOwner is set when the owner chose it, which accepts a premium price.
+	// An agent or a repository's .env file cannot.
+	ByOwner bool `json:"-"`
+}
+
+// Credential opens one backend.
+type Credential struct {
+	Backend                 providers.Backend
+	Key                     string
+	Project, Location, File string // Vertex
+	// Source tells people where it comes from.
+	Source string
+}
+
+// ReadSettings returns the settings of this moment.
+func ReadSettings(config Config) (Settings, error) {
+	settings, err := config.Settings()
+	if err != nil {
+		return settings, Invalid("gemdeck's settings are unusable: %v", err)
+	}
+	return settings, nil
+}

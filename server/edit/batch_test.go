@@ -1,0 +1,55 @@
+package edit_test
+
+import (
+	"context"
+	"encoding/base64"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/gemdeck/gemdeck/imaging"
+	"github.com/gemdeck/gemdeck/server/call"
+	"github.com/gemdeck/gemdeck/server/edit"
+	"github.com/gemdeck/gemdeck/server/engine/enginetest"
+	"github.com/gemdeck/gemdeck/server/files"
+)
+
+func TestBatchGivesEachInputItsOwnResult(t *testing.T) {
+	r := enginetest.New(t)
+	for _, name := range []string{"in [1]/A.JPG", "in [1]/a.png", "in [1]/.hidden.png", "in [1]/deep/a.bmp"} {
+		r.WritePicture(name, enginetest.Gradient(60, 40))
+	}
+	r.Write("in [1]/cut.png", r.Read("in [1]/a.png")[:80])
+	r.Write("in [1]/notes.txt", []byte("notes"))
+	result := r.Must(r.BatchProcess(t.Context(), call.Caller{}, edit.BatchProcessRequest{
+		InputPath: "in [1]", InputPaths: []string{"*/**/*.BMP", "in [1]/a.png"}, OutputDir: "out",
+		Operations: edit.BatchOperations{Resize: &edit.Resize{Width: 20, Height: 20}, Format: "png", Suffix: "_s"},
+	}))
+	var pairs []string
+	for _, file := range result.Images {
+		r.WantPicture(file.Path, imaging.PNG, 20, 20)
+		pairs = append(pairs, filepath.Base(file.Source)+" "+filepath.Base(file.Path))
+	}
+	if want := []string{"A.JPG A_s.png", "a.png a_s-2.png", "a.bmp a_s-3.png"}; !slices.Equal(pairs, want) {
+		t.Errorf("made %q, want %q", pairs, want)
+	}
+	if len(result.Failed) != 1 || result.Failed[0].Source != r.Path("in [1]/cut.png") || result.Failed[0].Error.Code != call.InvalidInput {
+		t.Errorf("failed: %+v", result.Failed)
+	}
+}
+
+func TestACancelledBatchReportsWhatItSaved(t *testing.T) {
+	r := enginetest.New(t)
+	uri := "data:;base64," + base64.StdEncoding.EncodeToString(r.Encoded(enginetest.Gradient(8, 8), imaging.PNG))
+	var sources []string
+	for range 200 {
+		sources = append(sources, "data:x"+files.UniqueName()+uri[len("data:"):])
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	result := r.Must(r.BatchProcess(ctx, call.Caller{Progress: func(string) { cancel() }}, edit.BatchProcessRequest{InputPaths: sources, OutputDir: "out"}))
+	if written, _ := os.ReadDir(r.Path("out")); len(written) != len(result.Images) || len(result.Failed) != 200-len(written) || len(written) == 200 {
+		t.Errorf("%d files, %d reported and %d failed", len(written), len(result.Images), len(result.Failed))
+	}
+}

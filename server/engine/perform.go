@@ -1,0 +1,70 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+
+	"github.com/gemdeck/gemdeck/server/call"
+	"github.com/gemdeck/gemdeck/server/files"
+	"github.com/gemdeck/gemdeck/server/input"
+	"github.com/gemdeck/gemdeck/server/jobs"
+	"github.com/gemdeck/gemdeck/server/output"
+)
+
+// frame is what every operation starts with.
+type frame struct {
+	*call.Call
+	job *jobs.Job
+	in  input.Loader
+	out output.Writer
+}
+
+// perform runs an operation as a job, under the settings of the moment, and completes its report.
+func perform[R call.Result](ctx context.Context, e *Engine, by call.Caller, tool string, work func(context.Context, frame) (R, error)) (R, error) {
+	return jobs.Do(ctx, e.jobs, tool, by.Client, func(ctx context.Context, job *jobs.Job) (none R, err error) {
+		settings, err := e.settings()
+		if err != nil {
+			return none, err
+		}
+		by.Progress = job.Track(by.Progress)
+		c, scope := &call.Call{ID: job.ID, Tool: tool, Caller: by, Settings: settings}, e.scope(settings, by)
+		result, err := recovering(ctx, work, frame{
+			Call: c, job: job, in: input.Loader{Scope: scope, Lanes: e.lanes, Warn: c.Warn}, out: e.store.Writer(c, scope),
+		})
+		if err != nil {
+			return none, call.AsError(err)
+		}
+		result.ReportPart().Warnings = c.Warnings()
+		return result, nil
+	})
+}
+
+// recovering returns a panic in work as its error.
+func recovering[Arg, R any](ctx context.Context, work func(context.Context, Arg) (R, error), arg Arg) (_ R, err error) {
+	defer call.RecoverToError(&err)
+	return work(ctx, arg)
+}
+
+func (e *Engine) scope(settings call.Settings, by call.Caller) files.Scope {
+	workDir := e.opts.WorkDir
+	if filepath.Dir(workDir) == workDir { // desktop apps start their servers in /
+		workDir = ""
+	}
+	return files.Scope{
+		Base:             cmp.Or(settings.ProjectDir, by.Root, workDir, settings.OutputDir),
+		UserHome:         e.opts.UserHome,
+		Roots:            withOutputs(settings),
+		AllowPrivateURLs: settings.AllowPrivateURLs,
+		Store:            e.store.Files(),
+	}
+}
+
+// withOutputs lets a confined agent use the folder that its unnamed results go to.
+func withOutputs(settings call.Settings) []string {
+	if len(settings.AllowedRoots) == 0 {
+		return nil
+	}
+	return append(slices.Clone(settings.AllowedRoots), settings.OutputDir)
+}

@@ -1,0 +1,80 @@
+package input
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"sync/atomic"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gemdeck/gemdeck/imaging"
+	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
+)
+
+// MaxInlineBytes of media fill the API's 100 MB request once they are base64.
+const MaxInlineBytes = 70_000_000
+
+// ImageParts loads pictures for a model: upright, without metadata, at most maxEdge a side.
+func (l Loader) ImageParts(ctx context.Context, sources []string, maxEdge int, backend providers.Backend) ([]providers.Part, error) {
+	parts := make([]providers.Part, len(sources))
+	var total atomic.Int64
+	loading, loadCtx := errgroup.WithContext(ctx)
+	for i, source := range sources {
+		loading.Go(func() (err error) {
+			defer call.RecoverToError(&err)
+			if parts[i], err = l.imagePart(loadCtx, source, maxEdge, backend); err != nil || parts[i].Data == nil {
+				return err
+			}
+			if total.Add(parts[i].Data.Size()) > MaxInlineBytes {
+				return call.Invalid("the images come to more than the %s that a request carries; send fewer or smaller ones", humanize.Bytes(MaxInlineBytes))
+			}
+			return nil
+		})
+	}
+	if err := loading.Wait(); err != nil {
+		return nil, err
+	}
+	return parts, nil
+}
+
+func (l Loader) imagePart(ctx context.Context, source string, maxEdge int, backend providers.Backend) (providers.Part, error) {
+	if InCloudStorage(source) {
+		return l.storedImage(ctx, source, backend)
+	}
+	in, err := l.OpenImage(ctx, source)
+	if err != nil {
+		return providers.Part{}, err
+	}
+	defer in.Close()
+	return l.PartOf(ctx, in, maxEdge, backend)
+}
+
+// PartOf is [Loader.ImageParts] for one picture that is already open.
+func (l Loader) PartOf(ctx context.Context, in Picture, maxEdge int, backend providers.Backend) (providers.Part, error) {
+	leave, err := l.Lanes.Enter(ctx, in.Weight())
+	if err != nil {
+		return providers.Part{}, err
+	}
+	defer leave()
+	data, sent, err := imaging.ForUpload(in.Data, maxEdge)
+	if err != nil {
+		return providers.Part{}, in.Blame(err)
+	}
+	if most := backend.Descriptor().MaxImageBytes; most > 0 && len(data) > most {
+		return providers.Part{}, call.Invalid("%s comes to %s, and backend %s takes images of up to %s; convert it to JPEG, give a gs:// address, or use backend gemini",
+			in.Name, humanize.Bytes(uint64(len(data))), backend, humanize.Bytes(uint64(most)))
+	}
+	return providers.Part{MIME: sent.Format.MIME(), Data: io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))}, nil
+}
+
+// storedImage refers to a picture in Cloud Storage, which the service fetches as it is.
+func (l Loader) storedImage(ctx context.Context, address string, backend providers.Backend) (providers.Part, error) {
+	m, err := OpenMedium(ctx, l.Scope, address)
+	if err != nil {
+		return providers.Part{}, err
+	}
+	return m.Part, m.Check(providers.Image, backend)
+}

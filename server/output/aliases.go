@@ -1,0 +1,4 @@
+package output
+
+// OutputOptions is the former name of [Options].
+type OutputOptions = Options

@@ -1,0 +1,70 @@
+package output
+
+import (
+	"context"
+	"io"
+	"path/filepath"
+
+	"github.com/gemdeck/gemdeck/imaging"
+	"github.com/gemdeck/gemdeck/server/call"
+	"github.com/gemdeck/gemdeck/server/files"
+)
+
+// Rescue keeps a paid result that cannot be put at file.Path, and returns the error that says where it is.
+func (w Writer) Rescue(ctx context.Context, content *files.Spool, file File, paidBy *Payer, cause error) error {
+	kept, err := w.keepRescued(ctx, content, file, paidBy)
+	if err != nil {
+		return call.Errorf(call.FileWriteError, "cannot write %s (%v), nor a rescue copy (%v); free some disk space", file.Path, cause, err)
+	}
+	return call.Errorf(call.FileWriteError, "cannot write %s (%v). The paid result is saved at %s; use that instead of repeating the call", file.Path, cause, kept)
+}
+
+// Salvage keeps the media that arrived whole before a reply broke, and adds their places to its failure.
+// They do not get the name asked for, since only the rest of the reply could tell a draft from a final.
+func (w Writer) Salvage(ctx context.Context, spools []*files.Spool, paidBy *Payer, failure error) error {
+	for _, spool := range spools {
+		file, whole := wholeResult(spool.Data())
+		if !whole {
+			continue
+		}
+		if kept, err := w.keepRescued(ctx, spool, file, paidBy); err == nil {
+			failure = call.Errorf(call.AsError(failure).Code, "%v. A result had arrived whole, and is saved at %s; look at it before repeating the call", failure, kept)
+		}
+	}
+	return failure
+}
+
+func (w Writer) keepRescued(ctx context.Context, content *files.Spool, file File, paidBy *Payer) (path string, err error) {
+	if file.Path, err = w.store.files.Rescue(content.Data(), filepath.Base(file.Path)); err == nil {
+		file.Bytes = content.Data().Size()
+		w.record(ctx, file, paidBy)
+	}
+	return file.Path, err
+}
+
+// wholeResult describes a picture or a speech, and reports whether all of it is there.
+func wholeResult(data *io.SectionReader) (File, bool) {
+	if wav, _ := files.ParseWAV(data); wav.Whole {
+		return File{Path: "speech.wav", Format: "wav"}, true
+	}
+	_, info, err := imaging.Decode(data)
+	return File{Path: "picture" + info.Format.Ext(), Width: info.Width, Height: info.Height, Format: string(info.Format)}, err == nil
+}
+
+// Tidy clears up after killed processes, in the home and in dir, once each.
+func (s *Store) Tidy(dir string) {
+	if _, done := s.tidied.LoadOrStore(s.home, nil); !done {
+		s.background(s.sweep)
+	}
+	if _, done := s.tidied.LoadOrStore(dir, nil); !done {
+		s.background(func(context.Context) { files.Tidy(dir) })
+	}
+}
+
+// sweep rescues the pictures and speech that a killed process had received and not yet saved.
+func (s *Store) sweep(context.Context) {
+	s.files.Sweep(func(data *io.SectionReader) bool {
+		_, whole := wholeResult(data)
+		return whole
+	})
+}

@@ -1,0 +1,204 @@
+package spend
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
+	"github.com/gemdeck/gemdeck/usage"
+)
+
+// MaxRetryDelay is the longest wait that an API may ask for and get.
+const MaxRetryDelay = 90 * time.Second
+
+// Hold is the money set aside for one request. It ends settled, released or unknown.
+type Hold struct {
+	tab      *Tab
+	ledger   *usage.Ledger // nil when the call goes unrecorded
+	id       usage.CallID
+	estimate *usage.Money
+	rates    *providers.Price // those of the estimate
+	// out is set from when a request leaves until it is known what came of it.
+	out    bool
+	ending sync.Once
+}
+
+// ID names the request in the ledger. It is zero when the call goes unrecorded.
+func (h *Hold) ID() usage.CallID { return h.id }
+
+// Estimate is the amount held, or nil when the model is unpriced.
+func (h *Hold) Estimate() *usage.Money { return h.estimate }
+
+// Generate sends the request and settles the hold by its reply. Each attempt gets a sink of its own from newSink.
+func (h *Hold) Generate(ctx context.Context, timeout time.Duration, req providers.Request, newSink func() providers.Sink) (reply providers.Reply, err error) {
+	req.Model = h.tab.model.ID
+	if h.tab.call.Settings.Limit != nil {
+		req.Ceiling = h.rates
+	}
+	err = h.send(ctx, timeout, func(ctx context.Context) (err error) {
+		req.Sink = newSink()
+		reply, err = h.tab.provider.Generate(ctx, req)
+		return err
+	})
+	if err == nil {
+		h.Settle(ctx, reply, MissingOutputCode(req.Output, reply))
+	}
+	return reply, err
+}
+
+// StartVideo orders a video. The hold stays open until the caller settles it or gives up.
+func (h *Hold) StartVideo(ctx context.Context, req providers.VideoRequest) (operation string, err error) {
+	err = h.send(ctx, call.SlowTimeout, func(ctx context.Context) (err error) {
+		operation, err = h.tab.provider.(providers.VideoMaker).StartVideo(ctx, req)
+		return err
+	})
+	return operation, err
+}
+
+// send makes the billed request, and repeats it only after a failure that is
+// known to be unbilled. Cancelling ctx stops a request that has not left, never
+// one that has. A failure ends the hold; after success the caller settles it.
+func (h *Hold) send(ctx context.Context, timeout time.Duration, request func(context.Context) error) error {
+	lasting := context.WithoutCancel(ctx)
+	for attempt := 0; ; attempt++ {
+		if err := h.markSent(ctx); err != nil {
+			h.release(lasting, err)
+			return err
+		}
+		sending, cancel := context.WithTimeout(lasting, timeout)
+		h.out = true
+		err := request(sending)
+		cancel()
+		if err == nil {
+			return nil
+		}
+		failure, explained := errors.AsType[*providers.Error](err)
+		if !explained || failure.MaybeBilled {
+			return h.GiveUp(lasting, err)
+		}
+		h.out = false
+		if failure.Retryable && attempt < h.tab.call.Settings.Retries && failure.RetryAfter <= MaxRetryDelay {
+			err = h.waitToRetry(ctx, cmp.Or(failure.RetryAfter, call.RetryDelay(attempt)))
+		}
+		if err != nil {
+			h.release(lasting, err)
+			return err
+		}
+	}
+}
+
+// markSent is the last check before a request leaves, and records that it has.
+func (h *Hold) markSent(ctx context.Context) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	settings, err := call.ReadSettings(h.tab.spender.config)
+	if err != nil {
+		return err
+	}
+	if err := checkAllowed(settings, h.tab.model.ID, h.estimate); err != nil || h.ledger == nil {
+		return err
+	}
+	if err := h.ledger.MarkSent(context.WithoutCancel(ctx), h.id); err != nil && settings.Limit != nil {
+		return unenforceable(err)
+	} else if err != nil {
+		h.tab.call.Warn("this call is missing from the ledger: %v", err)
+	}
+	return nil
+}
+
+func (h *Hold) waitToRetry(ctx context.Context, delay time.Duration) error {
+	h.tab.call.Progress("The API is busy; trying again in %v", delay.Round(time.Second))
+	if h.ledger != nil {
+		_ = h.ledger.MarkUnsent(context.WithoutCancel(ctx), h.id) // staying "sent" errs on the safe side
+	}
+	return call.Sleep(ctx, delay+rand.N(delay/10+1)) // spread, so that a batch does not return at once
+}
+
+// Settle prices the reply. code says how it fell short of what was asked, if it did.
+func (h *Hold) Settle(ctx context.Context, reply providers.Reply, code call.Code) {
+	t := h.tab
+	served, price, priced := t.model.ServedBy(reply.ModelVersion)
+	settlement := usage.Settlement{Model: served, Cost: h.estimate, ErrorCode: string(code)}
+	if reply.Usage != nil {
+		settlement.Tokens = usage.Tokens(*reply.Usage)
+	}
+	switch {
+	case reply.ReportedCost != nil:
+		settlement.Cost = new(usage.Money(*reply.ReportedCost))
+	case priced && reply.Usage != nil:
+		settlement.Cost, settlement.Rates = new(usage.Money(price.Cost(*reply.Usage))), price.Rates()
+	case priced:
+		t.call.Warn("the reply gave no usage, so the call counts at its estimate")
+	}
+	t.add(settlement.Cost, settlement.Tokens)
+	if t.call.Settings.NoUsageLog {
+		settlement = usage.Settlement{Cost: settlement.Cost}
+	}
+	h.end(func() error { return h.ledger.Settle(context.WithoutCancel(ctx), h.id, settlement) })
+}
+
+// release frees the money of a request that was certainly not billed.
+func (h *Hold) release(ctx context.Context, cause error) {
+	h.end(func() error { return h.ledger.Release(ctx, h.id, string(call.AsError(cause).Code)) })
+}
+
+// GiveUp counts a request that may have been billed at its estimate.
+func (h *Hold) GiveUp(ctx context.Context, cause error) error {
+	code := call.AsError(cause).Code
+	h.tab.add(h.estimate, usage.Tokens{})
+	h.end(func() error { return h.ledger.MarkUnknown(ctx, h.id, string(code)) })
+	return call.Errorf(code, "%s. The request may have been billed, so it was not repeated and counts at its estimate (%s)",
+		strings.TrimSuffix(cause.Error(), "."), priceTag(h.estimate))
+}
+
+// abandon ends a hold that its call left open: one that was never used, or whose call panicked.
+func (h *Hold) abandon(ctx context.Context, cause error) {
+	if h.out {
+		_ = h.GiveUp(ctx, cause) // the call reports the cause itself
+	} else {
+		h.release(ctx, cause)
+	}
+}
+
+// end writes the hold's last state, once. A ledger that fails now must not cost the user the result.
+func (h *Hold) end(record func() error) {
+	h.ending.Do(func() {
+		defer h.tab.spender.inFlight.Add(-1)
+		h.out = false
+		if h.ledger == nil {
+			return
+		}
+		// A video's hold may have been settled by a process that died before it could say so.
+		if err := record(); err != nil && !errors.Is(err, usage.ErrEnded) {
+			h.tab.call.Warn("the ledger could not be updated, so this call counts there at its estimate: %v", err)
+		}
+	})
+}
+
+func priceTag(amount *usage.Money) string {
+	if amount == nil {
+		return "an unknown price"
+	}
+	return amount.String()
+}
+
+// MissingOutputCode returns the code for a reply that lacks what was asked, or "".
+func MissingOutputCode(wanted providers.Modality, reply providers.Reply) call.Code {
+	wantsMedia := wanted != providers.Text
+	switch {
+	case wantsMedia && len(reply.Media) > 0, !wantsMedia && reply.Text != "":
+		return ""
+	case reply.Finish == providers.Blocked:
+		return call.ContentBlocked
+	case wanted == providers.Image:
+		return call.NoImagesGenerated
+	}
+	return call.APIError
+}

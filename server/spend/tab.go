@@ -1,0 +1,155 @@
+package spend
+
+import (
+	"cmp"
+	"context"
+	"sync"
+
+	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
+	"github.com/gemdeck/gemdeck/server/models"
+	"github.com/gemdeck/gemdeck/usage"
+)
+
+// Tab is one call's spending on one model. Its holds may be used at the same time.
+type Tab struct {
+	spender  *Spender
+	call     *call.Call
+	model    *models.Model
+	provider providers.Provider // nil until Connect
+	estimate *usage.Money
+	holds    []*Hold
+
+	mu       sync.Mutex
+	billed   bool
+	unpriced bool
+	cost     usage.Money
+	tokens   usage.Tokens
+}
+
+// Open begins a call's spending. The caller closes the tab, however the call ends.
+func (s *Spender) Open(c *call.Call, model *models.Model) *Tab {
+	return &Tab{spender: s, call: c, model: model}
+}
+
+// Hold sets aside the price of the expected usage for each of count requests,
+// all or none. A dry run gets no holds and no error.
+func (t *Tab) Hold(ctx context.Context, expected providers.Usage, count int) ([]*Hold, error) {
+	return t.HoldWithFee(ctx, expected, 0, count)
+}
+
+// HoldWithFee is [Tab.Hold] for a request that costs fee nano-dollars besides its tokens.
+func (t *Tab) HoldWithFee(ctx context.Context, expected providers.Usage, fee int64, count int) ([]*Hold, error) {
+	var estimate *usage.Money
+	var rates *providers.Price
+	if price, ok := t.model.Price(); ok {
+		estimate, rates = new(usage.Money(price.Cost(expected)+fee)), new(price.For(expected))
+		t.estimate = new(*estimate * usage.Money(count))
+	} else if backend := t.model.Backend.Descriptor(); backend.ReportsCost {
+		t.call.Warn("%s has no known price, so its cost is known only once %s reports it", t.model.ID, backend.Title)
+	} else {
+		t.call.Warn("%s has no known price, so its cost is reported as unpriced", t.model.ID)
+	}
+	needsConsent := t.model.NeedsConsent()
+	switch {
+	case t.model.DryRun && needsConsent:
+		t.call.Warn("%s is a premium model: the real call needs confirm_paid", t.model.ID)
+		return nil, nil
+	case t.model.DryRun:
+		return nil, nil
+	case needsConsent:
+		return nil, call.Errorf(call.ConfirmationRequired, "%s is a premium model, and this call is estimated at %s; "+
+			"if the user agrees, repeat it with confirm_paid: true (--confirm-paid in a shell)", t.model.ID, priceTag(t.estimate))
+	}
+
+	charges := make([]usage.Charge, count)
+	for i := range charges {
+		charges[i] = t.charge(estimate)
+	}
+	ids, err := t.reserve(ctx, charges)
+	if err != nil {
+		return nil, err
+	}
+	holds := make([]*Hold, count)
+	for i := range holds {
+		holds[i] = &Hold{tab: t, estimate: estimate, rates: rates}
+		if ids != nil {
+			holds[i].id = ids[i]
+			holds[i].ledger, _ = t.spender.ledger(ctx) // open, since it gave the ids
+		}
+	}
+	t.track(holds...)
+	return holds, nil
+}
+
+// Resume returns the hold of a request that another process sent and did not settle.
+func (t *Tab) Resume(ctx context.Context, id usage.CallID, estimate *usage.Money) (*Hold, error) {
+	ledger, err := t.spender.ledger(ctx)
+	if err != nil {
+		return nil, err
+	}
+	h := &Hold{tab: t, ledger: ledger, id: id, estimate: estimate, out: true}
+	t.track(h)
+	return h, nil
+}
+
+// track counts holds as in flight until they end, which the call's own end makes sure of.
+func (t *Tab) track(holds ...*Hold) {
+	t.spender.inFlight.Add(int32(len(holds)))
+	t.holds = append(t.holds, holds...)
+}
+
+func (t *Tab) charge(estimate *usage.Money) usage.Charge {
+	if t.call.Settings.NoUsageLog {
+		return usage.Charge{Group: t.call.ID, Estimate: estimate}
+	}
+	return usage.Charge{
+		Group: t.call.ID, Estimate: estimate,
+		Tool: t.call.Tool, Model: t.model.ID, Backend: string(t.model.Backend), Client: t.call.Caller.Client,
+	}
+}
+
+func (t *Tab) add(cost *usage.Money, tokens usage.Tokens) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.billed, t.tokens = true, t.tokens.Plus(tokens)
+	if cost == nil {
+		t.unpriced = true
+	} else {
+		t.cost += *cost
+	}
+}
+
+// Close ends the holds that are still open, and returns the bill. That is nil for a failure that cost nothing.
+func (t *Tab) Close(ctx context.Context, failure error) *call.Bill {
+	for _, h := range t.holds {
+		h.abandon(ctx, cmp.Or(failure, context.Canceled))
+	}
+	if failure != nil && !t.billed {
+		if len(t.holds) == 0 && !t.model.DryRun {
+			t.recordRefusal(ctx, call.AsError(failure).Code)
+		}
+		return nil
+	}
+	bill := &call.Bill{Model: t.model.ID, Backend: t.model.Backend, Usage: t.tokens, DryRun: t.model.DryRun}
+	if !t.unpriced {
+		bill.Cost = &t.cost
+	}
+	if bill.DryRun {
+		bill.Estimate = t.estimate
+	}
+	if t.call.Settings.Limit != nil {
+		bill.Budget, _ = t.spender.Budget(ctx, t.call.Settings) // the result matters more than this courtesy
+	}
+	return bill
+}
+
+// recordRefusal shows the owner a paid call that was turned down.
+func (t *Tab) recordRefusal(ctx context.Context, code call.Code) {
+	if t.call.Settings.NoUsageLog {
+		return
+	}
+	if ledger, err := t.spender.ledger(ctx); err == nil {
+		_ = ledger.Refuse(ctx, t.charge(t.estimate), string(code)) // the caller needs the refusal, not this error
+	}
+}
