@@ -14,8 +14,8 @@ type reply func() effect
 
 // outcome is the message that tells the user how an action ended.
 type outcome struct {
-	words string
-	err   error
+	message string
+	err     error
 }
 
 // background runs everything that the UI goroutine must not wait for.
@@ -55,7 +55,7 @@ func (b *background) do(w work) effect {
 // act runs w even if the next key quits, and sends the message that then makes of its outcome.
 func (b *background) act(w work, then func(outcome) tea.Msg) effect {
 	var result outcome
-	once := sync.OnceFunc(func() { result.words, result.err = w(b.ctx) })
+	once := sync.OnceFunc(func() { result.message, result.err = w(b.ctx) })
 	b.actions = append(b.actions, once)
 	return effect{cmd: b.start(func(context.Context) tea.Msg {
 		once()
@@ -73,12 +73,12 @@ func (b *background) after(delay time.Duration, msg tea.Msg) tea.Cmd {
 	})
 }
 
-// grace is how long quitting waits for an action before it cancels it.
-const grace = 3 * time.Second
+// quitGrace is how long quitting waits for an action before it cancels it.
+const quitGrace = 3 * time.Second
 
 // stop finishes the user's actions, cancels every other task, waits for them, and lets no more begin.
 func (b *background) stop() {
-	defer time.AfterFunc(grace, b.cancel).Stop()
+	defer time.AfterFunc(quitGrace, b.cancel).Stop()
 	for _, finish := range b.actions {
 		finish()
 	}

@@ -16,10 +16,10 @@ import (
 	"github.com/gemdeck/gemdeck/usage"
 )
 
-// named is a name from the ledger, which has none while usage logging is off.
-func named(name string) string { return cmp.Or(plain(name), "–") }
+// nameOrDash is a name from the ledger, which has none while usage logging is off.
+func nameOrDash(name string) string { return cmp.Or(sanitize(name), "–") }
 
-func (f *frame) mark(c usage.Call) string {
+func (f *frame) stateIcon(c usage.Call) string {
 	switch {
 	case c.State.Open():
 		return f.spinner()
@@ -37,14 +37,14 @@ func (f *frame) status(c usage.Call) string {
 	case c.State == usage.Unknown:
 		return f.warn.paint("unknown")
 	case c.ErrorCode != "" && c.State != usage.Corrected:
-		short, _ := explain(c.ErrorCode)
+		short, _ := explainCode(c.ErrorCode)
 		return f.bad.paint(short)
 	}
 	return f.muted.paint(string(c.State))
 }
 
-// explain gives an error code in brief, and what to do about it. The ledger keeps no error's own text.
-func explain(code string) (short, advice string) {
+// explainCode gives an error code in brief, and what to do about it. The ledger keeps no error's own text.
+func explainCode(code string) (short, advice string) {
 	switch engine.Code(code) {
 	case engine.BudgetExceeded:
 		return "over budget", "The budget was spent or paused, or the model has no price. Press b to change the budget."
@@ -63,17 +63,17 @@ func explain(code string) (short, advice string) {
 	case engine.APIError:
 		return "API error", "The service failed or did not answer."
 	}
-	return strings.ToLower(strings.ReplaceAll(plain(code), "_", " ")), ""
+	return strings.ToLower(strings.ReplaceAll(sanitize(code), "_", " ")), ""
 }
 
 func (f *frame) took(c usage.Call) string {
 	switch {
 	case c.State.Open():
-		return span(f.now.Sub(cmp.Or(c.SentAt, c.At)))
+		return formatDuration(f.now.Sub(cmp.Or(c.SentAt, c.At)))
 	case c.Duration == 0:
 		return ""
 	}
-	return span(c.Duration)
+	return formatDuration(c.Duration)
 }
 
 func (f *frame) cost(c usage.Call) string {
@@ -93,9 +93,9 @@ func (f *frame) cost(c usage.Call) string {
 // openCall shows all that the ledger knows of a call, and follows it while it runs.
 func (s *services) openCall(id usage.CallID) effect {
 	var call feed[usage.CallDetail]
-	details := newSheet(fmt.Sprintf("Call %d", id), func(f *frame, width int) []string {
+	details := newTextDialog(fmt.Sprintf("Call %d", id), func(f *frame, width int) []string {
 		if !call.loaded {
-			return f.nothing(size{width, 3}, call.progress, "", "")
+			return f.emptyList(size{width, 3}, call.progress, "", "")
 		}
 		return f.callFacts(call.value, width)
 	})
@@ -123,23 +123,23 @@ func (f *frame) callFacts(c usage.CallDetail, width int) []string {
 		cost = f.money.paint("$"+c.Cost.Decimal()) + f.muted.paint(" at paid-tier rates")
 	}
 	if c.ErrorCode != "" {
-		_, advice := explain(c.ErrorCode)
-		failure = f.bad.paint(plain(c.ErrorCode)) + " " + advice
+		_, advice := explainCode(c.ErrorCode)
+		failure = f.bad.paint(sanitize(c.ErrorCode)) + " " + advice
 	}
 	var estimate, waited string
 	if c.Estimate != nil {
 		estimate = "up to " + c.Estimate.String()
 	}
 	if wait := c.SentAt.Sub(c.At); wait >= time.Second {
-		waited = f.muted.paint("after waiting " + span(wait) + " to be sent")
+		waited = f.muted.paint("after waiting " + formatDuration(wait) + " to be sent")
 	}
 	facts := []fact{
-		{"State", f.mark(c.Call) + " " + state}, {"Error", failure},
-		{"Agent", plain(c.Client)}, {"Tool", plain(c.Tool)}, {"Model", joined(plain(c.Model), plain(c.Backend))},
-		{"Began", f.moment(c.At)}, {"Took", joined(f.took(c.Call), waited)}, {"Cost", cost}, {"Estimate", estimate},
+		{"State", f.stateIcon(c.Call) + " " + state}, {"Error", failure},
+		{"Agent", sanitize(c.Client)}, {"Tool", sanitize(c.Tool)}, {"Model", joinWithDots(sanitize(c.Model), sanitize(c.Backend))},
+		{"Began", f.fullTime(c.At)}, {"Took", joinWithDots(f.took(c.Call), waited)}, {"Cost", cost}, {"Estimate", estimate},
 	}
 	for _, o := range c.Outputs {
-		facts = append(facts, fact{"Output", plain(o.Path)})
+		facts = append(facts, fact{"Output", sanitize(o.Path)})
 	}
 	return append(f.facts(width, facts...), f.tokenTable(c.Call, width)...)
 }
@@ -165,7 +165,7 @@ func (f *frame) tokenTable(c usage.Call, width int) []string {
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Rates)) {
 		if resolution, ok := strings.CutPrefix(name, secondPrefix); ok {
-			lines = append(lines, g.row("video, "+plain(resolution), "", rateOf(c.Rates, name)))
+			lines = append(lines, g.row("video, "+sanitize(resolution), "", rateOf(c.Rates, name)))
 		}
 	}
 	if len(lines) == 2 {

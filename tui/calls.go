@@ -35,7 +35,7 @@ type window struct {
 
 func newCalls(s *services) *calls {
 	c := &calls{services: s}
-	c.window.arrived = func(previous window) effect {
+	c.window.onValue = func(previous window) effect {
 		rows := c.window.value.rows
 		switch {
 		case !c.jumping:
@@ -74,11 +74,11 @@ func (c *calls) recentre() tea.Cmd {
 	}
 	w, selection := c.window.value, c.selection
 	if len(w.rows) == 0 || w.atStart && c.cursor.at == 0 {
-		return c.window.refresh(c.background, c.edge(false))
+		return c.window.refresh(c.background, c.queryEdge(false))
 	}
 	anchor := w.rows[c.cursor.at]
 	return c.window.refresh(c.background, fromLedger(c.Engine, func(ctx context.Context, l *usage.Ledger) (window, error) {
-		before, err := l.Calls(ctx, flipped(selection), &anchor, reach)
+		before, err := l.Calls(ctx, reversed(selection), &anchor, reach)
 		if err != nil {
 			return window{}, err
 		}
@@ -93,11 +93,11 @@ func (c *calls) recentre() tea.Cmd {
 	}))
 }
 
-// edge is the query for the first window, or the last.
-func (c *calls) edge(last bool) query[window] {
+// queryEdge is the query for the first window, or the last.
+func (c *calls) queryEdge(last bool) query[window] {
 	selection := c.selection
 	if last {
-		selection = flipped(selection)
+		selection = reversed(selection)
 	}
 	return fromLedger(c.Engine, func(ctx context.Context, l *usage.Ledger) (window, error) {
 		rows, err := l.Calls(ctx, selection, nil, reach)
@@ -109,14 +109,14 @@ func (c *calls) edge(last bool) query[window] {
 	})
 }
 
-func flipped(v usage.View) usage.View {
+func reversed(v usage.View) usage.View {
 	v.Ascending = !v.Ascending
 	return v
 }
 
 func (c *calls) jump(last bool) tea.Cmd {
 	c.jumping = true
-	return c.window.replace(c.background, c.edge(last))
+	return c.window.replace(c.background, c.queryEdge(last))
 }
 
 func (c *calls) search(filter string) effect {
@@ -146,7 +146,7 @@ func (c *calls) actions(today) []action {
 	}
 	selected := rows[c.cursor.at]
 	return slices.Concat(
-		[]action{{meaning(c.keys.enter, "details"), func() effect { return c.openCall(selected.ID) }}},
+		[]action{{withHelp(c.keys.enter, "details"), func() effect { return c.openCall(selected.ID) }}},
 		c.corrections(selected),
 		[]action{
 			on("s", "sort", func() effect {
@@ -154,7 +154,7 @@ func (c *calls) actions(today) []action {
 				return effect{cmd: c.jump(false)}
 			}),
 			on("r", "reverse", func() effect {
-				c.selection = flipped(c.selection)
+				c.selection = reversed(c.selection)
 				return effect{cmd: c.jump(false)}
 			}),
 			on("e", "export", func() effect { return effect{open: c.export()} }),
@@ -175,9 +175,9 @@ func (c *calls) export() dialog {
 
 func (c *calls) view(f *frame) []string {
 	room, rows := f.room.inner(), c.window.value.rows
-	p := panel{title: f.titled("Calls"), focused: true}
+	p := panel{title: f.listTitle("Calls"), focused: true}
 	if len(rows) == 0 || c.window.err != nil {
-		p.body = f.nothing(room, c.window.progress, "No calls yet",
+		p.body = f.emptyList(room, c.window.progress, "No calls yet",
 			"Ask your agent for a picture (`gemdeck setup` connects one), or try `gemdeck text hello` in another terminal.")
 		return f.panel(p, f.room)
 	}
@@ -226,8 +226,8 @@ func (c *calls) view(f *frame) []string {
 		if call.ErrorCode != "" && !g.shows("Status") {
 			model = f.status(call)
 		}
-		return g.row(f.mark(call), f.muted.paint(call.At.In(f.now.Location()).Format(layout)), named(call.Client), named(call.Tool),
-			model, f.muted.paint(plain(call.Backend)), f.status(call),
+		return g.row(f.stateIcon(call), f.muted.paint(call.At.In(f.now.Location()).Format(layout)), nameOrDash(call.Client), nameOrDash(call.Tool),
+			model, f.muted.paint(sanitize(call.Backend)), f.status(call),
 			tokens(call.Tokens.In()), tokens(call.Tokens.Out()), f.took(call), f.cost(call))
 	})...)
 	p.note, p.footnote = f.muted.paint("estimates at paid-tier rates"), f.muted.paint(c.position())

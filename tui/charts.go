@@ -8,8 +8,8 @@ import (
 	"github.com/gemdeck/gemdeck/usage"
 )
 
-// share is part of whole in steps, rounded so that anything above nothing shows.
-func share(part, whole usage.Money, steps int) int {
+// scaleToSteps is part of whole in steps, rounded so that anything above nothing shows.
+func scaleToSteps(part, whole usage.Money, steps int) int {
 	if part <= 0 {
 		return 0
 	}
@@ -22,15 +22,15 @@ func share(part, whole usage.Money, steps int) int {
 // gauge shows how much of the limit is spent, held and left, each in its own texture.
 func (t *theme) gauge(spent, held, limit usage.Money, width int) string {
 	width = max(0, width)
-	full := share(spent, limit, width)
-	half := min(width-full, share(held, limit, width))
+	full := scaleToSteps(spent, limit, width)
+	half := min(width-full, scaleToSteps(held, limit, width))
 	return t.level(spent+held, limit).paint(strings.Repeat("█", full)+strings.Repeat("▒", half)) +
 		t.faint.paint(strings.Repeat("░", width-full-half))
 }
 
 // level is the colour for having used this much of the limit.
 func (t *theme) level(used, limit usage.Money) ink {
-	switch percent := share(used, limit, 100); {
+	switch percent := scaleToSteps(used, limit, 100); {
 	case percent >= 90 || limit == 0:
 		return t.bad
 	case percent >= 70:
@@ -47,7 +47,7 @@ func (t *theme) columns(values []usage.Money, pitch, height int) []string {
 	for y := range lines {
 		floor := 8 * (height - 1 - y)
 		for i, value := range values {
-			color, glyph := t.accent, eighths[max(0, min(8, share(value, peak, 8*height)-floor))]
+			color, glyph := t.accent, eighths[max(0, min(8, scaleToSteps(value, peak, 8*height)-floor))]
 			switch {
 			case value == 0 && floor == 0:
 				color, glyph = t.faint, eighths[1]
@@ -65,6 +65,6 @@ func (t *theme) columns(values []usage.Money, pitch, height int) []string {
 
 // bar draws value as a level bar, which is width cells long at peak.
 func (t *theme) bar(value, peak usage.Money, width int) string {
-	full := share(value, peak, width)
+	full := scaleToSteps(value, peak, width)
 	return t.accent.paint(strings.Repeat("━", full)) + t.faint.paint(strings.Repeat("─", width-full))
 }

@@ -19,8 +19,8 @@ type credential struct {
 	err           error
 }
 
-// masked shows enough of a secret to tell it from another.
-func masked(secret string) string {
+// mask shows enough of a secret to tell it from another.
+func mask(secret string) string {
 	const shown, shortest = 4, 16
 	if len(secret) < shortest {
 		return strings.Repeat("•", 12)
@@ -31,11 +31,11 @@ func masked(secret string) string {
 // readCredentials unlocks the stored keys, so only the Settings tab calls it.
 func (s *services) readCredentials(ctx context.Context) ([]credential, error) {
 	var list []credential
-	for _, backend := range engine.Backends() {
+	for _, backend := range providers.Backends() {
 		found, err := s.Config.Credential(ctx, backend)
-		about := credential{shown: joined(found.Project, found.Location), source: found.Source, err: err}
+		about := credential{shown: joinWithDots(found.Project, found.Location), source: found.Source, err: err}
 		if found.Key != "" {
-			about.shown = masked(found.Key)
+			about.shown = mask(found.Key)
 		}
 		list = append(list, about)
 	}
@@ -44,8 +44,8 @@ func (s *services) readCredentials(ctx context.Context) ([]credential, error) {
 
 func (s *settings) credentialItems() []item {
 	var items []item
-	for i, backend := range engine.Backends() {
-		it := item{section: "Credentials", name: string(backend), value: "unlocking…", absent: true, help: whereToGet(backend)}
+	for i, backend := range providers.Backends() {
+		it := item{section: "Credentials", name: string(backend), value: "unlocking…", absent: true, help: backend.Descriptor().CredentialHelp}
 		var about credential
 		if s.credentials.loaded {
 			about = s.credentials.value[i]
@@ -55,10 +55,10 @@ func (s *settings) credentialItems() []item {
 			it.value, it.help = "cannot be read", about.err.Error()
 		}
 		signIn := func() effect { return effect{open: s.signIn(backend)} }
-		it.actions = []action{{meaning(s.keys.enter, "add"), signIn}}
+		it.actions = []action{{withHelp(s.keys.enter, "add"), signIn}}
 		if about.source != "" || about.err != nil {
 			it.actions = []action{
-				{meaning(s.keys.enter, "replace"), signIn},
+				{withHelp(s.keys.enter, "replace"), signIn},
 				on("t", "test", func() effect { return s.test(backend) }),
 				on("x", "remove", func() effect { return effect{open: s.signOut(backend)} }),
 			}
@@ -68,16 +68,6 @@ func (s *settings) credentialItems() []item {
 	return items
 }
 
-func whereToGet(backend providers.Backend) string {
-	switch backend {
-	case providers.Vertex:
-		return "Vertex AI takes a Google Cloud project, and a service account's file or `gcloud auth application-default login`."
-	case providers.OpenRouter:
-		return "OpenRouter keys come from https://openrouter.ai/keys."
-	}
-	return "Gemini API keys come from " + engine.KeyPage + "."
-}
-
 func (s *services) signIn(backend providers.Backend) dialog {
 	save := func(f *form, c engine.Credential) effect {
 		return f.attempt(s.background, func(ctx context.Context) (string, error) {
@@ -85,18 +75,18 @@ func (s *services) signIn(backend providers.Backend) dialog {
 			if err != nil {
 				return "", err
 			}
-			words := "The " + string(backend) + " credential works, and is stored (" + where + ")"
-			return strings.Join(append([]string{words}, warnings...), "; ") + ".", nil
+			message := "The " + string(backend) + " credential works, and is stored (" + where + ")"
+			return strings.Join(append([]string{message}, warnings...), "; ") + ".", nil
 		})
 	}
-	if backend != providers.Vertex {
-		return ask("Add a key for "+string(backend), whereToGet(backend)+" Paste yours. It is tested at no cost before it is stored.",
+	if !backend.Descriptor().UsesProject {
+		return ask("Add a key for "+string(backend), backend.Descriptor().CredentialHelp+" Paste yours. It is tested at no cost before it is stored.",
 			newInput().EchoMode(huh.EchoModePassword),
 			func(f *form, key string) effect { return save(f, engine.Credential{Backend: backend, Key: key}) })
 	}
 	project, location := newInput().Title("Project id"), newInput().Title("Location").Placeholder("global")
 	file := newInput().Title("Credentials file").Placeholder("gcloud's own")
-	f := newForm("Add Vertex AI", whereToGet(backend), "save", project, location, file)
+	f := newForm("Add "+backend.Descriptor().Title, backend.Descriptor().CredentialHelp, "save", project, location, file)
 	f.submit = func() effect {
 		if typed(project) == "" {
 			f.err = errors.New("the project id is missing")
@@ -136,7 +126,7 @@ func (s *services) signOut(backend providers.Backend) dialog {
 func (m *model) welcome() dialog {
 	const paste, demo, look = "Paste a Gemini API key", "Watch the demo, which needs no key", "Look around first"
 	text := "gemdeck lets your coding agents see, hear and create through Gemini models, while you watch and cap the bill.\n\n" +
-		"It needs a key, which you can get at " + engine.KeyPage
+		"It needs a key, which you can get at " + providers.Gemini.Descriptor().KeyPage
 	return choose("Welcome to gemdeck", text, huh.NewOptions(paste, demo, look), func(f *form, choice string) effect {
 		switch f.close(); choice {
 		case paste:

@@ -124,7 +124,7 @@ func (f *form) actions(keys *keyMap) []action {
 	if f.busy {
 		return nil
 	}
-	list := []action{{meaning(keys.enter, f.verb), f.submit}}
+	list := []action{{withHelp(keys.enter, f.verb), f.submit}}
 	if len(f.fields) > 1 {
 		list = append(list,
 			action{bind("tab", "next field", "tab", "down"), func() effect { return f.step(1) }},
@@ -155,7 +155,7 @@ func (f *form) view(fr *frame) []string {
 	case f.busy:
 		lines = append(lines, fr.spinner()+fr.muted.paint(" Working…"))
 	case f.err != nil:
-		lines = append(lines, wrap(fr.bad.paint("✗ "+plain(f.err.Error())), width)...)
+		lines = append(lines, wrap(fr.bad.paint("✗ "+sanitize(f.err.Error())), width)...)
 	}
 	// Where room is short the question goes first, and then the end of the error.
 	height := fr.room.inner().h
@@ -168,8 +168,8 @@ func (f *form) view(fr *frame) []string {
 	return fr.panel(panel{title: f.title, focused: true, body: lines}, box)
 }
 
-// sheet shows text, which scrolls when it is long.
-type sheet struct {
+// textDialog shows text, which scrolls when it is long.
+type textDialog struct {
 	closer
 	title   string
 	content func(f *frame, width int) []string
@@ -182,16 +182,16 @@ type sheet struct {
 
 const sheetWidth = 76
 
-func newSheet(title string, content func(f *frame, width int) []string) *sheet {
-	return &sheet{title: title, content: content, scroll: viewport.New()}
+func newTextDialog(title string, content func(f *frame, width int) []string) *textDialog {
+	return &textDialog{title: title, content: content, scroll: viewport.New()}
 }
 
-func (s *sheet) actions(keys *keyMap) []action {
+func (s *textDialog) actions(keys *keyMap) []action {
 	dismiss := action{key.NewBinding(key.WithKeys("q", "?", "enter")), func() effect { s.close(); return effect{} }}
 	list := []action{
 		dismiss,
-		{unlisted(keys.first), func() effect { s.scroll.GotoTop(); return effect{} }},
-		{unlisted(keys.last), func() effect { s.scroll.GotoBottom(); return effect{} }},
+		{withoutHelp(keys.first), func() effect { s.scroll.GotoTop(); return effect{} }},
+		{withoutHelp(keys.last), func() effect { s.scroll.GotoBottom(); return effect{} }},
 	}
 	if s.offers != nil {
 		list = append(s.offers(), list...)
@@ -199,12 +199,12 @@ func (s *sheet) actions(keys *keyMap) []action {
 	return list
 }
 
-func (s *sheet) update(msg tea.Msg) (cmd tea.Cmd) {
+func (s *textDialog) update(msg tea.Msg) (cmd tea.Cmd) {
 	s.scroll, cmd = s.scroll.Update(msg)
 	return cmd
 }
 
-func (s *sheet) view(f *frame) []string {
+func (s *textDialog) view(f *frame) []string {
 	box := size{w: min(sheetWidth, f.room.w-2)}
 	lines := s.content(f, box.inner().w)
 	box.h = min(len(lines)+2, f.room.h)

@@ -12,7 +12,7 @@ type feed[T any] struct {
 	value T
 	progress
 	// arrived, when set, runs after each new value, and is given the one before.
-	arrived func(previous T) effect
+	onValue func(previous T) effect
 
 	id      int // of the query whose answer is wanted
 	cancel  context.CancelFunc
@@ -82,8 +82,8 @@ func (f *feed[T]) accept(value T, err error) effect {
 	}
 	previous := f.value
 	f.value, f.loaded = value, true
-	if f.arrived == nil {
+	if f.onValue == nil {
 		return effect{}
 	}
-	return f.arrived(previous)
+	return f.onValue(previous)
 }

@@ -72,7 +72,7 @@ func TestAgentsOldLimitIsNotShown(t *testing.T) {
 	agent.Limit = new(2 * usage.Dollar)
 	w.await("the agent's own limit", func() bool {
 		check(w.ledger.Heartbeat(t.Context(), agent))
-		return strings.Contains(words(u.last()), "codex stdio $2.00/day")
+		return strings.Contains(screenText(u.last()), "codex stdio $2.00/day")
 	})
 }
 

@@ -73,7 +73,7 @@ func (c *memoryConfig) List() ([]Setting, error) {
 }
 
 func (c *memoryConfig) value(key string) string {
-	return setup{entries: must(c.List())}.entry(key).Value
+	return configSnapshot{entries: must(c.List())}.entry(key).Value
 }
 
 func (c *memoryConfig) Settings() (engine.Settings, error) {
@@ -178,7 +178,7 @@ func worldAt(t *testing.T, dir, apiURL string) *world {
 	w.other = process()
 	w.ledger = must(w.other.Ledger(t.Context()))
 	w.opts = Options{
-		Engine: process(), Config: w.config, Open: func(path string) error { w.opened <- path; return nil },
+		Engine: process(), Config: w.config, Now: time.Now, Open: func(path string) error { w.opened <- path; return nil },
 		Server: Server{Address: "127.0.0.1:3333", URL: "http://127.0.0.1:3333/mcp", Token: "TOKENTOKENTOKENTOKEN1234"},
 	}
 	return w
@@ -331,14 +331,14 @@ func (u *user) paste(text string) *user {
 	return u
 }
 
-// words is a frame's text, with each run of spaces as one.
-func words(frame string) string { return strings.Join(strings.Fields(ansi.Strip(frame)), " ") }
+// screenText is a frame's text, with each run of spaces as one.
+func screenText(frame string) string { return strings.Join(strings.Fields(ansi.Strip(frame)), " ") }
 
 // sees waits for a frame that holds all the texts.
 func (u *user) sees(texts ...string) *user {
 	u.t.Helper()
 	holdsAll := func(frame string) bool {
-		frame = words(frame)
+		frame = screenText(frame)
 		return !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(frame, text) })
 	}
 	if !eventually(func() bool { return slices.ContainsFunc(u.seen(), holdsAll) }) {
@@ -350,7 +350,7 @@ func (u *user) sees(texts ...string) *user {
 // seesNo waits until the text is off the screen.
 func (u *user) seesNo(text string) *user {
 	u.t.Helper()
-	if !eventually(func() bool { return !strings.Contains(words(u.last()), text) }) {
+	if !eventually(func() bool { return !strings.Contains(screenText(u.last()), text) }) {
 		u.t.Fatalf("the screen still shows %q:\n%s", text, ansi.Strip(u.last()))
 	}
 	return u
@@ -362,7 +362,7 @@ func (u *user) isOn(text string) *user {
 	highlight := string(newTheme(true, colorprofile.TrueColor).selected)
 	if !eventually(func() bool {
 		return slices.ContainsFunc(strings.Split(u.last(), "\n"), func(line string) bool {
-			return strings.Contains(line, highlight) && strings.Contains(words(line), text)
+			return strings.Contains(line, highlight) && strings.Contains(screenText(line), text)
 		})
 	}) {
 		u.t.Fatalf("the cursor is not on %q:\n%s", text, ansi.Strip(u.last()))

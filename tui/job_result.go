@@ -26,7 +26,7 @@ func (s *services) readResult(id string) query[jobResult] {
 		for _, file := range r.Files() {
 			saved = append(saved, usage.Output{Path: file.Path, Format: file.Format, Width: file.Width, Height: file.Height})
 		}
-		r.outputs = lookAt(saved)
+		r.outputs = statOutputs(saved)
 		return r, err
 	}
 }
@@ -44,9 +44,9 @@ func (s *services) resultActions(r jobResult) []action {
 // openResult shows all of a job's result, and follows the job while it runs.
 func (s *services) openResult(job usage.Job) effect {
 	var result feed[jobResult]
-	details := newSheet("Job "+plain(job.ID), func(f *frame, width int) []string {
+	details := newTextDialog("Job "+sanitize(job.ID), func(f *frame, width int) []string {
 		if !result.loaded {
-			return f.nothing(size{width, 3}, result.progress, "", "")
+			return f.emptyList(size{width, 3}, result.progress, "", "")
 		}
 		return f.jobFacts(job, result.value, width)
 	})
@@ -57,7 +57,7 @@ func (s *services) openResult(job usage.Job) effect {
 
 // resultPanel shows as much of a result as fits, beside its first picture.
 func (f *frame) resultPanel(job usage.Job, r jobResult, s size) []string {
-	p := panel{title: "Job " + plain(job.ID)}
+	p := panel{title: "Job " + sanitize(job.ID)}
 	if r.JobID != job.ID {
 		return f.panel(p, s)
 	}
@@ -70,28 +70,28 @@ func (f *frame) resultPanel(job usage.Job, r jobResult, s size) []string {
 	if p.body = f.jobFacts(job, r, s.inner().w); len(p.body) > s.inner().h {
 		p.footnote = f.muted.paint("enter shows the rest")
 	}
-	return beside(f.panel(p, s), picture)
+	return joinColumns(f.panel(p, s), picture)
 }
 
 func (f *frame) jobFacts(job usage.Job, r jobResult, width int) []string {
 	bill := cmp.Or(r.Bill, &engine.Bill{}) // a local tool has none
 	facts := []fact{
-		{"State", joined(plain(r.Status), plain(r.Progress))}, {"Agent", plain(job.Client)}, {"Tool", plain(job.Tool)},
-		{"Model", plain(bill.Model)}, {"Began", f.moment(job.Started)},
+		{"State", joinWithDots(sanitize(r.Status), sanitize(r.Progress))}, {"Agent", sanitize(job.Client)}, {"Tool", sanitize(job.Tool)},
+		{"Model", sanitize(bill.Model)}, {"Began", f.fullTime(job.Started)},
 	}
 	if bill.Cost != nil {
 		facts = append(facts, fact{"Cost", f.money.paint(bill.Cost.String())})
 	}
 	for _, failure := range append(r.Failed, engine.Failure{Error: r.Error}) {
 		if failure.Error != nil {
-			facts = append(facts, fact{"Error", f.bad.paint(plain(failure.Error.Message))})
+			facts = append(facts, fact{"Error", f.bad.paint(sanitize(failure.Error.Message))})
 		}
 	}
 	for _, warning := range r.Warnings {
-		facts = append(facts, fact{"Warning", f.warn.paint(plain(warning))})
+		facts = append(facts, fact{"Warning", f.warn.paint(sanitize(warning))})
 	}
 	for _, o := range r.outputs {
-		facts = append(facts, fact{"Output", plain(o.Path)})
+		facts = append(facts, fact{"Output", sanitize(o.Path)})
 	}
 	lines := f.facts(width, facts...)
 	if r.Text != "" {

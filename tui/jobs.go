@@ -22,7 +22,7 @@ type jobs struct {
 
 func newJobs(s *services) *jobs {
 	j := &jobs{services: s}
-	j.list.arrived = func([]usage.Job) effect { return j.search(j.filter) }
+	j.list.onValue = func([]usage.Job) effect { return j.search(j.filter) }
 	return j
 }
 
@@ -60,7 +60,7 @@ func (j *jobs) actions(today) []action {
 		return nil
 	}
 	job := j.rows[j.cursor.at]
-	list := []action{{meaning(j.keys.enter, "result"), func() effect { return j.openResult(job) }}}
+	list := []action{{withHelp(j.keys.enter, "result"), func() effect { return j.openResult(job) }}}
 	if j.result.value.JobID == job.ID {
 		list = append(list, j.resultActions(j.result.value)...)
 	}
@@ -71,7 +71,7 @@ func (j *jobs) actions(today) []action {
 }
 
 func (j *jobs) cancelJob(job usage.Job) dialog {
-	return confirm("Cancel "+named(job.Tool)+"?", "Nothing more is sent. A request that has already left is paid for, "+
+	return confirm("Cancel "+nameOrDash(job.Tool)+"?", "Nothing more is sent. A request that has already left is paid for, "+
 		"so it is still finished and saved.", "Cancel job", func() effect {
 		return j.do(func(ctx context.Context) (string, error) {
 			_, err := j.Engine.GetJob(ctx, engine.GetJobRequest{JobID: job.ID, Cancel: true, WaitSeconds: new(0.0)})
@@ -82,9 +82,9 @@ func (j *jobs) cancelJob(job usage.Job) dialog {
 
 func (j *jobs) view(f *frame) []string {
 	room := f.room.inner()
-	p := panel{title: f.titled("Jobs"), note: f.muted.paint("kept for 24 hours"), focused: true, footnote: j.cursor.position(f.theme, len(j.rows))}
+	p := panel{title: f.listTitle("Jobs"), note: f.muted.paint("kept for 24 hours"), focused: true, footnote: j.cursor.position(f.theme, len(j.rows))}
 	if len(j.rows) == 0 || j.list.err != nil {
-		p.body = f.nothing(room, j.list.progress, "No jobs", "A call that runs for over "+f.settings.Wait.String()+
+		p.body = f.emptyList(room, j.list.progress, "No jobs", "A call that runs for over "+f.settings.Wait.String()+
 			", as a video does, carries on as a job. Watch or cancel it here.")
 		return f.panel(p, f.room)
 	}
@@ -102,14 +102,14 @@ func (j *jobs) view(f *frame) []string {
 		case job.State == usage.JobRunning && job.CancelRequested:
 			mark, state = f.spinner(), f.warn.paint("cancelling")
 		case job.State == usage.JobRunning:
-			mark, state = f.spinner(), cmp.Or(plain(job.Progress), "running")
+			mark, state = f.spinner(), cmp.Or(sanitize(job.Progress), "running")
 		case job.State == usage.JobDone:
 			mark, state = f.good.paint("✓"), f.muted.paint("done")
 		case job.State == usage.JobCancelled:
 			mark, state = f.muted.paint("–"), f.muted.paint("cancelled")
 		}
-		return g.row(mark, f.muted.paint(f.brief(job.Started)), named(job.Client), named(job.Tool),
-			span(cmp.Or(job.Ended, f.now).Sub(job.Started)), state, f.muted.paint(plain(job.ID)))
+		return g.row(mark, f.muted.paint(f.shortTime(job.Started)), nameOrDash(job.Client), nameOrDash(job.Tool),
+			formatDuration(cmp.Or(job.Ended, f.now).Sub(job.Started)), state, f.muted.paint(sanitize(job.ID)))
 	})...)
 	return append(f.panel(p, above), f.resultPanel(j.rows[j.cursor.at], j.result.value, size{f.room.w, f.room.h - above.h})...)
 }

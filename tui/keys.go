@@ -42,14 +42,14 @@ func bind(shown, meaning string, keys ...string) key.Binding {
 	return key.NewBinding(key.WithKeys(keys...), key.WithHelp(shown, meaning))
 }
 
-// meaning is the same key with other words in the help.
-func meaning(b key.Binding, words string) key.Binding {
-	b.SetHelp(b.Help().Key, words)
+// withHelp is the same key with other words in the help.
+func withHelp(b key.Binding, help string) key.Binding {
+	b.SetHelp(b.Help().Key, help)
 	return b
 }
 
-// unlisted is the same key, left out of the help.
-func unlisted(b key.Binding) key.Binding { return key.NewBinding(key.WithKeys(b.Keys()...)) }
+// withoutHelp is the same key, left out of the help.
+func withoutHelp(b key.Binding) key.Binding { return key.NewBinding(key.WithKeys(b.Keys()...)) }
 
 // action is a key that works right now. Both the dispatch of keys and the help
 // read the same list of actions, so they cannot disagree.
@@ -65,8 +65,8 @@ type effect struct {
 }
 
 // on makes an action of a key that is shown as it is typed.
-func on(name, words string, run func() effect) action {
-	return action{bind(name, words, name), run}
+func on(name, help string, run func() effect) action {
+	return action{bind(name, help, name), run}
 }
 
 func match(msg tea.KeyPressMsg, actions []action) (action, bool) {

@@ -37,22 +37,22 @@ func fitEnd(text string, width int) string {
 	return text
 }
 
-// spread puts left and right at the two ends of a line, cutting left if they meet.
-func spread(left, right string, width int) string {
+// justify puts left and right at the two ends of a line, cutting left if they meet.
+func justify(left, right string, width int) string {
 	if right == "" {
 		return fit(left, width)
 	}
 	return fit(fit(left, width-ansi.StringWidth(right)-1)+" "+right, width)
 }
 
-// widest returns the first of the wordings that fits, or else the last.
-func widest(width int, wordings ...string) string {
-	for _, wording := range wordings {
+// firstThatFits returns the first of the wordings that fits, or else the last.
+func firstThatFits(width int, variants ...string) string {
+	for _, wording := range variants {
 		if ansi.StringWidth(wording) <= width {
 			return wording
 		}
 	}
-	return wordings[len(wordings)-1]
+	return variants[len(variants)-1]
 }
 
 // wrap breaks text, styled or not, into lines of at most width cells.
@@ -69,8 +69,8 @@ func centre(lines []string, room size) []string {
 	return out
 }
 
-// beside joins blocks, whose lines each have one width, from left to right.
-func beside(blocks ...[]string) []string {
+// joinColumns joins blocks, whose lines each have one width, from left to right.
+func joinColumns(blocks ...[]string) []string {
 	out := make([]string, len(blocks[0]))
 	for _, block := range blocks {
 		for y := range min(len(out), len(block)) {

@@ -99,7 +99,7 @@ func newModel(ctx context.Context, opts Options) *model {
 	}}
 	m.terminal.colors = colorprofile.TrueColor
 	m.today.value.settings.Zone = time.UTC
-	m.today.arrived = m.todayArrived
+	m.today.onValue = m.onToday
 	m.restyle()
 	return m
 }
@@ -177,15 +177,15 @@ func (m *model) restyle() {
 
 func (m *model) page() *page { return &m.pages[m.current] }
 
-func (m *model) todayArrived(previous today) effect {
+func (m *model) onToday(previous today) effect {
 	m.today.value.limitSince = previous.limitSince
 	if previous.entries != nil && previous.entry(budgetKey) != m.today.value.entry(budgetKey) {
-		m.today.value.limitSince = time.Now()
+		m.today.value.limitSince = m.Now()
 	}
 	now := m.today.value
 	cmds := []tea.Cmd{m.page().refresh(now, !now.sameCalls(previous))}
 	for _, d := range m.dialogs {
-		if details, ok := d.(*sheet); ok && details.reload != nil {
+		if details, ok := d.(*textDialog); ok && details.reload != nil {
 			cmds = append(cmds, details.reload())
 		}
 	}
@@ -252,30 +252,30 @@ func (m *model) actions() []action {
 		top := m.dialogs[n-1]
 		return append(top.actions(m.keys), action{m.keys.back, func() effect { top.close(); return effect{} }})
 	}
-	clearFilter := action{meaning(m.keys.back, "clear filter"), func() effect {
+	clearFilter := action{withHelp(m.keys.back, "clear filter"), func() effect {
 		m.filter.Blur()
 		return m.search("")
 	}}
 	if m.filter.Focused() {
-		return []action{{meaning(m.keys.enter, "keep"), func() effect { m.filter.Blur(); return effect{} }}, clearFilter}
+		return []action{{withHelp(m.keys.enter, "keep"), func() effect { m.filter.Blur(); return effect{} }}, clearFilter}
 	}
 	list := m.page().actions(m.today.value)
 	if m.page().filter != "" {
 		list = append(list, clearFilter)
 	}
-	return append(list, m.everywhere()...)
+	return append(list, m.globalActions()...)
 }
 
-func (m *model) everywhere() []action {
+func (m *model) globalActions() []action {
 	now, pause := m.today.value, m.keys.pause
 	if now.settings.Paused {
-		pause = meaning(pause, "resume")
+		pause = withHelp(pause, "resume")
 	}
 	return []action{
 		{m.keys.budget, func() effect { return effect{open: m.editBudget(now.entry(budgetKey))} }},
 		{pause, func() effect { return m.setPaused(!now.settings.Paused) }},
 		{m.keys.filter, m.startFilter},
-		{m.keys.help, func() effect { return effect{open: m.helpSheet()} }},
+		{m.keys.help, func() effect { return effect{open: m.helpDialog()} }},
 		{m.keys.quit, m.quit},
 	}
 }

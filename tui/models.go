@@ -54,11 +54,11 @@ func (m *models) rows() []engine.ModelInfo {
 }
 
 func list[T ~string](items []T) string {
-	words := make([]string, len(items))
+	names := make([]string, len(items))
 	for i, item := range items {
-		words[i] = strings.ReplaceAll(string(item), "_", " ")
+		names[i] = strings.ReplaceAll(string(item), "_", " ")
 	}
-	return strings.Join(words, ", ")
+	return strings.Join(names, ", ")
 }
 
 // tasksOf lists the tasks that a model can do.
@@ -81,7 +81,7 @@ func (m *models) actions(today) []action {
 	}
 	var list []action
 	if selected := rows[m.cursor.at]; len(tasksOf(selected)) > 0 {
-		list = append(list, action{meaning(m.keys.enter, "make default"), func() effect { return effect{open: m.makeDefault(selected)} }})
+		list = append(list, action{withHelp(m.keys.enter, "make default"), func() effect { return effect{open: m.makeDefault(selected)} }})
 	}
 	return append(list, on("s", "sort", func() effect {
 		m.byPrice, m.cursor = !m.byPrice, cursor{}
@@ -94,7 +94,7 @@ func (m *models) makeDefault(info engine.ModelInfo) dialog {
 	for _, task := range tasksOf(info) {
 		options = append(options, huh.NewOption(fit(string(task), 9)+"now "+shortModel(m.list.value.Defaults[task].Model), task))
 	}
-	text := "Which task should use " + plain(info.ID) + "?"
+	text := "Which task should use " + sanitize(info.ID) + "?"
 	if info.Premium {
 		text += " It is a premium model: as your default, agents can use it without confirming the price."
 	}
@@ -113,16 +113,16 @@ func (s *services) useModel(task, id string) work {
 		if choice.Premium {
 			choice.Warnings = append(choice.Warnings, "It is a premium model, which agents can now use without confirming the price.")
 		}
-		words, err := s.store(modelPrefix+task, choice.Model)
-		return strings.Join(append([]string{words}, choice.Warnings...), " "), err
+		message, err := s.store(modelPrefix+task, choice.Model)
+		return strings.Join(append([]string{message}, choice.Warnings...), " "), err
 	}
 }
 
 func (m *models) view(f *frame) []string {
 	rows := m.rows()
-	p := panel{title: f.titled("Models"), focused: true, footnote: m.cursor.position(f.theme, len(rows))}
+	p := panel{title: f.listTitle("Models"), focused: true, footnote: m.cursor.position(f.theme, len(rows))}
 	if len(rows) == 0 || m.list.err != nil {
-		p.body = f.nothing(f.room.inner(), m.list.progress, "No models", "")
+		p.body = f.emptyList(f.room.inner(), m.list.progress, "No models", "")
 		return f.panel(p, f.room)
 	}
 	below := size{f.room.w, min(7, f.room.h/2)}
@@ -158,7 +158,7 @@ func (m *models) view(f *frame) []string {
 			color = f.warn
 		}
 		return g.row(mark, name, f.muted.paint(list(tasksOf(info))), f.money.paint(input), fitRight(color.paint(price), priceWidth)+f.muted.paint(unit),
-			f.lifeOf(info), f.muted.paint(list(info.Backends)))
+			f.lifecycle(info), f.muted.paint(list(info.Backends)))
 	})...)
 	p.note = f.good.paint("●") + f.muted.paint(" default · ") + f.warn.paint("premium") + f.muted.paint(" · prices of "+m.list.value.PricesAsOf)
 
@@ -167,10 +167,10 @@ func (m *models) view(f *frame) []string {
 	}
 	defaults := size{below.w * 2 / 5, below.h}
 	below.w -= defaults.w
-	return append(f.panel(p, above), beside(m.detailPanel(f, rows[m.cursor.at], below), m.defaultsPanel(f, defaults))...)
+	return append(f.panel(p, above), joinColumns(m.detailPanel(f, rows[m.cursor.at], below), m.defaultsPanel(f, defaults))...)
 }
 
-func (f *frame) lifeOf(info engine.ModelInfo) string {
+func (f *frame) lifecycle(info engine.ModelInfo) string {
 	if info.ShutdownDate != "" {
 		return f.warn.paint("ends " + info.ShutdownDate)
 	}
@@ -184,7 +184,7 @@ func (m *models) detailPanel(f *frame, info engine.ModelInfo, s size) []string {
 	}) {
 		rates = append(rates, size+" "+f.money.paint(dollars(info.PerImage[size])))
 	}
-	perImage := joined(rates...)
+	perImage := joinWithDots(rates...)
 	var perMillion, perSecond []string
 	for _, name := range slices.Sorted(maps.Keys(info.Rates)) {
 		price := " " + f.money.paint(dollars(info.Rates[name]))
@@ -198,7 +198,7 @@ func (m *models) detailPanel(f *frame, info engine.ModelInfo, s size) []string {
 	if info.ShutdownDate != "" {
 		retirement = f.warn.paint(info.ShutdownDate)
 		if info.Replacement != "" {
-			retirement += ", for " + plain(info.Replacement)
+			retirement += ", for " + sanitize(info.Replacement)
 		}
 	}
 	switch {
@@ -210,9 +210,9 @@ func (m *models) detailPanel(f *frame, info engine.ModelInfo, s size) []string {
 	if tasks := m.defaultFor(info.ID); len(tasks) > 0 {
 		usual = f.good.paint("default for " + list(tasks))
 	}
-	return f.panel(panel{title: plain(info.ID), note: joined(usual, tier), body: f.facts(s.inner().w,
-		fact{"Ends", retirement}, fact{"Per image", perImage}, fact{"Per second", joined(perSecond...)},
-		fact{"Per 1M", joined(perMillion...)}, fact{"Can", list(info.Capabilities)}, fact{"Backends", list(info.Backends)},
+	return f.panel(panel{title: sanitize(info.ID), note: joinWithDots(usual, tier), body: f.facts(s.inner().w,
+		fact{"Ends", retirement}, fact{"Per image", perImage}, fact{"Per second", joinWithDots(perSecond...)},
+		fact{"Per 1M", joinWithDots(perMillion...)}, fact{"Can", list(info.Capabilities)}, fact{"Backends", list(info.Backends)},
 	)}, s)
 }
 
@@ -220,7 +220,7 @@ func (m *models) defaultsPanel(f *frame, s size) []string {
 	p := panel{title: "Defaults"}
 	for _, task := range engine.Tasks() {
 		usual := m.list.value.Defaults[task]
-		p.body = append(p.body, spread(f.muted.paint(fit(string(task), 9))+shortModel(usual.Model), f.muted.paint(usual.Source), s.inner().w))
+		p.body = append(p.body, justify(f.muted.paint(fit(string(task), 9))+shortModel(usual.Model), f.muted.paint(usual.Source), s.inner().w))
 	}
 	return f.panel(p, s)
 }

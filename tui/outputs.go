@@ -26,7 +26,7 @@ type output struct {
 	moved, changed bool
 }
 
-func lookAt(saved []usage.Output) []output {
+func statOutputs(saved []usage.Output) []output {
 	list := make([]output, len(saved))
 	for i, o := range saved {
 		info, err := os.Stat(o.Path)
@@ -38,7 +38,7 @@ func lookAt(saved []usage.Output) []output {
 	return list
 }
 
-func (o output) name() string { return plain(filepath.Base(o.Path)) }
+func (o output) name() string { return sanitize(filepath.Base(o.Path)) }
 
 func (o output) dimensions() string {
 	if o.Width == 0 {
@@ -59,7 +59,7 @@ func (o output) cost() string {
 
 // picture fills the room with an output, or with why it cannot be seen.
 func (f *frame) picture(o output, room size) []string {
-	kind := strings.ToUpper(plain(o.Format))
+	kind := strings.ToUpper(sanitize(o.Format))
 	switch {
 	case o.moved:
 		return f.empty(room, f.warn.paint("Moved or deleted"), "The file is no longer where gemdeck saved it.")
@@ -71,7 +71,7 @@ func (f *frame) picture(o output, room size) []string {
 	case errors.Is(err, preview.ErrTooLarge):
 		return f.empty(room, "Too large to preview", "Press o to open it.")
 	case err != nil:
-		return f.empty(room, f.warn.paint("No preview"), plain(err.Error()))
+		return f.empty(room, f.warn.paint("No preview"), sanitize(err.Error()))
 	}
 	lines := make([]string, (room.h-len(picture.Lines))/2, room.h)
 	for _, line := range picture.Lines {
@@ -98,24 +98,24 @@ func (s *services) openFile(path string) effect {
 
 // copyText asks the terminal to copy, which also works over SSH.
 func copyText(text, what string) effect {
-	return effect{cmd: tea.Batch(tea.SetClipboard(text), func() tea.Msg { return outcome{words: "Copied " + what} })}
+	return effect{cmd: tea.Batch(tea.SetClipboard(text), func() tea.Msg { return outcome{message: "Copied " + what} })}
 }
 
 type outputs struct {
 	*services
 	filter string
-	shelf  feed[shelf]
+	window feed[outputWindow]
 	cursor cursor // among all outputs
 	zoomed bool
 }
 
-// shelf is the outputs around the cursor.
-type shelf struct {
+// outputWindow is the outputs around the cursor.
+type outputWindow struct {
 	rows          []output
 	offset, total int
 }
 
-func (s shelf) at(i int) (output, bool) {
+func (s outputWindow) at(i int) (output, bool) {
 	if i -= s.offset; i >= 0 && i < len(s.rows) {
 		return s.rows[i], true
 	}
@@ -124,8 +124,8 @@ func (s shelf) at(i int) (output, bool) {
 
 func newOutputs(s *services) *outputs {
 	o := &outputs{services: s}
-	o.shelf.arrived = func(previous shelf) effect {
-		now := o.shelf.value
+	o.window.onValue = func(previous outputWindow) effect {
+		now := o.window.value
 		if selected, ok := previous.at(o.cursor.at); ok && o.cursor.at > 0 {
 			if i := slices.IndexFunc(now.rows, func(row output) bool { return row.ID == selected.ID }); i >= 0 {
 				o.cursor.at, o.cursor.top = now.offset+i, o.cursor.top+now.offset+i-o.cursor.at
@@ -137,23 +137,25 @@ func newOutputs(s *services) *outputs {
 	return o
 }
 
-func (o *outputs) around() query[shelf] {
+func (o *outputs) queryWindow() query[outputWindow] {
 	filter, offset := o.filter, max(0, o.cursor.at-reach)
-	return fromLedger(o.Engine, func(ctx context.Context, l *usage.Ledger) (shelf, error) {
+	return fromLedger(o.Engine, func(ctx context.Context, l *usage.Ledger) (outputWindow, error) {
 		rows, total, err := l.FindOutputs(ctx, filter, offset, 2*reach)
-		return shelf{lookAt(rows), offset, total}, err
+		return outputWindow{statOutputs(rows), offset, total}, err
 	})
 }
 
-func (o *outputs) refresh(today, bool) tea.Cmd { return o.shelf.refresh(o.background, o.around()) }
+func (o *outputs) refresh(today, bool) tea.Cmd {
+	return o.window.refresh(o.background, o.queryWindow())
+}
 
 func (o *outputs) search(filter string) effect {
 	o.filter, o.cursor, o.zoomed = filter, cursor{}, false
-	return effect{cmd: o.shelf.replace(o.background, o.around())}
+	return effect{cmd: o.window.replace(o.background, o.queryWindow())}
 }
 
 func (o *outputs) move(msg tea.KeyPressMsg) (tea.Cmd, bool) {
-	s := o.shelf.value
+	s := o.window.value
 	switch {
 	case o.zoomed && key.Matches(msg, o.keys.left):
 		msg = tea.KeyPressMsg{Code: tea.KeyUp}
@@ -168,18 +170,18 @@ func (o *outputs) move(msg tea.KeyPressMsg) (tea.Cmd, bool) {
 	if haveBefore && haveAfter {
 		return nil, true
 	}
-	return o.shelf.refresh(o.background, o.around()), true
+	return o.window.refresh(o.background, o.queryWindow()), true
 }
 
 func (o *outputs) actions(today) []action {
-	selected, ok := o.shelf.value.at(o.cursor.at)
+	selected, ok := o.window.value.at(o.cursor.at)
 	if !ok {
 		return nil
 	}
 	zoom := func() effect { o.zoomed = !o.zoomed; return effect{} }
-	list := []action{{meaning(o.keys.enter, "enlarge"), zoom}}
+	list := []action{{withHelp(o.keys.enter, "enlarge"), zoom}}
 	if o.zoomed {
-		list = []action{{o.keys.back, zoom}, {unlisted(o.keys.enter), zoom}}
+		list = []action{{o.keys.back, zoom}, {withoutHelp(o.keys.enter), zoom}}
 	}
 	list = append(list, o.fileActions(selected.Path)...)
 	if selected.Replaced != "" {
@@ -202,16 +204,16 @@ func (o *outputs) restore(selected output) dialog {
 }
 
 func (o *outputs) view(f *frame) []string {
-	s := o.shelf.value
-	list := panel{title: f.titled("Outputs"), focused: true, footnote: o.cursor.position(f.theme, s.total)}
-	if s.total == 0 || o.shelf.err != nil {
-		list.body = f.nothing(f.room.inner(), o.shelf.progress, "No outputs yet",
+	s := o.window.value
+	list := panel{title: f.listTitle("Outputs"), focused: true, footnote: o.cursor.position(f.theme, s.total)}
+	if s.total == 0 || o.window.err != nil {
+		list.body = f.emptyList(f.room.inner(), o.window.progress, "No outputs yet",
 			"Ask an agent for a picture, or try `gemdeck generate \"a red fox\"` in another terminal.")
 		return f.panel(list, f.room)
 	}
 	selected, ok := s.at(o.cursor.at)
 	if o.zoomed && ok {
-		list.title, list.note = selected.name(), f.muted.paint(joined(selected.dimensions(), shortModel(selected.Model), selected.cost()))
+		list.title, list.note = selected.name(), f.muted.paint(joinWithDots(selected.dimensions(), shortModel(selected.Model), selected.cost()))
 		list.body = f.picture(selected, f.room.inner())
 		return f.panel(list, f.room)
 	}
@@ -229,13 +231,13 @@ func (o *outputs) view(f *frame) []string {
 		if row.moved {
 			name = f.muted.paint(fitEnd(row.name(), g[1].width-6)) + f.warn.paint(" moved")
 		}
-		return g.row(f.muted.paint(f.brief(row.At)), name, f.muted.paint(row.dimensions()), f.money.paint(row.cost()))
+		return g.row(f.muted.paint(f.shortTime(row.At)), name, f.muted.paint(row.dimensions()), f.money.paint(row.cost()))
 	})...)
 	right := size{f.room.w - left.w, f.room.h}
 	if !ok {
-		return beside(f.panel(list, left), f.panel(panel{}, right))
+		return joinColumns(f.panel(list, left), f.panel(panel{}, right))
 	}
-	return beside(f.panel(list, left), f.outputPanel(selected, right))
+	return joinColumns(f.panel(list, left), f.outputPanel(selected, right))
 }
 
 func (f *frame) outputPanel(o output, s size) []string {
@@ -248,9 +250,9 @@ func (f *frame) outputPanel(o output, s size) []string {
 	}
 	facts := []string{
 		remark,
-		spread(joined(o.dimensions(), strings.ToUpper(plain(o.Format)), humanize.Bytes(uint64(o.Bytes))), f.money.paint(o.cost()), room.w),
-		joined(plain(o.Tool), plain(o.Model)),
-		f.muted.paint(fitEnd(plain(o.Path), room.w)),
+		justify(joinWithDots(o.dimensions(), strings.ToUpper(sanitize(o.Format)), humanize.Bytes(uint64(o.Bytes))), f.money.paint(o.cost()), room.w),
+		joinWithDots(sanitize(o.Tool), sanitize(o.Model)),
+		f.muted.paint(fitEnd(sanitize(o.Path), room.w)),
 	}
 	room.h -= len(facts)
 	body := append(f.picture(o, room), make([]string, room.h)...)

@@ -35,7 +35,7 @@ func (o *overview) refresh(now today, callsChanged bool) tea.Cmd {
 		newest, err := l.Outputs(ctx, 0, recentCalls)
 		// A picture says more than the name of a newer recording.
 		i := max(0, slices.IndexFunc(newest, func(o usage.Output) bool { return o.Width > 0 }))
-		return lookAt(newest[i:min(i+1, len(newest))]), err
+		return statOutputs(newest[i:min(i+1, len(newest))]), err
 	}))
 	if !callsChanged {
 		return latest
@@ -54,7 +54,7 @@ func (o *overview) move(msg tea.KeyPressMsg) (tea.Cmd, bool) {
 
 func (o *overview) actions(today) (list []action) {
 	if len(o.calls) > 0 {
-		list = append(list, action{meaning(o.keys.enter, "details"), func() effect { return o.openCall(o.calls[o.cursor.at].ID) }})
+		list = append(list, action{withHelp(o.keys.enter, "details"), func() effect { return o.openCall(o.calls[o.cursor.at].ID) }})
 	}
 	if len(o.latest.value) > 0 {
 		list = append(list, on("o", "open", func() effect { return o.openFile(o.latest.value[0].Path) }))
@@ -84,15 +84,15 @@ func (o *overview) view(f *frame) []string {
 		picture = w * 3 / 10
 	}
 	lines := slices.Concat(
-		beside(budgetPanel(f, size{w - right, top}), o.daysPanel(f, size{right, top})),
-		beside(o.livePanel(f, size{w - picture, middle}), o.latestPanel(f, size{picture, middle})),
+		joinColumns(budgetPanel(f, size{w - right, top}), o.daysPanel(f, size{right, top})),
+		joinColumns(o.livePanel(f, size{w - picture, middle}), o.latestPanel(f, size{picture, middle})),
 	)
 	stats, period := o.history.value.days, plural(chartDays, "day")
 	if o.todayOnly {
 		stats, period = o.history.value.today, "today"
 	}
 	half := (w - picture) / 2
-	return append(lines, beside(
+	return append(lines, joinColumns(
 		spendPanel(f, "By model", period, stats.ByModel, size{w - picture - half, bottom}),
 		spendPanel(f, "By agent", period, stats.ByClient, size{half, bottom}),
 		agentsPanel(f, size{picture, bottom}),
@@ -113,7 +113,7 @@ func budgetPanel(f *frame, s size) []string {
 		used := standing.Spent + standing.Held
 		headline = f.strong.paint(standing.Spent.String()) + f.muted.paint(" spent of ") + limit.String()
 		if *limit > 0 {
-			headline = spread(headline, f.level(used, *limit).paint(fmt.Sprintf("%.0f%%", 100*float64(standing.Spent)/float64(*limit))), room.w)
+			headline = justify(headline, f.level(used, *limit).paint(fmt.Sprintf("%.0f%%", 100*float64(standing.Spent)/float64(*limit))), room.w)
 		}
 		gauge = f.gauge(standing.Spent, standing.Held, *limit, room.w)
 		left, runsOut = f.level(used, *limit).paint(standing.Left(*limit).String()), "not today"
@@ -160,7 +160,7 @@ func (o *overview) daysPanel(f *frame, s size) []string {
 	room, stats := s.inner(), o.history.value.days
 	p := panel{title: "Last " + plural(chartDays, "day")}
 	if stats.Total.Calls == 0 {
-		p.body = f.nothing(room, o.history.progress, "No spending yet", "Each day gets a bar here.")
+		p.body = f.emptyList(room, o.history.progress, "No spending yet", "Each day gets a bar here.")
 		return f.panel(p, s)
 	}
 	pitch := (room.w + 1) / chartDays
@@ -183,7 +183,7 @@ func (o *overview) daysPanel(f *frame, s size) []string {
 func (o *overview) livePanel(f *frame, s size) []string {
 	room, p := s.inner(), panel{title: "Live", focused: true}
 	if len(o.calls) == 0 {
-		p.body = f.nothing(room, progress{true, f.ledgerErr}, "No calls yet",
+		p.body = f.emptyList(room, progress{true, f.ledgerErr}, "No calls yet",
 			"Ask your agent for a picture; `gemdeck setup` connects one. Calls from every gemdeck process appear here.")
 		return f.panel(p, s)
 	}
@@ -199,7 +199,7 @@ func (o *overview) livePanel(f *frame, s size) []string {
 		if c.ErrorCode != "" {
 			model = f.status(c)
 		}
-		return g.row(f.mark(c), f.muted.paint(f.brief(c.At)), named(c.Client), named(c.Tool), model, f.muted.paint(f.took(c)), f.cost(c))
+		return g.row(f.stateIcon(c), f.muted.paint(f.shortTime(c.At)), nameOrDash(c.Client), nameOrDash(c.Tool), model, f.muted.paint(f.took(c)), f.cost(c))
 	})
 	return f.panel(p, s)
 }
@@ -207,12 +207,12 @@ func (o *overview) livePanel(f *frame, s size) []string {
 func (o *overview) latestPanel(f *frame, s size) []string {
 	room, p := s.inner(), panel{title: "Latest picture"}
 	if len(o.latest.value) == 0 {
-		p.body = f.nothing(room, o.latest.progress, "No pictures yet", "Ask an agent for one.")
+		p.body = f.emptyList(room, o.latest.progress, "No pictures yet", "Ask an agent for one.")
 		return f.panel(p, s)
 	}
 	latest := o.latest.value[0]
 	p.body = f.picture(latest, room)
-	p.footnote = f.muted.paint(widest(room.w-2, joined(latest.name(), latest.dimensions()), fitEnd(latest.name(), room.w-2)))
+	p.footnote = f.muted.paint(firstThatFits(room.w-2, joinWithDots(latest.name(), latest.dimensions()), fitEnd(latest.name(), room.w-2)))
 	return f.panel(p, s)
 }
 
@@ -241,7 +241,7 @@ func spendPanel(f *frame, title, period string, totals []usage.Totals, s size) [
 		g[0].width = max(1, room.w-costWidth-columnGap)
 	}
 	for _, t := range totals {
-		name := named(t.Name)
+		name := nameOrDash(t.Name)
 		if title == "By model" {
 			name = shortModel(name)
 		}
@@ -259,21 +259,21 @@ func agentsPanel(f *frame, s size) []string {
 		p.footnote = f.muted.paint(count(hidden) + " more")
 	}
 	for _, agent := range f.agents {
-		name, limit, color := f.good.paint("● ")+named(agent.Client), "no limit", f.muted
+		name, limit, color := f.good.paint("● ")+nameOrDash(agent.Client), "no limit", f.muted
 		if agent.Limit != nil {
 			limit = agent.Limit.String() + "/day"
 		}
-		transport := f.muted.paint(plain(agent.Transport))
+		transport := f.muted.paint(sanitize(agent.Transport))
 		shortest := transport
 		// An agent's server can be held to another limit, by its own environment.
 		if none := new(usage.Money(-1)); *cmp.Or(agent.Limit, none) != *cmp.Or(f.settings.Limit, none) {
 			color, shortest = f.warn, f.warn.paint(limit)
 		}
-		about := widest(room.w-ansi.StringWidth(name)-1, transport+"  "+color.paint(limit), shortest)
+		about := firstThatFits(room.w-ansi.StringWidth(name)-1, transport+"  "+color.paint(limit), shortest)
 		if agent.Seen.Before(f.limitSince) {
 			about = transport
 		}
-		p.body = append(p.body, spread(name, about, room.w))
+		p.body = append(p.body, justify(name, about, room.w))
 	}
 	return f.panel(p, s)
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/gemdeck/gemdeck/providers"
-	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/tui/preview"
 )
 
@@ -39,23 +38,23 @@ func (f *frame) spinner() string {
 	return f.accent.paint(dots.Frames[f.now.UnixMilli()/dots.FPS.Milliseconds()%int64(len(dots.Frames))])
 }
 
-// titled names a list, with the filter that narrows it.
-func (f *frame) titled(name string) string {
+// listTitle names a list, with the filter that narrows it.
+func (f *frame) listTitle(name string) string {
 	if f.filter == "" {
 		return name
 	}
-	return name + " /" + plain(f.filter)
+	return name + " /" + sanitize(f.filter)
 }
 
-// nothing fills the room of a list with no rows, by the reason that it has none.
-func (f *frame) nothing(room size, state progress, headline, advice string) []string {
+// emptyList fills the room of a list with no rows, by the reason that it has none.
+func (f *frame) emptyList(room size, state progress, headline, advice string) []string {
 	switch {
 	case state.err != nil:
-		return f.empty(room, f.bad.paint("This cannot be shown"), plain(state.err.Error()))
+		return f.empty(room, f.bad.paint("This cannot be shown"), sanitize(state.err.Error()))
 	case !state.loaded:
 		return nil
 	case f.filter != "":
-		return f.empty(room, "Nothing matches "+strconv.Quote(plain(f.filter)), "Press esc to clear the filter.")
+		return f.empty(room, "Nothing matches "+strconv.Quote(sanitize(f.filter)), "Press esc to clear the filter.")
 	}
 	return f.empty(room, headline, advice)
 }
@@ -72,7 +71,7 @@ func (m *model) draw() (animated bool) {
 		return false
 	}
 	f := &frame{theme: m.theme, today: m.today.value, filter: m.page().filter, gallery: &m.gallery}
-	f.now = time.Now().In(f.settings.Zone)
+	f.now = m.Now().In(f.settings.Zone)
 
 	banners := m.banners(f)
 	f.room = size{m.size.w, m.size.h - 2 - len(banners)}
@@ -112,21 +111,21 @@ func (m *model) header(f *frame) string {
 	dot, address := badge+f.good.paint("●")+" ", m.Server.Address
 	port := address[max(0, strings.LastIndex(address, ":")):]
 	agents := f.muted.paint(" · " + plural(len(f.agents), "agent"))
-	wordings := []string{dot + "MCP " + address + agents, dot + "MCP " + address, dot + "MCP " + port, dot + port, badge}
+	variants := []string{dot + "MCP " + address + agents, dot + "MCP " + address, dot + "MCP " + port, dot + port, badge}
 	if m.Server.Problem != "" {
 		viewer := badge + f.warn.paint("○ viewer")
-		wordings = []string{viewer + agents, viewer, badge}
+		variants = []string{viewer + agents, viewer, badge}
 	} else if m.Demo {
-		wordings = slices.Insert(wordings, 0, f.muted.paint("simulated, nothing is billed ")+wordings[0])
+		variants = slices.Insert(variants, 0, f.muted.paint("simulated, nothing is billed ")+variants[0])
 	}
-	return spread(left, widest(m.size.w-ansi.StringWidth(left)-2, wordings...), m.size.w-1)
+	return justify(left, firstThatFits(m.size.w-ansi.StringWidth(left)-2, variants...), m.size.w-1)
 }
 
 // banners say what keeps calls from being made, on every tab.
 func (m *model) banners(f *frame) []string {
 	var lines []string
 	add := func(color ink, text string) {
-		for _, line := range wrap(color.paint(plain(text)), m.size.w-2) {
+		for _, line := range wrap(color.paint(sanitize(text)), m.size.w-2) {
 			lines = append(lines, " "+line)
 		}
 	}
@@ -140,7 +139,7 @@ func (m *model) banners(f *frame) []string {
 		add(f.bad, f.ledgerErr.Error())
 	}
 	if backend := f.settings.Backend; !f.signedIn && backend == providers.Gemini {
-		add(f.warn, "No key yet. Add one in Settings, from "+engine.KeyPage)
+		add(f.warn, "No key yet. Add one in Settings, from "+backend.Descriptor().KeyPage)
 	} else if !f.signedIn {
 		add(f.warn, "The default backend, "+string(backend)+", has no credential. Add one in Settings.")
 	}
@@ -154,9 +153,9 @@ func (m *model) banners(f *frame) []string {
 func (m *model) footer(f *frame) []string {
 	width := m.size.w - 2
 	if m.notice != nil {
-		text := f.good.paint("✓ ") + plain(m.notice.words)
+		text := f.good.paint("✓ ") + sanitize(m.notice.message)
 		if m.notice.err != nil {
-			text = f.bad.paint("✗ " + plain(m.notice.err.Error()))
+			text = f.bad.paint("✗ " + sanitize(m.notice.err.Error()))
 		}
 		lines := wrap(text, width)
 		for i := range lines {
@@ -171,11 +170,11 @@ func (m *model) footer(f *frame) []string {
 	if m.filter.Focused() {
 		hints := f.hints(keys, width)
 		m.filter.SetWidth(width - ansi.StringWidth(hints) - 4)
-		return []string{" " + spread(m.filter.View(), hints, width)}
+		return []string{" " + justify(m.filter.View(), hints, width)}
 	}
 	// Help and quit come last, and keep their place however many others there are.
 	last := f.hints(keys[len(keys)-2:], width)
-	return []string{" " + spread(f.hints(keys[:len(keys)-2], width-ansi.StringWidth(last)-2), last, width)}
+	return []string{" " + justify(f.hints(keys[:len(keys)-2], width-ansi.StringWidth(last)-2), last, width)}
 }
 
 func (t *theme) hints(keys []key.Binding, width int) string {
@@ -184,10 +183,10 @@ func (t *theme) hints(keys []key.Binding, width int) string {
 	return view.ShortHelpView(keys)
 }
 
-func (m *model) helpSheet() dialog {
+func (m *model) helpDialog() dialog {
 	k, here := m.keys, m.page()
-	own, common := bindings(here.actions(m.today.value)), bindings(m.everywhere())
-	return newSheet("Keys", func(f *frame, _ int) []string {
+	own, common := bindings(here.actions(m.today.value)), bindings(m.globalActions())
+	return newTextDialog("Keys", func(f *frame, _ int) []string {
 		column := func(title string, keys ...key.Binding) []string {
 			view := help.Model{Styles: f.help}
 			lines := strings.Split(f.strong.paint(title)+"\n"+view.FullHelpView([][]key.Binding{keys}), "\n")
@@ -197,7 +196,7 @@ func (m *model) helpSheet() dialog {
 			}
 			return lines
 		}
-		return beside(
+		return joinColumns(
 			column(here.name, own...),
 			column("Move", k.up, k.down, k.pageUp, k.pageDown, k.first, k.last, k.left, k.right, k.nextTab, k.numberedTab),
 			column("Everywhere", append(common, k.back)...),

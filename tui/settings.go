@@ -66,7 +66,7 @@ func (s *settings) serverItems() []item {
 	}}
 	if s.Server.Token != "" {
 		items = append(items, item{
-			section: "MCP server", name: "token", value: masked(s.Server.Token), actions: copyKey(s.Server.Token, "the token"),
+			section: "MCP server", name: "token", value: mask(s.Server.Token), actions: copyKey(s.Server.Token, "the token"),
 			help: "HTTP clients send it as `Authorization: Bearer <token>`. `gemdeck token` prints it.",
 		})
 	}
@@ -89,10 +89,10 @@ func (s *settings) settingItem(entry Setting) item {
 		it.value = cmp.Or(entry.Value, s.models.value.Defaults[engine.Task(task)].Model)
 		it.section, it.help = "Models", it.help+" The Models tab compares them."
 	}
-	it.actions = []action{{meaning(s.keys.enter, "change"), func() effect { return effect{open: s.edit(entry)} }}}
+	it.actions = []action{{withHelp(s.keys.enter, "change"), func() effect { return effect{open: s.edit(entry)} }}}
 	if entry.Origin == storedOrigin {
 		it.actions = append(it.actions, on("x", "reset", func() effect {
-			return effect{open: confirm("Reset "+plain(entry.Key)+"?", "It is "+plain(entry.Value)+" now. This removes it from "+storedOrigin+".", "Reset",
+			return effect{open: confirm("Reset "+sanitize(entry.Key)+"?", "It is "+sanitize(entry.Value)+" now. This removes it from "+storedOrigin+".", "Reset",
 				func() effect { return s.do(func(context.Context) (string, error) { return s.store(entry.Key, "") }) })}
 		}))
 	}
@@ -109,7 +109,7 @@ func (s *services) edit(entry Setting) dialog {
 		}
 		return f.attempt(s.background, func(context.Context) (string, error) { return s.store(entry.Key, value) })
 	}
-	title, text := plain(entry.Key), plain(entry.Help)+"."
+	title, text := sanitize(entry.Key), sanitize(entry.Help)+"."
 	switch {
 	case entry.Key == budgetKey:
 		return s.editBudget(entry)
@@ -124,7 +124,7 @@ func (s *services) edit(entry Setting) dialog {
 	case entry.Value == "false":
 		return choose(title, text, huh.NewOptions("true", "false"), save)
 	}
-	input := newInput().Placeholder(plain(entry.Value))
+	input := newInput().Placeholder(sanitize(entry.Value))
 	if entry.Origin == storedOrigin {
 		input.Value(&entry.Value)
 	}
@@ -143,7 +143,7 @@ func (s *services) editBudget(entry Setting) dialog {
 }
 
 // store writes a setting, or removes it when value is empty, and says what is then in force.
-func (s *services) store(key, value string) (words string, err error) {
+func (s *services) store(key, value string) (message string, err error) {
 	if value == "" {
 		err = s.Config.Unset(key)
 	} else {
@@ -152,7 +152,7 @@ func (s *services) store(key, value string) (words string, err error) {
 	if err != nil {
 		return "", err
 	}
-	switch now := readSetup(s.Config).entry(key); {
+	switch now := readConfig(s.Config).entry(key); {
 	case now.Origin != storedOrigin && now.Origin != defaultOrigin:
 		return "Saved, but " + now.Origin + " keeps " + key + " at " + now.Value + ".", nil
 	case now.Value == "":
@@ -163,12 +163,12 @@ func (s *services) store(key, value string) (words string, err error) {
 }
 
 func (s *services) setPaused(paused bool) effect {
-	words := "Spending has resumed."
+	message := "Spending has resumed."
 	if paused {
-		words = "Every gemdeck process has paused. Calls already sent will finish."
+		message = "Every gemdeck process has paused. Calls already sent will finish."
 	}
 	return s.do(func(context.Context) (string, error) {
-		return words, s.Config.Set(pausedKey, strconv.FormatBool(paused))
+		return message, s.Config.Set(pausedKey, strconv.FormatBool(paused))
 	})
 }
 
@@ -185,9 +185,9 @@ func (s *settings) actions(today) []action {
 
 func (s *settings) view(f *frame) []string {
 	items := s.items()
-	p := panel{title: f.titled("Settings"), focused: true, footnote: s.cursor.position(f.theme, len(items))}
+	p := panel{title: f.listTitle("Settings"), focused: true, footnote: s.cursor.position(f.theme, len(items))}
 	if len(items) == 0 {
-		p.body = f.nothing(f.room.inner(), progress{loaded: true}, "", "")
+		p.body = f.emptyList(f.room.inner(), progress{loaded: true}, "", "")
 		return f.panel(p, f.room)
 	}
 	below := size{f.room.w, 4}
@@ -201,17 +201,17 @@ func (s *settings) view(f *frame) []string {
 		if i == s.cursor.top || items[i-1].section != it.section {
 			section = f.title.paint(it.section)
 		}
-		value, origin := fitEnd(plain(it.value), g[2].width), f.money.paint(plain(it.origin))
+		value, origin := fitEnd(sanitize(it.value), g[2].width), f.money.paint(sanitize(it.origin))
 		if it.absent {
 			value = f.muted.paint(value)
 		}
 		if it.origin == defaultOrigin {
 			origin = f.muted.paint(it.origin)
 		}
-		return g.row(section, plain(it.name), value, origin)
+		return g.row(section, sanitize(it.name), value, origin)
 	})...)
 	selected := items[s.cursor.at]
 	return append(f.panel(p, above), f.panel(panel{
-		title: plain(selected.name), note: f.muted.paint(plain(selected.origin)), body: wrap(plain(selected.help), below.inner().w),
+		title: sanitize(selected.name), note: f.muted.paint(sanitize(selected.origin)), body: wrap(sanitize(selected.help), below.inner().w),
 	}, below)...)
 }

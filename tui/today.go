@@ -23,8 +23,8 @@ const (
 	rewatchAfter = 5 * time.Second
 )
 
-// setup is the owner's configuration at one moment.
-type setup struct {
+// configSnapshot is the owner's configuration at one moment.
+type configSnapshot struct {
 	settings engine.Settings
 	entries  []Setting
 	signedIn bool
@@ -32,8 +32,8 @@ type setup struct {
 	problem string
 }
 
-func readSetup(config Config) setup {
-	s := setup{signedIn: config.SignedIn()}
+func readConfig(config Config) configSnapshot {
+	s := configSnapshot{signedIn: config.SignedIn()}
 	var settingsErr, listErr error
 	s.settings, settingsErr = config.Settings()
 	s.settings.Zone = cmp.Or(s.settings.Zone, time.UTC)
@@ -44,11 +44,11 @@ func readSetup(config Config) setup {
 	return s
 }
 
-func (s setup) equal(other setup) bool {
+func (s configSnapshot) equal(other configSnapshot) bool {
 	return s.signedIn == other.signedIn && s.problem == other.problem && slices.Equal(s.entries, other.entries)
 }
 
-func (s setup) entry(key string) Setting {
+func (s configSnapshot) entry(key string) Setting {
 	if i := slices.IndexFunc(s.entries, func(e Setting) bool { return e.Key == key }); i >= 0 {
 		return s.entries[i]
 	}
@@ -57,7 +57,7 @@ func (s setup) entry(key string) Setting {
 
 // today is what every tab may show. It is quick to read, and is read after every change.
 type today struct {
-	setup
+	configSnapshot
 	standing usage.Standing
 	perHour  usage.Money
 	recent   []usage.Call
@@ -69,7 +69,7 @@ type today struct {
 }
 
 func (s *services) readToday(ctx context.Context) (today, error) {
-	t := today{setup: readSetup(s.Config)}
+	t := today{configSnapshot: readConfig(s.Config)}
 	ledger, err := s.Engine.Ledger(ctx)
 	if err == nil {
 		t.standing, err = ledger.Standing(ctx, t.settings.Zone)
@@ -125,9 +125,9 @@ func (s *services) watch() tea.Cmd {
 			return nil
 		}),
 		s.start(func(ctx context.Context) tea.Msg {
-			var seen setup
+			var seen configSnapshot
 			for signalled := time.Now(); sleep(ctx, pollSettingsEvery); {
-				if now := readSetup(s.Config); !now.equal(seen) || time.Since(signalled) >= refreshEvery {
+				if now := readConfig(s.Config); !now.equal(seen) || time.Since(signalled) >= refreshEvery {
 					seen, signalled = now, time.Now()
 					signal()
 				}

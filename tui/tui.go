@@ -8,6 +8,7 @@ package tui
 
 import (
 	"context"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -22,6 +23,8 @@ type Options struct {
 	Server Server
 	// Open shows a file in the system's viewer.
 	Open func(path string) error
+	// Now is the clock that dates and countdowns are drawn by.
+	Now func() time.Time
 	// Demo labels the screen as simulated.
 	Demo bool
 }

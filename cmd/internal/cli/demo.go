@@ -53,7 +53,7 @@ func runDemo(ctx context.Context, out *printer, proc process) (err error) {
 	group, ctx := errgroup.WithContext(ctx)
 	hosted, stopHosting := hostMCP(ctx, w.engine(), w.settings, w.home, proc.version)
 	group.Go(func() error { return demo.PlayAgents(ctx, hosted.URL, hosted.Token) })
-	_, err = showDashboard(ctx, out, tui.Options{Engine: w.engine(), Config: demoConfig{w.dashboardConfig()}, Server: hosted, Demo: true})
+	_, err = showDashboard(ctx, out, tui.Options{Engine: w.engine(), Config: demoConfig{w.dashboardConfig()}, Server: hosted, Now: proc.now, Demo: true})
 	cancel()
 	return errors.Join(err, sandbox.StopAPI(), group.Wait(), stopHosting())
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gemdeck/gemdeck/providers"
@@ -51,13 +50,7 @@ func (d *Doctor) checkModels(ctx context.Context, status *engine.Status, online 
 }
 
 func notServed(list *engine.ModelList, id string) bool {
-	bare := func(id string) string {
-		for _, d := range providers.Descriptors() {
-			id = strings.TrimPrefix(id, d.VendorPrefix)
-		}
-		return id
-	}
 	return slices.ContainsFunc(list.Models, func(m engine.ModelInfo) bool {
-		return bare(m.ID) == bare(id) && m.Listing == engine.NotServed
+		return providers.BareModelID(m.ID) == providers.BareModelID(id) && m.Listing == engine.NotServed
 	})
 }

@@ -8,11 +8,13 @@ import (
 	"unicode"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/gemdeck/gemdeck/providers"
 )
 
-// plain makes text from a model, a client or a file name safe to put on one line of a terminal.
+// sanitize makes text from a model, a client or a file name safe to put on one line of a terminal.
 // Invisible formatting goes too: it can reverse text, and terminals disagree about its width.
-func plain(text string) string {
+func sanitize(text string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
 		case unicode.IsSpace(r):
@@ -24,11 +26,11 @@ func plain(text string) string {
 	}, text)
 }
 
-// paragraphs is plain for text that keeps its line breaks, wrapped to width.
+// paragraphs is sanitize for text that keeps its line breaks, wrapped to width.
 func paragraphs(text string, width int) []string {
 	var lines []string
 	for line := range strings.Lines(text) {
-		lines = append(lines, wrap(strings.TrimRight(plain(line), " "), width)...)
+		lines = append(lines, wrap(strings.TrimRight(sanitize(line), " "), width)...)
 	}
 	return lines
 }
@@ -48,18 +50,18 @@ func plural[N int | int64](n N, noun string) string {
 	return count(n) + " " + noun
 }
 
-// joined puts dots between the parts that are not empty.
-func joined(parts ...string) string {
+// joinWithDots puts dots between the parts that are not empty.
+func joinWithDots(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")
 }
 
 // shortModel drops what nearly every model's id starts with.
 func shortModel(id string) string {
-	return strings.TrimPrefix(strings.TrimPrefix(plain(id), "google/"), "gemini-")
+	return strings.TrimPrefix(providers.BareModelID(sanitize(id)), "gemini-")
 }
 
-// span is a duration in at most two units.
-func span(d time.Duration) string {
+// formatDuration is a duration in at most two units.
+func formatDuration(d time.Duration) string {
 	switch d = max(0, d); {
 	case d < time.Minute:
 		return fmt.Sprintf("%.1fs", d.Truncate(100*time.Millisecond).Seconds())
@@ -69,14 +71,14 @@ func span(d time.Duration) string {
 	return fmt.Sprintf("%dh %02dm", d/time.Hour, d%time.Hour/time.Minute)
 }
 
-// brief is a moment in eight cells: its time if that is today, and else its day.
-func (f *frame) brief(t time.Time) string {
+// shortTime is a moment in eight cells: its time if that is today, and else its day.
+func (f *frame) shortTime(t time.Time) string {
 	if t = t.In(f.now.Location()); t.YearDay() == f.now.YearDay() && t.Year() == f.now.Year() {
 		return t.Format(time.TimeOnly)
 	}
 	return t.Format("Jan _2")
 }
 
-func (f *frame) moment(t time.Time) string {
+func (f *frame) fullTime(t time.Time) string {
 	return t.In(f.now.Location()).Format("Mon 2 Jan 2006 15:04:05 MST")
 }
