@@ -117,7 +117,7 @@ func (a *agent) receive(reply <-chan json.RawMessage) json.RawMessage {
 	select {
 	case result := <-reply:
 		return result
-	case <-time.After(patience):
+	case <-time.After(waitLimit):
 		a.t.Fatal("the server did not reply")
 		return nil
 	}
@@ -169,7 +169,7 @@ func (a *agent) awaitExit() int {
 	a.t.Helper()
 	select {
 	case <-a.exited:
-	case <-time.After(patience):
+	case <-time.After(waitLimit):
 		a.t.Fatal("the server did not exit")
 	}
 	return a.cmd.ProcessState.ExitCode()

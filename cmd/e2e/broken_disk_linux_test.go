@@ -59,16 +59,16 @@ func (d disk) remount(flags uintptr) {
 	d.check(syscall.Mount("", d.home(), "", syscall.MS_REMOUNT|flags, ""))
 }
 
-// wantStopUntilMended checks that a broken disk stops spending and harms nothing, and that a
+// wantStopUntilRepaired checks that a broken disk stops spending and harms nothing, and that a
 // server which met it carries on afterwards.
-func (d disk) wantStopUntilMended(cause string, mend func()) {
+func (d disk) wantStopUntilRepaired(cause string, repair func()) {
 	unharmed := d.keepsFiles(d.ledgerPath(), filepath.Join(d.home(), "config.toml"), filepath.Join(d.project, "old.png"))
 	server := d.serve("agent")
 	d.wantNoSpending(server, "cannot write the ledger")
 	d.wantFailure(exit.Failure, cause, "budget", "set", "9")
 	unharmed()
 
-	mend()
+	repair()
 	if got := server.call("generate_image", args{"prompt": "a fox", "output_path": "old.png"}); !got.Success {
 		d.t.Errorf("on the mended disk, generate_image gave %s", got.JSON)
 	}
@@ -76,13 +76,13 @@ func (d disk) wantStopUntilMended(cause string, mend func()) {
 }
 
 func TestFullDiskStopsSpending(t *testing.T) {
-	onOwnDisk(t, func(d disk) { d.wantStopUntilMended("no space left", d.fill()) })
+	onOwnDisk(t, func(d disk) { d.wantStopUntilRepaired("no space left", d.fill()) })
 }
 
 func TestReadOnlyHomeStopsSpending(t *testing.T) {
 	onOwnDisk(t, func(d disk) {
 		d.remount(syscall.MS_RDONLY)
-		d.wantStopUntilMended("read-only file system", func() { d.remount(0) })
+		d.wantStopUntilRepaired("read-only file system", func() { d.remount(0) })
 	})
 }
 

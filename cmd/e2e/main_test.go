@@ -24,8 +24,8 @@ func TestMain(m *testing.M) {
 
 var program = flag.String("program", "gemdeck", "the program to run in place of this test binary")
 
-// patience is how long a test waits for what must happen. It is no measure of speed.
-const patience = 2 * time.Minute
+// waitLimit is how long a test waits for what must happen. It is no measure of speed.
+const waitLimit = 2 * time.Minute
 
 // A world is a user with a throwaway home, a project folder and a key for the simulator.
 type world struct {
@@ -38,18 +38,18 @@ type world struct {
 	env []string
 }
 
-// clearOfMidnight waits for the next day if this one would end during a test.
+// waitOutMidnight waits for the next day if this one would end during a test.
 // The commands run on the machine's clock, and a new day brings a new budget.
-func clearOfMidnight(zone *time.Location) {
+func waitOutMidnight(zone *time.Location) {
 	year, month, day := time.Now().In(zone).Date()
-	if left := time.Until(time.Date(year, month, day+1, 0, 0, 1, 0, zone)); left < patience {
+	if left := time.Until(time.Date(year, month, day+1, 0, 0, 1, 0, zone)); left < waitLimit {
 		time.Sleep(left)
 	}
 }
 
 func newWorld(t testing.TB) *world {
 	t.Helper()
-	clearOfMidnight(time.UTC)
+	waitOutMidnight(time.UTC)
 	w := &world{t: t, api: simulator.New(simulator.Options{SmallPictures: true}), userHome: t.TempDir(), project: t.TempDir()}
 	api := httptest.NewServer(w.api)
 	t.Cleanup(api.Close)
@@ -111,7 +111,7 @@ func (w *world) ledger() *usage.Ledger {
 // await fails the test unless the condition comes to hold.
 func (w *world) await(what string, condition func() bool) {
 	w.t.Helper()
-	for deadline := time.Now().Add(patience); !condition(); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(waitLimit); !condition(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			w.t.Fatalf("gave up waiting for %s", what)
 		}

@@ -12,8 +12,8 @@ import (
 	"github.com/gemdeck/gemdeck/usage"
 )
 
-// skipTheLease stands for the 30 seconds after which a dead process's work is known to be abandoned.
-func (w *world) skipTheLease() {
+// expireLease stands for the 30 seconds after which a dead process's work is known to be abandoned.
+func (w *world) expireLease() {
 	w.t.Helper()
 	db, err := sql.Open("sqlite", filepath.Join(w.home(), "gemdeck.db")+"?_pragma=busy_timeout(10000)")
 	w.check(err)
@@ -33,7 +33,7 @@ func (w *world) orphanVideo(flags ...string) string {
 	w.check(cmd.Process.Kill())
 	_ = cmd.Wait()
 	close(finished)
-	w.skipTheLease()
+	w.expireLease()
 	jobs, err := w.ledger().Jobs(w.t.Context())
 	w.check(err)
 	return jobs[0].ID
@@ -92,7 +92,7 @@ func TestAnyOtherOrphanedJobIsInterruptedAndNotSentAgain(t *testing.T) {
 	id := dying.call("generate_speech", args{"text": "Hello"}).JobID
 	w.awaitRequests(1)
 	dying.kill()
-	w.skipTheLease()
+	w.expireLease()
 	if got := w.serve("b").call("get_job", args{"job_id": id}); got.Success || got.Status != "interrupted" {
 		t.Error(got.JSON)
 	}

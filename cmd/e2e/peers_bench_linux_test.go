@@ -72,7 +72,7 @@ func BenchmarkPeerServers(b *testing.B) {
 	}
 	for _, name := range []string{"mcp-image", "nano-banana-mcp"} {
 		b.Run("start/"+name, func(b *testing.B) {
-			compare(b, []string{"ms", "MiB", "private-MiB"}, func(peer bool) []float64 {
+			compare(b, []string{"ms", "MiB"}, func(peer bool) []float64 {
 				var server *agent
 				took := timed(func() {
 					server = start(peer, name)
@@ -81,7 +81,7 @@ func BenchmarkPeerServers(b *testing.B) {
 				})
 				defer server.kill()
 				time.Sleep(200 * time.Millisecond)
-				return []float64{took, memoryOf(b, server.cmd, "VmRSS:"), memoryOf(b, server.cmd, "RssAnon:")}
+				return []float64{took, privateMemory(b, server.cmd).now}
 			})
 		})
 	}
@@ -92,7 +92,7 @@ func BenchmarkPeerServers(b *testing.B) {
 				server := start(peer, "mcp-image")
 				defer server.kill()
 				server.generate(1) // the first call opens connections
-				return []float64{timed(func() { server.generate(load.calls) }), memoryOf(b, server.cmd, "VmHWM:")}
+				return []float64{timed(func() { server.generate(load.calls) }), privateMemory(b, server.cmd).peak}
 			})
 		})
 	}

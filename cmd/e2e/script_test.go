@@ -32,7 +32,7 @@ func scriptParams(dir string) testscript.Params {
 	return testscript.Params{
 		Dir: dir, RequireExplicitExec: true, RequireUniqueNames: true,
 		Setup: func(env *testscript.Env) error {
-			clearOfMidnight(time.UTC)
+			waitOutMidnight(time.UTC)
 			sim := simulator.New(simulator.Options{SmallPictures: true})
 			api := httptest.NewServer(sim)
 			env.Defer(api.Close)

@@ -68,24 +68,45 @@ func TestEightNewServersShareOneBudget(t *testing.T) {
 	}
 }
 
+// startEndlessDownload starts a call that has paid for nothing, and waits for its input until it is dropped.
+func (a *agent) startEndlessDownload() (call pendingCall, dropped func() bool) {
+	var began, ended atomic.Bool
+	host := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		began.Store(true)
+		select {
+		case <-r.Context().Done():
+			ended.Store(true)
+		case <-a.t.Context().Done():
+		}
+	}))
+	a.t.Cleanup(host.Close)
+	call = a.start("validate_image", args{"path": host.URL + "/a.png"})
+	a.await("the download to begin", began.Load)
+	return call, ended.Load
+}
+
 func TestPaidWorkOutlivesItsClient(t *testing.T) {
 	t.Parallel()
-	for name, leave := range map[string]func(pendingCall){
-		"cancellation": func(c pendingCall) { c.cancel(); c.stdin.Close() },
-		"end of input": func(c pendingCall) { c.stdin.Close() },
-		"broken pipe":  func(c pendingCall) { c.hangUp() },
-		"SIGTERM":      func(c pendingCall) { c.check(c.cmd.Process.Signal(syscall.SIGTERM)) },
-		"SIGHUP":       func(c pendingCall) { c.check(c.cmd.Process.Signal(syscall.SIGHUP)) },
-		"Ctrl-C":       func(c pendingCall) { c.check(c.cmd.Process.Signal(os.Interrupt)) },
+	for name, leave := range map[string]func(paid, unpaid pendingCall){
+		"cancellation": func(c, unpaid pendingCall) { c.cancel(); unpaid.cancel(); c.stdin.Close() },
+		"end of input": func(c, _ pendingCall) { c.stdin.Close() },
+		"broken pipe":  func(c, _ pendingCall) { c.hangUp() },
+		"SIGTERM":      func(c, _ pendingCall) { c.check(c.cmd.Process.Signal(syscall.SIGTERM)) },
+		"SIGHUP":       func(c, _ pendingCall) { c.check(c.cmd.Process.Signal(syscall.SIGHUP)) },
+		"Ctrl-C":       func(c, _ pendingCall) { c.check(c.cmd.Process.Signal(os.Interrupt)) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t)
 			release := w.stall()
+			w.env = append(w.env, "GEMDECK_ALLOW_PRIVATE_URLS=true")
 			call := w.serve("leaver").start("generate_image", lighthouse("a.png"))
 			w.awaitRequests(1)
-			leave(call)
-			time.AfterFunc(200*time.Millisecond, release)
+			unpaid, dropped := call.startEndlessDownload()
+			leave(call, unpaid)
+			// Only now has the server acted on the client's leaving, with the paid request still unanswered.
+			w.await("the unpaid call to be dropped", dropped)
+			release()
 			if code := call.awaitExit(); code != 0 {
 				t.Errorf("exit code %d: %s", code, &call.stderr)
 			}

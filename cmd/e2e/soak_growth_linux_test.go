@@ -10,7 +10,7 @@ import (
 
 // A footprint is what a server takes up.
 type footprint struct {
-	heapKiB, residentKiB, goroutines, descriptors int
+	heapKiB, privateKiB, goroutines, descriptors int
 }
 
 // vitalsSocket is in the abstract namespace, since a test's folder can be too long for an address.
@@ -29,18 +29,18 @@ func (server *soakServer) footprint() footprint {
 
 	descriptors, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", server.cmd.Process.Pid))
 	server.check(err)
-	resident := int(memoryOf(server.t, server.cmd, "RssAnon:") * 1024)
-	return footprint{int(v.LiveHeap >> 10), resident, len(goroutines), len(descriptors)}
+	private := int(privateMemory(server.t, server.cmd).now * 1024)
+	return footprint{int(v.LiveHeap >> 10), private, len(goroutines), len(descriptors)}
 }
 
 // auditGrowth holds an idle server, whatever it has been through, near the size that it had early on.
 func (server *soakServer) auditGrowth() {
-	// The resident size is there for SQLite, whose memory is not on the heap.
-	most := footprint{server.early.heapKiB + 1024, server.early.residentKiB*3 + 32<<10, 25, 32}
+	// Private memory is there for SQLite, whose memory is not on the heap.
+	most := footprint{server.early.heapKiB + 1024, server.early.privateKiB*3 + 32<<10, 25, 32}
 	var now footprint
 	if !server.eventually(func() bool {
 		now = server.footprint()
-		return now.heapKiB <= most.heapKiB && now.residentKiB <= most.residentKiB &&
+		return now.heapKiB <= most.heapKiB && now.privateKiB <= most.privateKiB &&
 			now.goroutines <= most.goroutines && now.descriptors <= most.descriptors
 	}) {
 		server.fail("growth", "%s has %+v, and may have %+v", server.client, now, most)

@@ -107,12 +107,12 @@ func (s *soak) moveMidnight(wait time.Duration) {
 }
 
 // fail reports the first few times that a judgement goes against the run.
-func (s *soak) fail(judgement, format string, args ...any) {
+func (s *soak) fail(check, format string, args ...any) {
 	s.t.Helper()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.failures[judgement]++; s.failures[judgement] <= 3 {
-		s.t.Errorf("%s: %s", judgement, fmt.Sprintf(format, args...))
+	if s.failures[check]++; s.failures[check] <= 3 {
+		s.t.Errorf("%s: %s", check, fmt.Sprintf(format, args...))
 	}
 }
 

@@ -54,7 +54,7 @@ type soakResult struct {
 // work starts n calls, four at a time.
 func (seat *soakSeat) work(n int) {
 	for range n {
-		seat.call(seat.invent())
+		seat.call(seat.randomCall())
 		if seat.life--; seat.life == 0 && !seat.steady {
 			time.Sleep(time.Duration(seat.dice.IntN(40)) * time.Millisecond)
 			// Taken in turn, so that even a short run has every ending.
@@ -72,8 +72,8 @@ func (seat *soakSeat) callAcrossMidnight() {
 	})
 }
 
-// invent draws a call, and for some of them a time after which the agent cancels.
-func (seat *soakSeat) invent() (tool string, arguments args, cancelAfter time.Duration) {
+// randomCall draws a call, and for some of them a time after which the agent cancels.
+func (seat *soakSeat) randomCall() (tool string, arguments args, cancelAfter time.Duration) {
 	d := seat.dice
 	if d.IntN(12) == 0 {
 		cancelAfter = time.Duration(1+d.IntN(30_000)) * time.Microsecond

@@ -164,12 +164,12 @@ func (server *soakServer) end(how soakEnding) {
 		server.fail("exits", "after %s, %s ended with %v:\n%s", how, server.client, server.cmd.ProcessState, &server.log)
 	}
 	if how == killed && !*soakLong {
-		server.lapseLeases()
+		server.expireLeases()
 	}
 }
 
-// lapseLeases spares the short soak the half minute that a dead server's leases last.
-func (server *soakServer) lapseLeases() {
+// expireLeases spares the short soak the half minute that a dead server's leases last.
+func (server *soakServer) expireLeases() {
 	server.check(execSQL(server.ledgerPath(), fmt.Sprintf(`
 		UPDATE holds SET lease_until = 0 WHERE call_id IN (SELECT c.id FROM calls c JOIN kinds k ON k.id = c.kind WHERE client = '%[1]s');
 		UPDATE jobs SET lease_until = 0 WHERE client = '%[1]s'`, server.client)))

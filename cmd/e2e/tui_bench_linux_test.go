@@ -28,7 +28,7 @@ type console struct {
 	output chan []byte
 }
 
-func stopOn(b *testing.B, err error) {
+func fatalIf(b *testing.B, err error) {
 	b.Helper()
 	if err != nil {
 		b.Fatal(err)
@@ -37,7 +37,7 @@ func stopOn(b *testing.B, err error) {
 
 func openConsole(b *testing.B, cmd *exec.Cmd) *console {
 	tty, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: 140, Rows: 40})
-	stopOn(b, err)
+	fatalIf(b, err)
 	c := &console{b, cmd, tty, make(chan []byte, 1000)}
 	go func() {
 		defer close(c.output)
@@ -54,9 +54,9 @@ func openConsole(b *testing.B, cmd *exec.Cmd) *console {
 }
 
 func (c *console) close() {
-	stopOn(c.B, c.cmd.Process.Signal(syscall.SIGTERM))
-	stopOn(c.B, c.cmd.Wait())
-	stopOn(c.B, c.tty.Close())
+	fatalIf(c.B, c.cmd.Process.Signal(syscall.SIGTERM))
+	fatalIf(c.B, c.cmd.Wait())
+	fatalIf(c.B, c.tty.Close())
 }
 
 // until waits for the text to be written, and returns when it was.
@@ -84,7 +84,7 @@ func (c *console) settle(quiet time.Duration) {
 
 func (c *console) press(keys string) {
 	_, err := c.tty.WriteString(keys)
-	stopOn(c.B, err)
+	fatalIf(c.B, err)
 }
 
 func (c *console) cpuTime() (total time.Duration) {
@@ -99,21 +99,9 @@ func (c *console) cpuTime() (total time.Duration) {
 }
 
 func (c *console) reportMemory() {
-	c.ReportMetric(memoryOf(c.B, c.cmd, "VmRSS:"), "MiB")
-	c.ReportMetric(memoryOf(c.B, c.cmd, "VmHWM:"), "peak-MiB")
-}
-
-// memoryOf reads a field of a running process's status, in MiB.
-func memoryOf(t testing.TB, process *exec.Cmd, field string) float64 {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.Process.Pid))
-	var kB float64
-	if _, after, _ := bytes.Cut(status, []byte(field)); err == nil {
-		_, err = fmt.Sscan(string(after), &kB)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return kB / 1024
+	memory := privateMemory(c.B, c.cmd)
+	c.ReportMetric(memory.now, "MiB")
+	c.ReportMetric(memory.peak, "peak-MiB")
 }
 
 // sample reports the median of a measurement, and the worst.
@@ -131,7 +119,7 @@ func sample(b *testing.B, measure func() time.Duration) {
 // BenchmarkDashboard works on 1,000,000 calls and 10,000 outputs. Run it after `make build`, with -benchtime 30x.
 func BenchmarkDashboard(b *testing.B) {
 	binary, err := filepath.Abs("../../bin/gemdeck")
-	stopOn(b, err)
+	fatalIf(b, err)
 	userHome, api := b.TempDir(), httptest.NewServer(simulator.New(simulator.Options{}))
 	defer api.Close()
 	gemdeck := func(args ...string) *exec.Cmd {
@@ -141,16 +129,16 @@ func BenchmarkDashboard(b *testing.B) {
 	}
 	path := filepath.Join(userHome, ".gemdeck", "gemdeck.db")
 	ledger, err := usage.Open(b.Context(), path)
-	stopOn(b, err)
+	fatalIf(b, err)
 	defer ledger.Close()
 	script, err := os.ReadFile("../../usage/testdata/large.sql")
-	stopOn(b, err)
+	fatalIf(b, err)
 	db, err := sql.Open("sqlite", path)
-	stopOn(b, err)
+	fatalIf(b, err)
 	_, err = db.Exec(string(script) + "PRAGMA wal_checkpoint(TRUNCATE);")
-	stopOn(b, err)
-	stopOn(b, db.Close())
-	stopOn(b, gemdeck("generate", "a fox", "--count", "4").Run())
+	fatalIf(b, err)
+	fatalIf(b, db.Close())
+	fatalIf(b, gemdeck("generate", "a fox", "--count", "4").Run())
 	onTab := func(b *testing.B, number string) *console {
 		c := openConsole(b, gemdeck())
 		b.Cleanup(c.close)
@@ -193,7 +181,7 @@ func BenchmarkDashboard(b *testing.B) {
 			turn++
 			client := []string{"QWZXKJ", "JQWZXK"}[turn%2] // no cell in common, so all are redrawn
 			began := time.Now()
-			stopOn(b, ledger.Refuse(b.Context(), usage.Charge{Client: client}, "BUDGET_EXCEEDED"))
+			fatalIf(b, ledger.Refuse(b.Context(), usage.Charge{Client: client}, "BUDGET_EXCEEDED"))
 			return c.until(client).Sub(began)
 		})
 	})
@@ -208,6 +196,6 @@ func BenchmarkDashboard(b *testing.B) {
 		c.reportMemory()
 	}
 	b.Run("idle", idle)
-	stopOn(b, gemdeck("generate", "a fox", "--size", "4K").Run())
+	fatalIf(b, gemdeck("generate", "a fox", "--size", "4K").Run())
 	b.Run("idle with a 4K picture", idle)
 }

@@ -60,7 +60,7 @@ func (p pane) press(keys ...string) pane {
 func (p pane) shows(pattern string) []string {
 	p.t.Helper()
 	wanted := regexp.MustCompile(strings.ReplaceAll(pattern, " ", " +"))
-	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(waitLimit); ; time.Sleep(50 * time.Millisecond) {
 		screen := p.tmux("capture-pane", "-p")
 		if match := wanted.FindStringSubmatch(screen); match != nil {
 			return match

@@ -85,7 +85,7 @@ func TestEveryViewAgreesToTheCent(t *testing.T) {
 	w.run("budget", "set", "5")
 	zone, err := time.LoadLocation("Asia/Kathmandu")
 	w.check(err)
-	clearOfMidnight(zone)
+	waitOutMidnight(zone)
 	w.run("config", "set", "timezone", zone.String())
 	server := w.serve("agent")
 	w.run("generate", "a fox", "--count", "5")
