@@ -48,7 +48,7 @@ func wire(proc process) *wiring {
 	w.engine = sync.OnceValue(func() *engine.Engine {
 		w.started.Store(engine.New(engine.Options{
 			Home: w.home, UserHome: userHome, WorkDir: workDir,
-			Config: engineConfig{w.settings, w.vault},
+			Config: engineConfig{w.settings, w.vault}, Now: proc.now,
 		}))
 		return w.started.Load()
 	})

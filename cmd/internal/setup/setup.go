@@ -39,7 +39,7 @@ func (s Steps) AdoptCredential(ctx context.Context, c config.Credential, stored 
 		return "", err
 	}
 	if settings, _ := s.Settings.Stored().Load(); settings.Backend != c.Backend {
-		err = s.Settings.SetAll(map[string]*string{config.KeyBackend: new(string(c.Backend))})
+		err = s.Settings.SetAll(map[string]*string{config.KeyBackend: new(c.Backend)})
 	}
 	return result.StoredIn, err
 }
