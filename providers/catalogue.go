@@ -144,11 +144,11 @@ func resolveUnknown(id string, b Backend) (Choice, error) {
 	var replacement string
 	switch {
 	case startsWith("imagen-", "imagegeneration"), older && strings.Contains(name, "image"):
-		replacement = "gemini-nano-banana-2.1"
+		replacement = DefaultImageModel
 	case startsWith("veo-") && b == Gemini:
-		replacement = "gemini-omni-1.2-flash"
+		replacement = b.Descriptor().VideoModel
 	case older:
-		replacement = "gemini-3.5-flash-lite"
+		replacement = DefaultTextModel
 	default:
 		return Choice{ID: wireID(strings.TrimPrefix(strings.TrimSpace(id), "models/"), b)}, nil
 	}

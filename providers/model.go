@@ -2,7 +2,6 @@ package providers
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -95,7 +94,7 @@ func (m *Model) ImageSizes() []string {
 	if m == nil {
 		return nil
 	}
-	return slices.SortedFunc(maps.Keys(m.ImageTokens), func(a, b string) int { return cmp.Compare(scaleOf(a), scaleOf(b)) })
+	return slices.SortedFunc(maps.Keys(m.ImageTokens), func(a, b string) int { return cmp.Compare(SizeScale(a), SizeScale(b)) })
 }
 
 // FitImage returns the aspect ratio nearest to width by height, and the
@@ -116,7 +115,7 @@ func (m *Model) FitImage(width, height int) (aspectRatio, size string) {
 	aspectRatio = slices.MinFunc(ratios, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
 	w, h := pixelsAt1K(aspectRatio)
 	for _, size = range sizes {
-		if scale := scaleOf(size); w*scale >= float64(width) && h*scale >= float64(height) {
+		if scale := SizeScale(size); w*scale >= float64(width) && h*scale >= float64(height) {
 			break
 		}
 	}
@@ -127,19 +126,11 @@ func commonRatios() []string {
 	return []string{"1:1", "2:3", "3:2", "3:4", "4:3", "4:5", "5:4", "9:16", "16:9", "21:9"}
 }
 
-// scaleOf returns the length of a size's sides relative to those of 1K.
-func scaleOf(size string) float64 {
-	if size == "512" {
-		return 0.5
-	}
-	return float64(size[0] - '0')
-}
-
 // pixelsAt1K returns the sides of a 1K picture: about a megapixel, in the
 // sizes that Google documents.
 func pixelsAt1K(ratio string) (width, height float64) {
-	var w, h float64
-	if _, err := fmt.Sscanf(ratio, "%f:%f", &w, &h); err != nil {
+	w, h, ok := parseRatio(ratio)
+	if !ok {
 		return 1024, 1024
 	}
 	long, short := 1024*math.Sqrt(max(w, h)/min(w, h)), 1024*math.Sqrt(min(w, h)/max(w, h))

@@ -13,7 +13,9 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	mcpserver "github.com/mark3labs/mcp-go/server"
 
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/jobs"
 	"github.com/gemdeck/gemdeck/server/tools"
 )
 
@@ -90,14 +92,14 @@ func definitionOf(t tools.Tool, name string) (mcp.Tool, error) {
 }
 
 func (s *Server) call(ctx context.Context, t tools.Tool, req mcp.CallToolRequest) *mcp.CallToolResult {
-	call, err := t.Parse(req.Params.RawArguments)
+	parsed, err := t.Parse(req.Params.RawArguments)
 	if err != nil {
-		return resultOf(engine.OutcomeOf(nil, err))
+		return resultOf(call.OutcomeOf(nil, err))
 	}
 
 	from := clientOf(ctx)
-	by := engine.Caller{Client: from.name}
-	if call.HasRelativePath && from.hasRoots {
+	by := call.Caller{Client: from.name}
+	if parsed.HasRelativePath && from.hasRoots {
 		var askFirst *mcp.CallToolResult
 		if by.Root, askFirst = s.firstRoot(ctx, req); askFirst != nil {
 			return askFirst
@@ -110,17 +112,17 @@ func (s *Server) call(ctx context.Context, t tools.Tool, req mcp.CallToolRequest
 	ctx, crowded, leave := s.occupyWorker(ctx)
 	defer leave()
 	if !t.MayRunLong() {
-		return resultOf(engine.OutcomeOf(call.Run(ctx, s.engine, by)))
+		return resultOf(call.OutcomeOf(parsed.Run(ctx, s.engine, by)))
 	}
-	return resultOf(s.engine.Run(ctx, by, engine.Operation{
-		Tool: t.Name, Impatient: crowded,
-		Do: func(ctx context.Context, by engine.Caller) (any, error) {
-			return call.Run(ctx, s.engine, by)
+	return resultOf(s.engine.Run(ctx, by, jobs.Operation{
+		Tool: t.Name, HandOffEarly: crowded,
+		Do: func(ctx context.Context, by call.Caller) (any, error) {
+			return parsed.Run(ctx, s.engine, by)
 		},
 	}))
 }
 
-func resultOf(outcome engine.Outcome) *mcp.CallToolResult {
+func resultOf(outcome call.Outcome) *mcp.CallToolResult {
 	result := &mcp.CallToolResult{Content: []mcp.Content{mcp.NewTextContent(string(outcome.JSON))}, IsError: outcome.Failed}
 	if picture := outcome.Picture; picture != nil {
 		// Several clients hide every content block when structuredContent is present.

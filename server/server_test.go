@@ -19,20 +19,22 @@ import (
 
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/providers/simulator"
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/server/guard"
+	"github.com/gemdeck/gemdeck/server/output"
 	"github.com/gemdeck/gemdeck/server/tools"
 )
 
 const testToken = "the-test-token"
 
 // fixedConfig is settings that never change, and the simulator's key.
-type fixedConfig engine.Settings
+type fixedConfig call.Settings
 
-func (c fixedConfig) Settings() (engine.Settings, error) { return engine.Settings(c), nil }
+func (c fixedConfig) Settings() (call.Settings, error) { return call.Settings(c), nil }
 
-func (fixedConfig) Credential(_ context.Context, backend providers.Backend) (engine.Credential, error) {
-	return engine.Credential{Backend: backend, Key: simulator.Key, Source: "the test"}, nil
+func (fixedConfig) Credential(_ context.Context, backend providers.Backend) (call.Credential, error) {
+	return call.Credential{Backend: backend, Key: simulator.Key, Source: "the test"}, nil
 }
 
 // A host is a server on HTTP, with its engine and the simulator behind it.
@@ -90,8 +92,8 @@ type answer struct {
 	text   string
 	Status string
 	JobID  string `json:"job_id"`
-	Images []engine.File
-	Error  *engine.Error
+	Images []output.File
+	Error  *call.Error
 }
 
 func (h *host) call(c *client.Client, params mcp.CallToolParams) answer {
@@ -141,7 +143,7 @@ func TestResultsAreOneJSONObjectAndPicturesOnlyOnRequest(t *testing.T) {
 		t.Errorf("got %+v", previewed.whole)
 	}
 	mistaken := h.call(c, calling("generate_image", `{"prompt":"a lighthouse","output_pth":"a.png"}`))
-	if !mistaken.whole.IsError || mistaken.Error.Code != engine.InvalidInput || !strings.Contains(mistaken.Error.Message, "output_path") {
+	if !mistaken.whole.IsError || mistaken.Error.Code != call.InvalidInput || !strings.Contains(mistaken.Error.Message, "output_path") {
 		t.Errorf("got %s", mistaken.text)
 	}
 	if stats := h.call(c, calling("get_usage_stats", `{}`)); !strings.Contains(stats.text, `"tester"`) {

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
 )
 
@@ -21,7 +22,7 @@ type lockedConfig struct {
 	t *testing.T
 }
 
-func (c lockedConfig) Credential(ctx context.Context, backend providers.Backend) (engine.Credential, error) {
+func (c lockedConfig) Credential(ctx context.Context, backend providers.Backend) (call.Credential, error) {
 	c.t.Errorf("the %s credential was looked up", backend)
 	return c.fixedConfig.Credential(ctx, backend)
 }
@@ -33,7 +34,7 @@ func TestStartingNeedsNoCredentialAndNoNetwork(t *testing.T) {
 {"jsonrpc":"2.0","method":"notifications/initialized"}
 {"jsonrpc":"2.0","id":2,"method":"tools/list"}
 `
-	for _, backend := range engine.Backends() {
+	for _, backend := range providers.Backends() {
 		settings := fixedConfig{Zone: time.UTC, Backend: backend, BaseURLs: map[providers.Backend]string{backend: api.URL}}
 		e := engine.New(engine.Options{Home: t.TempDir(), Config: lockedConfig{settings, t}})
 		s, err := New(e, Options{})

@@ -12,7 +12,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
@@ -45,22 +45,22 @@ func (f *frame) status(c usage.Call) string {
 
 // explainCode gives an error code in brief, and what to do about it. The ledger keeps no error's own text.
 func explainCode(code string) (short, advice string) {
-	switch engine.Code(code) {
-	case engine.BudgetExceeded:
+	switch call.Code(code) {
+	case call.BudgetExceeded:
 		return "over budget", "The budget was spent or paused, or the model has no price. Press b to change the budget."
-	case engine.ConfirmationRequired:
+	case call.ConfirmationRequired:
 		return "unconfirmed", "A premium model needs confirm_paid, unless you make it the default on the Models tab."
-	case engine.InvalidAPIKey:
+	case call.InvalidAPIKey:
 		return "bad key", "The credential was missing or refused. Test it on the Settings tab."
-	case engine.QuotaExceeded:
+	case call.QuotaExceeded:
 		return "over quota", "The service's own quota was reached. Wait, or check the project's billing."
-	case engine.ContentBlocked:
+	case call.ContentBlocked:
 		return "blocked", "The model declined the prompt or its answer."
-	case engine.NoImagesGenerated:
+	case call.NoImagesGenerated:
 		return "no image", "The model answered without a picture."
-	case engine.ModelUnavailable:
+	case call.ModelUnavailable:
 		return "no model", "The model is retired, or not on this backend. See the Models tab."
-	case engine.APIError:
+	case call.APIError:
 		return "API error", "The service failed or did not answer."
 	}
 	return strings.ToLower(strings.ReplaceAll(sanitize(code), "_", " ")), ""

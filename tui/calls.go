@@ -15,8 +15,8 @@ import (
 // reach is how many rows are kept on each side of the cursor. More are read when half are left.
 const reach = 160
 
-// calls is the whole ledger, of which only a window around the cursor is in memory.
-type calls struct {
+// callsTab is the whole ledger, of which only a window around the cursor is in memory.
+type callsTab struct {
 	*services
 	selection usage.View
 	window    feed[window]
@@ -33,8 +33,8 @@ type window struct {
 	fromEnd bool
 }
 
-func newCalls(s *services) *calls {
-	c := &calls{services: s}
+func newCalls(s *services) *callsTab {
+	c := &callsTab{services: s}
 	c.window.onValue = func(previous window) effect {
 		rows := c.window.value.rows
 		switch {
@@ -52,20 +52,20 @@ func newCalls(s *services) *calls {
 	return c
 }
 
-func (c *calls) refresh(_ today, callsChanged bool) tea.Cmd {
+func (c *callsTab) refresh(_ today, callsChanged bool) tea.Cmd {
 	if !callsChanged {
 		return nil
 	}
 	return tea.Batch(c.recentre(), c.total.refresh(c.background, c.count()))
 }
 
-func (c *calls) count() query[int64] {
+func (c *callsTab) count() query[int64] {
 	selection := c.selection
 	return fromLedger(c.Engine, func(ctx context.Context, l *usage.Ledger) (int64, error) { return l.CountCalls(ctx, selection) })
 }
 
 // recentre reads the window around the cursor again.
-func (c *calls) recentre() tea.Cmd {
+func (c *callsTab) recentre() tea.Cmd {
 	switch {
 	case c.jumping && c.window.cancel == nil: // the jump failed
 		return c.jump(false)
@@ -94,7 +94,7 @@ func (c *calls) recentre() tea.Cmd {
 }
 
 // queryEdge is the query for the first window, or the last.
-func (c *calls) queryEdge(last bool) query[window] {
+func (c *callsTab) queryEdge(last bool) query[window] {
 	selection := c.selection
 	if last {
 		selection = reversed(selection)
@@ -114,17 +114,17 @@ func reversed(v usage.View) usage.View {
 	return v
 }
 
-func (c *calls) jump(last bool) tea.Cmd {
+func (c *callsTab) jump(last bool) tea.Cmd {
 	c.jumping = true
 	return c.window.replace(c.background, c.queryEdge(last))
 }
 
-func (c *calls) search(filter string) effect {
+func (c *callsTab) search(filter string) effect {
 	c.selection.Filter, c.total.loaded = filter, false
 	return effect{cmd: tea.Batch(c.jump(false), c.total.replace(c.background, c.count()))}
 }
 
-func (c *calls) move(msg tea.KeyPressMsg) (tea.Cmd, bool) {
+func (c *callsTab) move(msg tea.KeyPressMsg) (tea.Cmd, bool) {
 	w := c.window.value
 	switch {
 	case key.Matches(msg, c.keys.first) && (!w.atStart || c.jumping):
@@ -139,7 +139,7 @@ func (c *calls) move(msg tea.KeyPressMsg) (tea.Cmd, bool) {
 	return nil, true
 }
 
-func (c *calls) actions(today) []action {
+func (c *callsTab) actions(today) []action {
 	rows := c.window.value.rows
 	if len(rows) == 0 {
 		return nil
@@ -161,7 +161,7 @@ func (c *calls) actions(today) []action {
 		})
 }
 
-func (c *calls) export() dialog {
+func (c *callsTab) export() dialog {
 	selection := c.selection
 	formats := []huh.Option[engine.ExportFormat]{huh.NewOption("CSV", engine.CSV), huh.NewOption("JSON", engine.JSON)}
 	return choose("Export", "Save every call in this view, in this order, to the output folder.", formats,
@@ -173,7 +173,7 @@ func (c *calls) export() dialog {
 		})
 }
 
-func (c *calls) view(f *frame) []string {
+func (c *callsTab) view(f *frame) []string {
 	room, rows := f.room.inner(), c.window.value.rows
 	p := panel{title: f.listTitle("Calls"), focused: true}
 	if len(rows) == 0 || c.window.err != nil {
@@ -235,7 +235,7 @@ func (c *calls) view(f *frame) []string {
 }
 
 // position numbers the cursor's row when the window touches an end. Elsewhere that would take a count.
-func (c *calls) position() string {
+func (c *callsTab) position() string {
 	w, total := c.window.value, int(c.total.value)
 	switch {
 	case !c.total.loaded:

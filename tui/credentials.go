@@ -10,7 +10,7 @@ import (
 	"charm.land/huh/v2"
 
 	"github.com/gemdeck/gemdeck/providers"
-	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/call"
 )
 
 // credential tells of a backend's credential. It holds no key.
@@ -42,7 +42,7 @@ func (s *services) readCredentials(ctx context.Context) ([]credential, error) {
 	return list, nil
 }
 
-func (s *settings) credentialItems() []item {
+func (s *settingsTab) credentialItems() []item {
 	var items []item
 	for i, backend := range providers.Backends() {
 		it := item{section: "Credentials", name: string(backend), value: "unlocking…", absent: true, help: backend.Descriptor().CredentialHelp}
@@ -69,7 +69,7 @@ func (s *settings) credentialItems() []item {
 }
 
 func (s *services) signIn(backend providers.Backend) dialog {
-	save := func(f *form, c engine.Credential) effect {
+	save := func(f *form, c call.Credential) effect {
 		return f.attempt(s.background, func(ctx context.Context) (string, error) {
 			where, warnings, err := s.Config.SignIn(ctx, c)
 			if err != nil {
@@ -82,7 +82,7 @@ func (s *services) signIn(backend providers.Backend) dialog {
 	if !backend.Descriptor().UsesProject {
 		return ask("Add a key for "+string(backend), backend.Descriptor().CredentialHelp+" Paste yours. It is tested at no cost before it is stored.",
 			newInput().EchoMode(huh.EchoModePassword),
-			func(f *form, key string) effect { return save(f, engine.Credential{Backend: backend, Key: key}) })
+			func(f *form, key string) effect { return save(f, call.Credential{Backend: backend, Key: key}) })
 	}
 	project, location := newInput().Title("Project id"), newInput().Title("Location").Placeholder("global")
 	file := newInput().Title("Credentials file").Placeholder("gcloud's own")
@@ -92,7 +92,7 @@ func (s *services) signIn(backend providers.Backend) dialog {
 			f.err = errors.New("the project id is missing")
 			return effect{}
 		}
-		return save(f, engine.Credential{Backend: backend, Project: typed(project), Location: typed(location), File: typed(file)})
+		return save(f, call.Credential{Backend: backend, Project: typed(project), Location: typed(location), File: typed(file)})
 	}
 	return f
 }

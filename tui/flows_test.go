@@ -17,19 +17,22 @@ import (
 
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/providers/simulator"
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/jobs"
+	"github.com/gemdeck/gemdeck/server/output"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
 func (w *world) draw(e *engine.Engine, path string) error {
-	_, err := e.GenerateImage(context.Background(), engine.Caller{Client: "codex"},
-		engine.GenerateImageRequest{Prompt: "a fox", OutputOptions: engine.OutputOptions{OutputPath: path}})
+	_, err := e.GenerateImage(context.Background(), call.Caller{Client: "codex"},
+		engine.GenerateImageRequest{Prompt: "a fox", Options: output.Options{OutputPath: path}})
 	return err
 }
 
 func (w *world) wantRefused() {
 	w.t.Helper()
-	if err := w.draw(w.other, ""); err == nil || engine.AsError(err).Code != engine.BudgetExceeded {
+	if err := w.draw(w.other, ""); err == nil || call.AsError(err).Code != call.BudgetExceeded {
 		w.t.Errorf("the call gave %v, want it refused by the budget", err)
 	}
 }
@@ -128,7 +131,9 @@ func TestCallsScrollPastTheWindow(t *testing.T) {
 	for row := 479 - page; row >= 0; row -= page {
 		// A page at a time, the rows ahead are always read before the cursor gets to them.
 		u.press("pgdown").isOn(fmt.Sprintf("agent-%03d", row))
-		w.await("the next rows", func() bool { return u.ask(func(m *model) bool { return m.page().tab.(*calls).window.cancel == nil }) })
+		w.await("the next rows", func() bool {
+			return u.ask(func(m *model) bool { return m.page().tab.(*callsTab).window.cancel == nil })
+		})
 	}
 	u.press("g").isOn("agent-479").press("G").isOn("agent-000").sees("480 of 480").press("k").isOn("agent-001")
 
@@ -172,7 +177,7 @@ func TestCallsFilterSortAndExport(t *testing.T) {
 func TestUnknownChargeIsCorrectedAndVoided(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.record(failed(settled("codex", "generate_image", "gemini-3-pro-image", 0, 14*usage.Cent), usage.Unknown, engine.APIError))
+	w.record(failed(settled("codex", "generate_image", "gemini-3-pro-image", 0, 14*usage.Cent), usage.Unknown, call.APIError))
 	wantCost := func(want usage.Money) {
 		t.Helper()
 		if got := *must(w.ledger.Call(t.Context(), 1)).Cost; got != want {
@@ -242,8 +247,8 @@ func TestJobIsWatchedCancelledAndOpened(t *testing.T) {
 	w := newWorld(t)
 	w.config.wait = 100 * time.Millisecond
 	release := w.stall()
-	w.other.Run(t.Context(), engine.Caller{Client: "cursor"}, engine.Operation{Tool: "generate_image", Do: func(ctx context.Context, by engine.Caller) (any, error) {
-		return w.other.GenerateImage(ctx, by, engine.GenerateImageRequest{Prompt: "a fox", OutputOptions: engine.OutputOptions{OutputPath: "fox.jpg"}})
+	w.other.Run(t.Context(), call.Caller{Client: "cursor"}, jobs.Operation{Tool: "generate_image", Do: func(ctx context.Context, by call.Caller) (any, error) {
+		return w.other.GenerateImage(ctx, by, engine.GenerateImageRequest{Prompt: "a fox", Options: output.Options{OutputPath: "fox.jpg"}})
 	}})
 	w.await("the request", func() bool { return len(w.api.Calls()) == 1 })
 	if job, call := must(w.ledger.Jobs(t.Context()))[0], must(w.ledger.Call(t.Context(), 1)); job.Started.After(call.At) {
@@ -298,7 +303,7 @@ func TestCredentialsOfEachBackend(t *testing.T) {
 	u.press("x").sees("Remove the openrouter credential?").press("y").isOn("openrouter not set")
 
 	w.config.change(func() {
-		w.config.credentials[providers.Gemini] = engine.Credential{Backend: providers.Gemini, Key: "revoked", Source: "keyring"}
+		w.config.credentials[providers.Gemini] = call.Credential{Backend: providers.Gemini, Key: "revoked", Source: "keyring"}
 	})
 	u.press("g", "t").sees("✗")
 }
@@ -347,7 +352,9 @@ func TestDamagedLedgerLeavesSettingsInReach(t *testing.T) {
 	u := w.open().sees("Today's spending is unknown").press("2").sees("This cannot be shown").press("p").sees("PAUSED")
 
 	u.press("G")
-	w.await("the jump to fail", func() bool { return u.ask(func(m *model) bool { return m.page().tab.(*calls).window.cancel == nil }) })
+	w.await("the jump to fail", func() bool {
+		return u.ask(func(m *model) bool { return m.page().tab.(*callsTab).window.cancel == nil })
+	})
 	check(os.Remove(filepath.Join(home, "gemdeck.db")))
 	u.press("1", "2").sees("No calls yet")
 }

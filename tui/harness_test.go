@@ -24,6 +24,7 @@ import (
 
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/providers/simulator"
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/usage"
 )
@@ -49,7 +50,7 @@ type memoryConfig struct {
 
 	mu                  sync.Mutex
 	stored, environment map[string]string
-	credentials         map[providers.Backend]engine.Credential
+	credentials         map[providers.Backend]call.Credential
 }
 
 func (c *memoryConfig) List() ([]Setting, error) {
@@ -76,19 +77,19 @@ func (c *memoryConfig) value(key string) string {
 	return configSnapshot{entries: must(c.List())}.entry(key).Value
 }
 
-func (c *memoryConfig) Settings() (engine.Settings, error) {
-	s := engine.Settings{
+func (c *memoryConfig) Settings() (call.Settings, error) {
+	s := call.Settings{
 		Paused: c.value(pausedKey) == "true", Zone: must(time.LoadLocation(c.value("timezone"))),
 		Backend: providers.Backend(c.value(backendKey)), OutputDir: c.value("output_dir"), Wait: c.wait,
 		BaseURLs: map[providers.Backend]string{providers.Gemini: c.apiURL, providers.Vertex: c.apiURL, providers.OpenRouter: c.apiURL},
-		Models:   map[engine.Task]engine.Default{},
+		Models:   map[call.Task]call.Default{},
 	}
 	if limit, err := usage.ParseMoney(c.value(budgetKey)); err == nil {
 		s.Limit = &limit
 	}
-	for _, task := range engine.Tasks() {
+	for _, task := range call.Tasks() {
 		if id := c.value(modelPrefix + string(task)); id != "" {
-			s.Models[task] = engine.Default{Model: id, Source: storedOrigin, ByOwner: true}
+			s.Models[task] = call.Default{Model: id, Source: storedOrigin, ByOwner: true}
 		}
 	}
 	return s, nil
@@ -118,17 +119,17 @@ func (c *memoryConfig) change(edit func()) {
 	edit()
 }
 
-func (c *memoryConfig) Credential(_ context.Context, backend providers.Backend) (engine.Credential, error) {
+func (c *memoryConfig) Credential(_ context.Context, backend providers.Backend) (call.Credential, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return cmp.Or(c.credentials[backend], engine.Credential{Backend: backend}), nil
+	return cmp.Or(c.credentials[backend], call.Credential{Backend: backend}), nil
 }
 
 func (c *memoryConfig) SignedIn() bool {
 	return must(c.Credential(context.Background(), providers.Gemini)).Source != ""
 }
 
-func (c *memoryConfig) SignIn(_ context.Context, credential engine.Credential) (string, []string, error) {
+func (c *memoryConfig) SignIn(_ context.Context, credential call.Credential) (string, []string, error) {
 	if credential.Project == "" && credential.Key != simulator.Key {
 		return "", nil, errors.New("the key was refused")
 	}
@@ -168,7 +169,7 @@ func worldAt(t *testing.T, dir, apiURL string) *world {
 	w := &world{t: t, dir: dir, opened: make(chan string, 100), config: &memoryConfig{
 		apiURL: apiURL, outputDir: filepath.Join(dir, "outputs"), wait: 50 * time.Second,
 		stored: map[string]string{}, environment: map[string]string{},
-		credentials: map[providers.Backend]engine.Credential{providers.Gemini: {Backend: providers.Gemini, Key: simulator.Key, Source: "keyring"}},
+		credentials: map[providers.Backend]call.Credential{providers.Gemini: {Backend: providers.Gemini, Key: simulator.Key, Source: "keyring"}},
 	}}
 	process := func() *engine.Engine {
 		e := engine.New(engine.Options{Home: filepath.Join(dir, "home"), WorkDir: dir, Config: w.config})
@@ -222,7 +223,7 @@ func settled(client, tool, model string, ago time.Duration, cost usage.Money) us
 	}
 }
 
-func failed(c usage.Call, state usage.State, code engine.Code) usage.Call {
+func failed(c usage.Call, state usage.State, code call.Code) usage.Call {
 	c.State, c.ErrorCode, c.Tokens, c.Rates = state, string(code), usage.Tokens{}, nil
 	if state != usage.Unknown {
 		c.Cost, c.Duration = new(usage.Money(0)), 0

@@ -6,19 +6,22 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/jobs"
+	"github.com/gemdeck/gemdeck/server/output"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
 // jobResult is a job's result, with what has become of its files.
 type jobResult struct {
 	engine.JobResult
-	outputs []output
+	outputs []outputRow
 }
 
 func (s *services) readResult(id string) query[jobResult] {
 	return func(ctx context.Context) (r jobResult, err error) {
-		outcome, err := s.Engine.GetJob(ctx, engine.GetJobRequest{JobID: id, WaitSeconds: new(0.0)})
+		outcome, err := s.Engine.GetJob(ctx, jobs.GetRequest{JobID: id, WaitSeconds: new(0.0)})
 		if err == nil {
 			r.JobResult, err = engine.JobResultOf(outcome)
 		}
@@ -74,7 +77,7 @@ func (f *frame) resultPanel(job usage.Job, r jobResult, s size) []string {
 }
 
 func (f *frame) jobFacts(job usage.Job, r jobResult, width int) []string {
-	bill := cmp.Or(r.Bill, &engine.Bill{}) // a local tool has none
+	bill := cmp.Or(r.Bill, &call.Bill{}) // a local tool has none
 	facts := []fact{
 		{"State", joinWithDots(sanitize(r.Status), sanitize(r.Progress))}, {"Agent", sanitize(job.Client)}, {"Tool", sanitize(job.Tool)},
 		{"Model", sanitize(bill.Model)}, {"Began", f.fullTime(job.Started)},
@@ -82,7 +85,7 @@ func (f *frame) jobFacts(job usage.Job, r jobResult, width int) []string {
 	if bill.Cost != nil {
 		facts = append(facts, fact{"Cost", f.money.paint(bill.Cost.String())})
 	}
-	for _, failure := range append(r.Failed, engine.Failure{Error: r.Error}) {
+	for _, failure := range append(r.Failed, output.Failure{Error: r.Error}) {
 		if failure.Error != nil {
 			facts = append(facts, fact{"Error", f.bad.paint(sanitize(failure.Error.Message))})
 		}

@@ -7,11 +7,11 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/jobs"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
-type jobs struct {
+type jobsTab struct {
 	*services
 	list   feed[[]usage.Job]
 	result feed[jobResult] // of the job under the cursor
@@ -20,19 +20,19 @@ type jobs struct {
 	cursor cursor
 }
 
-func newJobs(s *services) *jobs {
-	j := &jobs{services: s}
+func newJobs(s *services) *jobsTab {
+	j := &jobsTab{services: s}
 	j.list.onValue = func([]usage.Job) effect { return j.search(j.filter) }
 	return j
 }
 
-func (j *jobs) refresh(today, bool) tea.Cmd {
+func (j *jobsTab) refresh(today, bool) tea.Cmd {
 	return j.list.refresh(j.background, fromLedger(j.Engine, func(ctx context.Context, l *usage.Ledger) ([]usage.Job, error) {
 		return l.Jobs(ctx)
 	}))
 }
 
-func (j *jobs) search(filter string) effect {
+func (j *jobsTab) search(filter string) effect {
 	rows := slices.DeleteFunc(slices.Clone(j.list.value), func(job usage.Job) bool {
 		return !matches(filter, job.ID, job.Tool, job.Client, string(job.State))
 	})
@@ -41,21 +41,21 @@ func (j *jobs) search(filter string) effect {
 	return effect{cmd: j.readSelected()}
 }
 
-func (j *jobs) move(msg tea.KeyPressMsg) (tea.Cmd, bool) {
+func (j *jobsTab) move(msg tea.KeyPressMsg) (tea.Cmd, bool) {
 	if !j.cursor.move(msg, j.keys, len(j.rows)) {
 		return nil, false
 	}
 	return j.readSelected(), true
 }
 
-func (j *jobs) readSelected() tea.Cmd {
+func (j *jobsTab) readSelected() tea.Cmd {
 	if len(j.rows) == 0 {
 		return nil
 	}
 	return j.result.refresh(j.background, j.readResult(j.rows[j.cursor.at].ID))
 }
 
-func (j *jobs) actions(today) []action {
+func (j *jobsTab) actions(today) []action {
 	if len(j.rows) == 0 {
 		return nil
 	}
@@ -70,17 +70,17 @@ func (j *jobs) actions(today) []action {
 	return list
 }
 
-func (j *jobs) cancelJob(job usage.Job) dialog {
+func (j *jobsTab) cancelJob(job usage.Job) dialog {
 	return confirm("Cancel "+nameOrDash(job.Tool)+"?", "Nothing more is sent. A request that has already left is paid for, "+
 		"so it is still finished and saved.", "Cancel job", func() effect {
 		return j.do(func(ctx context.Context) (string, error) {
-			_, err := j.Engine.GetJob(ctx, engine.GetJobRequest{JobID: job.ID, Cancel: true, WaitSeconds: new(0.0)})
+			_, err := j.Engine.GetJob(ctx, jobs.GetRequest{JobID: job.ID, Cancel: true, WaitSeconds: new(0.0)})
 			return "Asked job " + job.ID + " to stop.", err
 		})
 	})
 }
 
-func (j *jobs) view(f *frame) []string {
+func (j *jobsTab) view(f *frame) []string {
 	room := f.room.inner()
 	p := panel{title: f.listTitle("Jobs"), note: f.muted.paint("kept for 24 hours"), focused: true, footnote: j.cursor.position(f.theme, len(j.rows))}
 	if len(j.rows) == 0 || j.list.err != nil {

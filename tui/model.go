@@ -31,11 +31,11 @@ type searcher interface {
 }
 
 var (
-	_ searcher = (*calls)(nil)
-	_ searcher = (*outputs)(nil)
-	_ searcher = (*models)(nil)
-	_ searcher = (*jobs)(nil)
-	_ searcher = (*settings)(nil)
+	_ searcher = (*callsTab)(nil)
+	_ searcher = (*outputsTab)(nil)
+	_ searcher = (*modelsTab)(nil)
+	_ searcher = (*jobsTab)(nil)
+	_ searcher = (*settingsTab)(nil)
 )
 
 type page struct {
@@ -90,12 +90,12 @@ type (
 func newModel(ctx context.Context, opts Options) *model {
 	s := &services{Options: opts, background: newBackground(ctx), keys: newKeyMap(), changes: make(chan struct{}, 1)}
 	m := &model{services: s, filter: textinput.New(), pages: []page{
-		{name: "Overview", tab: &overview{services: s}},
+		{name: "Overview", tab: &overviewTab{services: s}},
 		{name: "Calls", tab: newCalls(s)},
 		{name: "Outputs", tab: newOutputs(s)},
-		{name: "Models", tab: &models{services: s}},
+		{name: "Models", tab: &modelsTab{services: s}},
 		{name: "Jobs", tab: newJobs(s)},
-		{name: "Settings", tab: &settings{services: s}},
+		{name: "Settings", tab: &settingsTab{services: s}},
 	}}
 	m.terminal.colors = colorprofile.TrueColor
 	m.today.value.settings.Zone = time.UTC

@@ -10,40 +10,41 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"charm.land/huh/v2"
 
-	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/call"
+	"github.com/gemdeck/gemdeck/server/models"
 )
 
-type models struct {
+type modelsTab struct {
 	*services
-	list    feed[engine.ModelList]
+	list    feed[models.List]
 	filter  string
 	byPrice bool
 	cursor  cursor
 }
 
-func (m *models) refresh(today, bool) tea.Cmd {
+func (m *modelsTab) refresh(today, bool) tea.Cmd {
 	return m.list.refresh(m.background, m.readModels)
 }
 
-func (s *services) readModels(ctx context.Context) (engine.ModelList, error) {
-	list, err := s.Engine.ListModels(ctx, engine.ListModelsRequest{})
+func (s *services) readModels(ctx context.Context) (models.List, error) {
+	list, err := s.Engine.ListModels(ctx, models.ListRequest{})
 	if err != nil {
-		return engine.ModelList{}, err
+		return models.List{}, err
 	}
 	return *list, nil
 }
 
-func (m *models) search(filter string) effect {
+func (m *modelsTab) search(filter string) effect {
 	m.filter, m.cursor = filter, cursor{}
 	return effect{}
 }
 
-func (m *models) rows() []engine.ModelInfo {
-	rows := slices.DeleteFunc(slices.Clone(m.list.value.Models), func(info engine.ModelInfo) bool {
+func (m *modelsTab) rows() []models.Info {
+	rows := slices.DeleteFunc(slices.Clone(m.list.value.Models), func(info models.Info) bool {
 		return !matches(m.filter, info.ID, list(info.Capabilities), list(info.Backends), string(info.Status))
 	})
 	if m.byPrice {
-		slices.SortStableFunc(rows, func(a, b engine.ModelInfo) int {
+		slices.SortStableFunc(rows, func(a, b models.Info) int {
 			priceA, unitA := a.OutputPrice()
 			priceB, unitB := b.OutputPrice()
 			return cmp.Or(cmp.Compare(unitA, unitB), cmp.Compare(priceA, priceB))
@@ -62,19 +63,19 @@ func list[T ~string](items []T) string {
 }
 
 // tasksOf lists the tasks that a model can do.
-func tasksOf(info engine.ModelInfo) []engine.Task {
-	return slices.DeleteFunc(engine.Tasks(), func(task engine.Task) bool { return !slices.Contains(info.Capabilities, task.Needs()) })
+func tasksOf(info models.Info) []call.Task {
+	return slices.DeleteFunc(call.Tasks(), func(task call.Task) bool { return !slices.Contains(info.Capabilities, task.Needs()) })
 }
 
-func (m *models) defaultFor(id string) []engine.Task {
-	return slices.DeleteFunc(engine.Tasks(), func(task engine.Task) bool { return m.list.value.Defaults[task].Model != id })
+func (m *modelsTab) defaultFor(id string) []call.Task {
+	return slices.DeleteFunc(call.Tasks(), func(task call.Task) bool { return m.list.value.Defaults[task].Model != id })
 }
 
-func (m *models) move(msg tea.KeyPressMsg) (tea.Cmd, bool) {
+func (m *modelsTab) move(msg tea.KeyPressMsg) (tea.Cmd, bool) {
 	return nil, m.cursor.move(msg, m.keys, len(m.rows()))
 }
 
-func (m *models) actions(today) []action {
+func (m *modelsTab) actions(today) []action {
 	rows := m.rows()
 	if len(rows) == 0 {
 		return nil
@@ -89,8 +90,8 @@ func (m *models) actions(today) []action {
 	}))
 }
 
-func (m *models) makeDefault(info engine.ModelInfo) dialog {
-	var options []huh.Option[engine.Task]
+func (m *modelsTab) makeDefault(info models.Info) dialog {
+	var options []huh.Option[call.Task]
 	for _, task := range tasksOf(info) {
 		options = append(options, huh.NewOption(fit(string(task), 9)+"now "+shortModel(m.list.value.Defaults[task].Model), task))
 	}
@@ -98,7 +99,7 @@ func (m *models) makeDefault(info engine.ModelInfo) dialog {
 	if info.Premium {
 		text += " It is a premium model: as your default, agents can use it without confirming the price."
 	}
-	return choose("Make default", text, options, func(f *form, task engine.Task) effect {
+	return choose("Make default", text, options, func(f *form, task call.Task) effect {
 		return f.attempt(m.background, m.useModel(string(task), info.ID))
 	})
 }
@@ -106,7 +107,7 @@ func (m *models) makeDefault(info engine.ModelInfo) dialog {
 // useModel makes a model the default for a task, if it can do the task.
 func (s *services) useModel(task, id string) work {
 	return func(ctx context.Context) (string, error) {
-		choice, err := s.Engine.VetModel(ctx, engine.SetModelRequest{Task: task, Model: id})
+		choice, err := s.Engine.VetModel(ctx, models.SetRequest{Task: task, Model: id})
 		if err != nil {
 			return "", err
 		}
@@ -118,7 +119,7 @@ func (s *services) useModel(task, id string) work {
 	}
 }
 
-func (m *models) view(f *frame) []string {
+func (m *modelsTab) view(f *frame) []string {
 	rows := m.rows()
 	p := panel{title: f.listTitle("Models"), focused: true, footnote: m.cursor.position(f.theme, len(rows))}
 	if len(rows) == 0 || m.list.err != nil {
@@ -128,15 +129,15 @@ func (m *models) view(f *frame) []string {
 	below := size{f.room.w, min(7, f.room.h/2)}
 	above := size{f.room.w, f.room.h - below.h}
 	const priceWidth = 9
-	room, output := above.inner(), "Output"
+	room, heading := above.inner(), "Output"
 	if m.byPrice {
-		output += " ▲"
+		heading += " ▲"
 	}
 	g := newGrid(room.w,
 		column{width: 1}, column{title: "Model", width: 25, most: 28},
 		column{title: "Tasks", width: 13, most: 13, optional: 2},
 		column{title: "Input/1M", width: 8, right: true},
-		column{title: fitRight(output, priceWidth), width: priceWidth + 9, most: priceWidth + 9},
+		column{title: fitRight(heading, priceWidth), width: priceWidth + 9, most: priceWidth + 9},
 		column{title: "Status", width: 15, most: 15, optional: 1},
 		column{title: "Backends", width: 26, optional: 3})
 	room.h--
@@ -170,14 +171,14 @@ func (m *models) view(f *frame) []string {
 	return append(f.panel(p, above), joinColumns(m.detailPanel(f, rows[m.cursor.at], below), m.defaultsPanel(f, defaults))...)
 }
 
-func (f *frame) lifecycle(info engine.ModelInfo) string {
+func (f *frame) lifecycle(info models.Info) string {
 	if info.ShutdownDate != "" {
 		return f.warn.paint("ends " + info.ShutdownDate)
 	}
 	return f.muted.paint(string(info.Status))
 }
 
-func (m *models) detailPanel(f *frame, info engine.ModelInfo, s size) []string {
+func (m *modelsTab) detailPanel(f *frame, info models.Info, s size) []string {
 	var rates []string
 	for _, size := range slices.SortedFunc(maps.Keys(info.PerImage), func(a, b string) int {
 		return cmp.Or(cmp.Compare(info.PerImage[a], info.PerImage[b]), cmp.Compare(a, b))
@@ -216,9 +217,9 @@ func (m *models) detailPanel(f *frame, info engine.ModelInfo, s size) []string {
 	)}, s)
 }
 
-func (m *models) defaultsPanel(f *frame, s size) []string {
+func (m *modelsTab) defaultsPanel(f *frame, s size) []string {
 	p := panel{title: "Defaults"}
-	for _, task := range engine.Tasks() {
+	for _, task := range call.Tasks() {
 		usual := m.list.value.Defaults[task]
 		p.body = append(p.body, justify(f.muted.paint(fit(string(task), 9))+shortModel(usual.Model), f.muted.paint(usual.Source), s.inner().w))
 	}

@@ -19,18 +19,18 @@ import (
 	"github.com/gemdeck/gemdeck/usage"
 )
 
-// output is a saved file, and what has become of it.
-type output struct {
+// outputRow is a saved file, and what has become of it.
+type outputRow struct {
 	usage.Output
 	modified       time.Time
 	moved, changed bool
 }
 
-func statOutputs(saved []usage.Output) []output {
-	list := make([]output, len(saved))
+func statOutputs(saved []usage.Output) []outputRow {
+	list := make([]outputRow, len(saved))
 	for i, o := range saved {
 		info, err := os.Stat(o.Path)
-		list[i] = output{Output: o, moved: errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular()}
+		list[i] = outputRow{Output: o, moved: errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular()}
 		if err == nil {
 			list[i].modified, list[i].changed = info.ModTime(), info.Size() != o.Bytes
 		}
@@ -38,16 +38,16 @@ func statOutputs(saved []usage.Output) []output {
 	return list
 }
 
-func (o output) name() string { return sanitize(filepath.Base(o.Path)) }
+func (o outputRow) name() string { return sanitize(filepath.Base(o.Path)) }
 
-func (o output) dimensions() string {
+func (o outputRow) dimensions() string {
 	if o.Width == 0 {
 		return ""
 	}
 	return fmt.Sprintf("%d×%d", o.Width, o.Height)
 }
 
-func (o output) cost() string {
+func (o outputRow) cost() string {
 	switch {
 	case o.Cost != nil:
 		return o.Cost.String()
@@ -58,7 +58,7 @@ func (o output) cost() string {
 }
 
 // picture fills the room with an output, or with why it cannot be seen.
-func (f *frame) picture(o output, room size) []string {
+func (f *frame) picture(o outputRow, room size) []string {
 	kind := strings.ToUpper(sanitize(o.Format))
 	switch {
 	case o.moved:
@@ -101,7 +101,7 @@ func copyText(text, what string) effect {
 	return effect{cmd: tea.Batch(tea.SetClipboard(text), func() tea.Msg { return outcome{message: "Copied " + what} })}
 }
 
-type outputs struct {
+type outputsTab struct {
 	*services
 	filter string
 	window feed[outputWindow]
@@ -111,23 +111,23 @@ type outputs struct {
 
 // outputWindow is the outputs around the cursor.
 type outputWindow struct {
-	rows          []output
+	rows          []outputRow
 	offset, total int
 }
 
-func (s outputWindow) at(i int) (output, bool) {
+func (s outputWindow) at(i int) (outputRow, bool) {
 	if i -= s.offset; i >= 0 && i < len(s.rows) {
 		return s.rows[i], true
 	}
-	return output{}, false
+	return outputRow{}, false
 }
 
-func newOutputs(s *services) *outputs {
-	o := &outputs{services: s}
+func newOutputs(s *services) *outputsTab {
+	o := &outputsTab{services: s}
 	o.window.onValue = func(previous outputWindow) effect {
 		now := o.window.value
 		if selected, ok := previous.at(o.cursor.at); ok && o.cursor.at > 0 {
-			if i := slices.IndexFunc(now.rows, func(row output) bool { return row.ID == selected.ID }); i >= 0 {
+			if i := slices.IndexFunc(now.rows, func(row outputRow) bool { return row.ID == selected.ID }); i >= 0 {
 				o.cursor.at, o.cursor.top = now.offset+i, o.cursor.top+now.offset+i-o.cursor.at
 			}
 		}
@@ -137,7 +137,7 @@ func newOutputs(s *services) *outputs {
 	return o
 }
 
-func (o *outputs) queryWindow() query[outputWindow] {
+func (o *outputsTab) queryWindow() query[outputWindow] {
 	filter, offset := o.filter, max(0, o.cursor.at-reach)
 	return fromLedger(o.Engine, func(ctx context.Context, l *usage.Ledger) (outputWindow, error) {
 		rows, total, err := l.FindOutputs(ctx, filter, offset, 2*reach)
@@ -145,16 +145,16 @@ func (o *outputs) queryWindow() query[outputWindow] {
 	})
 }
 
-func (o *outputs) refresh(today, bool) tea.Cmd {
+func (o *outputsTab) refresh(today, bool) tea.Cmd {
 	return o.window.refresh(o.background, o.queryWindow())
 }
 
-func (o *outputs) search(filter string) effect {
+func (o *outputsTab) search(filter string) effect {
 	o.filter, o.cursor, o.zoomed = filter, cursor{}, false
 	return effect{cmd: o.window.replace(o.background, o.queryWindow())}
 }
 
-func (o *outputs) move(msg tea.KeyPressMsg) (tea.Cmd, bool) {
+func (o *outputsTab) move(msg tea.KeyPressMsg) (tea.Cmd, bool) {
 	s := o.window.value
 	switch {
 	case o.zoomed && key.Matches(msg, o.keys.left):
@@ -173,7 +173,7 @@ func (o *outputs) move(msg tea.KeyPressMsg) (tea.Cmd, bool) {
 	return o.window.refresh(o.background, o.queryWindow()), true
 }
 
-func (o *outputs) actions(today) []action {
+func (o *outputsTab) actions(today) []action {
 	selected, ok := o.window.value.at(o.cursor.at)
 	if !ok {
 		return nil
@@ -193,7 +193,7 @@ func (o *outputs) actions(today) []action {
 	return list
 }
 
-func (o *outputs) restore(selected output) dialog {
+func (o *outputsTab) restore(selected outputRow) dialog {
 	return confirm("Restore the earlier file?", "This puts back the "+selected.name()+" that this output replaced. "+
 		"What is there now is kept, and can be restored in its turn.", "Restore", func() effect {
 		return o.do(func(ctx context.Context) (string, error) {
@@ -203,7 +203,7 @@ func (o *outputs) restore(selected output) dialog {
 	})
 }
 
-func (o *outputs) view(f *frame) []string {
+func (o *outputsTab) view(f *frame) []string {
 	s := o.window.value
 	list := panel{title: f.listTitle("Outputs"), focused: true, footnote: o.cursor.position(f.theme, s.total)}
 	if s.total == 0 || o.window.err != nil {
@@ -240,7 +240,7 @@ func (o *outputs) view(f *frame) []string {
 	return joinColumns(f.panel(list, left), f.outputPanel(selected, right))
 }
 
-func (f *frame) outputPanel(o output, s size) []string {
+func (f *frame) outputPanel(o outputRow, s size) []string {
 	room, remark := s.inner(), ""
 	switch {
 	case o.changed:

@@ -16,10 +16,10 @@ import (
 
 const chartDays = 14
 
-type overview struct {
+type overviewTab struct {
 	*services
 	history feed[history]
-	latest  feed[[]output]
+	latest  feed[[]outputRow]
 	cursor  cursor
 	calls   []usage.Call
 	// todayOnly narrows the spend by model and by agent.
@@ -28,10 +28,10 @@ type overview struct {
 
 type history struct{ today, days usage.Stats }
 
-func (o *overview) refresh(now today, callsChanged bool) tea.Cmd {
+func (o *overviewTab) refresh(now today, callsChanged bool) tea.Cmd {
 	follow(&o.cursor, o.calls, now.recent, func(c usage.Call) usage.CallID { return c.ID })
 	o.calls = now.recent
-	latest := o.latest.refresh(o.background, fromLedger(o.Engine, func(ctx context.Context, l *usage.Ledger) ([]output, error) {
+	latest := o.latest.refresh(o.background, fromLedger(o.Engine, func(ctx context.Context, l *usage.Ledger) ([]outputRow, error) {
 		newest, err := l.Outputs(ctx, 0, recentCalls)
 		// A picture says more than the name of a newer recording.
 		i := max(0, slices.IndexFunc(newest, func(o usage.Output) bool { return o.Width > 0 }))
@@ -48,11 +48,11 @@ func (o *overview) refresh(now today, callsChanged bool) tea.Cmd {
 	})))
 }
 
-func (o *overview) move(msg tea.KeyPressMsg) (tea.Cmd, bool) {
+func (o *overviewTab) move(msg tea.KeyPressMsg) (tea.Cmd, bool) {
 	return nil, o.cursor.move(msg, o.keys, len(o.calls))
 }
 
-func (o *overview) actions(today) (list []action) {
+func (o *overviewTab) actions(today) (list []action) {
 	if len(o.calls) > 0 {
 		list = append(list, action{withHelp(o.keys.enter, "details"), func() effect { return o.openCall(o.calls[o.cursor.at].ID) }})
 	}
@@ -66,7 +66,7 @@ func (o *overview) actions(today) (list []action) {
 	return append(list, on("t", other, func() effect { o.todayOnly = !o.todayOnly; return effect{} }))
 }
 
-func (o *overview) view(f *frame) []string {
+func (o *overviewTab) view(f *frame) []string {
 	w, h := f.room.w, f.room.h
 	top, bottom := 6, 5
 	switch {
@@ -156,7 +156,7 @@ func (t *theme) tiles(width int, facts ...fact) (labels, values string) {
 	return labels, values
 }
 
-func (o *overview) daysPanel(f *frame, s size) []string {
+func (o *overviewTab) daysPanel(f *frame, s size) []string {
 	room, stats := s.inner(), o.history.value.days
 	p := panel{title: "Last " + plural(chartDays, "day")}
 	if stats.Total.Calls == 0 {
@@ -180,7 +180,7 @@ func (o *overview) daysPanel(f *frame, s size) []string {
 	return f.panel(p, s)
 }
 
-func (o *overview) livePanel(f *frame, s size) []string {
+func (o *overviewTab) livePanel(f *frame, s size) []string {
 	room, p := s.inner(), panel{title: "Live", focused: true}
 	if len(o.calls) == 0 {
 		p.body = f.emptyList(room, progress{true, f.ledgerErr}, "No calls yet",
@@ -204,7 +204,7 @@ func (o *overview) livePanel(f *frame, s size) []string {
 	return f.panel(p, s)
 }
 
-func (o *overview) latestPanel(f *frame, s size) []string {
+func (o *overviewTab) latestPanel(f *frame, s size) []string {
 	room, p := s.inner(), panel{title: "Latest picture"}
 	if len(o.latest.value) == 0 {
 		p.body = f.emptyList(room, o.latest.progress, "No pictures yet", "Ask an agent for one.")

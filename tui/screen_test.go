@@ -21,7 +21,8 @@ import (
 	"github.com/charmbracelet/x/exp/golden"
 
 	"github.com/gemdeck/gemdeck/providers/simulator"
-	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/call"
+	"github.com/gemdeck/gemdeck/server/output"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
@@ -65,8 +66,8 @@ func busyFortnight(disguise func(string) string) func(*world) {
 		}
 		w.record(
 			settled(claude, "generate_video", "gemini-omni-1.2-flash", 40*time.Minute, 104*usage.Cent),
-			failed(settled(codex, "generate_text", lite, 9*time.Minute, 2*usage.Cent), usage.Unknown, engine.APIError),
-			failed(settled(disguise("cursor"), "generate_image", "gemini-3-pro-image", 5*time.Minute, 14*usage.Cent), usage.Refused, engine.ConfirmationRequired),
+			failed(settled(codex, "generate_text", lite, 9*time.Minute, 2*usage.Cent), usage.Unknown, call.APIError),
+			failed(settled(disguise("cursor"), "generate_image", "gemini-3-pro-image", 5*time.Minute, 14*usage.Cent), usage.Refused, call.ConfirmationRequired),
 			settled(codex, "analyze_image", lite, 2*time.Minute, usage.Cent/10),
 			settled(claude, "generate_image", banana, time.Minute, 35*usage.Cent/10),
 		)
@@ -78,7 +79,7 @@ func busyFortnight(disguise func(string) string) func(*world) {
 		check(w.ledger.StartJob(ctx, usage.Job{ID: "k3p9w2m7x4qa", Tool: "generate_image", Client: claude, Started: time.Now().Add(-time.Minute)}))
 		check(w.ledger.FinishJob(ctx, "k3p9w2m7x4qa", usage.JobDone, must(json.Marshal(map[string]any{
 			"model": banana, "cost_usd": 0.035, "text": disguise("Here it is."), "warnings": []string{disguise("it was cropped")},
-			"images": []engine.File{{Path: hero, Width: 160, Height: 90, Format: "png"}},
+			"images": []output.File{{Path: hero, Width: 160, Height: 90, Format: "png"}},
 		}))))
 		check(w.ledger.StartJob(ctx, usage.Job{ID: "b5n8r1t6y2zc", Tool: "generate_video", Client: codex, Progress: disguise("Rendering")}))
 		held := must(w.ledger.Hold(ctx, nil, nil, []usage.Charge{{

@@ -10,13 +10,15 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"charm.land/huh/v2"
 
-	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
+	"github.com/gemdeck/gemdeck/server/models"
 )
 
-type settings struct {
+type settingsTab struct {
 	*services
 	credentials feed[[]credential]
-	models      feed[engine.ModelList]
+	models      feed[models.List]
 	entries     []Setting
 	filter      string
 	cursor      cursor
@@ -30,17 +32,17 @@ type item struct {
 	actions []action
 }
 
-func (s *settings) refresh(now today, _ bool) tea.Cmd {
+func (s *settingsTab) refresh(now today, _ bool) tea.Cmd {
 	s.entries = now.entries
 	return tea.Batch(s.credentials.refresh(s.background, s.readCredentials), s.models.refresh(s.background, s.readModels))
 }
 
-func (s *settings) search(filter string) effect {
+func (s *settingsTab) search(filter string) effect {
 	s.filter, s.cursor = filter, cursor{}
 	return effect{}
 }
 
-func (s *settings) items() []item {
+func (s *settingsTab) items() []item {
 	items := slices.Concat(s.credentialItems(), s.serverItems())
 	for _, entry := range s.entries {
 		items = append(items, s.settingItem(entry))
@@ -52,7 +54,7 @@ func (s *settings) items() []item {
 	return items
 }
 
-func (s *settings) serverItems() []item {
+func (s *settingsTab) serverItems() []item {
 	copyKey := func(text, what string) []action {
 		return []action{{bind("y", "copy", "y", "enter"), func() effect { return copyText(text, what) }}}
 	}
@@ -73,7 +75,7 @@ func (s *settings) serverItems() []item {
 	return items
 }
 
-func (s *settings) settingItem(entry Setting) item {
+func (s *settingsTab) settingItem(entry Setting) item {
 	it := item{section: "Advanced", name: entry.Key, value: cmp.Or(entry.Value, "not set"), absent: entry.Value == "", origin: entry.Origin, help: entry.Help + "."}
 	switch entry.Key {
 	case budgetKey, pausedKey, "timezone":
@@ -86,7 +88,7 @@ func (s *settings) settingItem(entry Setting) item {
 		it.section, it.help = "MCP server", it.help+" A change applies from the next start."
 	}
 	if task, ok := strings.CutPrefix(entry.Key, modelPrefix); ok {
-		it.value = cmp.Or(entry.Value, s.models.value.Defaults[engine.Task(task)].Model)
+		it.value = cmp.Or(entry.Value, s.models.value.Defaults[call.Task(task)].Model)
 		it.section, it.help = "Models", it.help+" The Models tab compares them."
 	}
 	it.actions = []action{{withHelp(s.keys.enter, "change"), func() effect { return effect{open: s.edit(entry)} }}}
@@ -115,7 +117,7 @@ func (s *services) edit(entry Setting) dialog {
 		return s.editBudget(entry)
 	case entry.Key == backendKey:
 		var options []huh.Option[string]
-		for _, backend := range engine.Backends() {
+		for _, backend := range providers.Backends() {
 			options = append(options, huh.NewOption(string(backend), string(backend)).Selected(string(backend) == entry.Value))
 		}
 		return choose(title, text, options, save)
@@ -172,18 +174,18 @@ func (s *services) setPaused(paused bool) effect {
 	})
 }
 
-func (s *settings) move(msg tea.KeyPressMsg) (tea.Cmd, bool) {
+func (s *settingsTab) move(msg tea.KeyPressMsg) (tea.Cmd, bool) {
 	return nil, s.cursor.move(msg, s.keys, len(s.items()))
 }
 
-func (s *settings) actions(today) []action {
+func (s *settingsTab) actions(today) []action {
 	if items := s.items(); len(items) > 0 {
 		return items[s.cursor.at].actions
 	}
 	return nil
 }
 
-func (s *settings) view(f *frame) []string {
+func (s *settingsTab) view(f *frame) []string {
 	items := s.items()
 	p := panel{title: f.listTitle("Settings"), focused: true, footnote: s.cursor.position(f.theme, len(items))}
 	if len(items) == 0 {

@@ -9,6 +9,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/usage"
 )
@@ -25,7 +26,7 @@ const (
 
 // configSnapshot is the owner's configuration at one moment.
 type configSnapshot struct {
-	settings engine.Settings
+	settings call.Settings
 	entries  []Setting
 	signedIn bool
 	// problem says what is wrong with the settings. The rest is still fit to show.

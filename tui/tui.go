@@ -13,6 +13,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
 )
 
@@ -39,7 +40,7 @@ type Server struct {
 
 // Config reads and changes the owner's settings and credentials.
 type Config interface {
-	engine.Config
+	call.Config
 	// List describes every setting, also beside an error that says which is unusable.
 	List() ([]Setting, error)
 	Set(key, value string) error
@@ -47,7 +48,7 @@ type Config interface {
 	// SignedIn reports whether the default backend has a credential, without unlocking it.
 	SignedIn() bool
 	// SignIn tests a credential at no cost, stores it if it works, and says where.
-	SignIn(ctx context.Context, credential engine.Credential) (where string, warnings []string, err error)
+	SignIn(ctx context.Context, credential call.Credential) (where string, warnings []string, err error)
 	SignOut(ctx context.Context, backend providers.Backend) error
 }
 

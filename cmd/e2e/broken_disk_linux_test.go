@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/gemdeck/gemdeck/cmd/internal/exit"
-	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/call"
 )
 
 // A disk is a small file system, seen only by one test and its commands, that holds gemdeck's home.
@@ -106,15 +106,15 @@ func TestDiskFillingDuringACallLosesNothing(t *testing.T) {
 	onOwnDisk(t, func(d disk) {
 		defer d.keepsFiles(filepath.Join(d.project, "old.png"))()
 		server, release := d.serve("agent"), d.stall()
-		call := server.start("generate_image", args{"prompt": "a heron", "output_path": "old.png"})
+		pending := server.start("generate_image", args{"prompt": "a heron", "output_path": "old.png"})
 		d.awaitRequests(2)
 		free := d.fill()
 		release()
 
 		// The old picture cannot be backed up, so the new one goes elsewhere.
-		got := call.result()
+		got := pending.result()
 		rescued := regexp.MustCompile(`saved at (\S+);`).FindStringSubmatch(got.Error.Message)
-		if got.Error.Code != string(engine.FileWriteError) || rescued == nil {
+		if got.Error.Code != string(call.FileWriteError) || rescued == nil {
 			t.Fatalf("generate_image gave %s", got.JSON)
 		}
 		if check := server.call("validate_image", args{"path": rescued[1]}); !strings.Contains(check.JSON, `"valid":true`) {

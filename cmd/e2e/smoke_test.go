@@ -23,7 +23,7 @@ import (
 	"github.com/gemdeck/gemdeck/cmd/internal/term"
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/providers/simulator"
-	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
@@ -89,7 +89,7 @@ type smokeStep struct {
 }
 
 type smokeResult struct {
-	Error       *engine.Error
+	Error       *call.Error
 	Text        string
 	Cost        usage.Money `json:"cost_usd"`
 	Estimate    usage.Money `json:"estimate_usd"`
@@ -145,7 +145,7 @@ func (s smoke) plan(folder string) (steps []smokeStep, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, backend := range engine.Backends() {
+	for _, backend := range providers.Backends() {
 		if !status.Credentials[backend].Configured || cmp.Or(s.only, backend) != backend {
 			continue
 		}

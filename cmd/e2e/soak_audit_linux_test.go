@@ -10,6 +10,7 @@ import (
 
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/providers/simulator"
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/usage"
 )
@@ -162,8 +163,8 @@ func (s *soak) newEngine() *engine.Engine {
 
 type noSettings struct{}
 
-func (noSettings) Settings() (engine.Settings, error) { return engine.Settings{Zone: time.UTC}, nil }
+func (noSettings) Settings() (call.Settings, error) { return call.Settings{Zone: time.UTC}, nil }
 
-func (noSettings) Credential(_ context.Context, backend providers.Backend) (engine.Credential, error) {
-	return engine.Credential{Backend: backend}, nil
+func (noSettings) Credential(_ context.Context, backend providers.Backend) (call.Credential, error) {
+	return call.Credential{Backend: backend}, nil
 }

@@ -84,7 +84,7 @@ func AsError(err error) *Error {
 	return failure
 }
 
-// RecoverToError, deferred, turns a panic into an error: one bad call must not take the others' paid work with it.
+// RecoverToError turns a panic into an error when it is deferred: one bad call must not take the others' paid work with it.
 func RecoverToError(err *error) {
 	if bug := recover(); bug != nil {
 		*err = Errorf(APIError, "gemdeck has a bug, please report it: %v", bug)

@@ -17,6 +17,7 @@ import (
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
 )
 
@@ -49,7 +50,7 @@ func askStatus(ctx context.Context, c *mcpclient.Client) (*engine.Status, error)
 	}
 	var answer struct {
 		engine.Status
-		Error *engine.Error `json:"error"`
+		Error *call.Error `json:"error"`
 	}
 	if len(result.Content) == 0 || json.Unmarshal([]byte(mcp.GetTextFromContent(result.Content[0])), &answer) != nil {
 		return nil, errors.New("its get_status is not gemdeck's")

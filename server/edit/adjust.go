@@ -14,7 +14,7 @@ import (
 type AdjustImageRequest struct {
 	InputPath   string      `json:"input_path"`
 	Adjustments Adjustments `json:"adjustments"`
-	output.OutputOptions
+	output.Options
 }
 
 // Adjustments are applied colour first, then Normalize, Blur and Sharpen.
@@ -52,7 +52,7 @@ func (e Editor) AdjustImage(ctx context.Context, req AdjustImageRequest) (*outpu
 		return nil, err
 	}
 	defer in.Close()
-	return e.editOne(ctx, in, req.OutputOptions, pixelEdit{apply: all.apply})
+	return e.editOne(ctx, in, req.Options, pixelEdit{apply: all.apply})
 }
 
 func (a Adjustments) steps() (all steps, err error) {

@@ -62,7 +62,7 @@ func (e Editor) BatchProcess(ctx context.Context, req BatchProcessRequest) (*out
 	if err != nil {
 		return nil, err
 	}
-	opts := output.OutputOptions{Quality: cmp.Or(ops.Quality, req.Quality), Overwrite: req.Overwrite, Preview: req.Preview}
+	opts := output.Options{Quality: cmp.Or(ops.Quality, req.Quality), Overwrite: req.Overwrite, Preview: req.Preview}
 	names := naming{dir: req.OutputDir, prefix: ops.Prefix, suffix: ops.Suffix, format: format}
 	return e.runBatch(ctx, sources, names, opts, func(in input.Picture, to output.PictureDestination) (output.File, error) {
 		change, err := Transform{Resize: ops.Resize}.editOf(in, imaging.FitCover)
@@ -117,7 +117,7 @@ func (n naming) paths(sources []string) []string {
 }
 
 // runBatch has work make one file of each source.
-func (e Editor) runBatch(ctx context.Context, sources []string, names naming, opts output.OutputOptions, work func(input.Picture, output.PictureDestination) (output.File, error)) (*output.ImageResult, error) {
+func (e Editor) runBatch(ctx context.Context, sources []string, names naming, opts output.Options, work func(input.Picture, output.PictureDestination) (output.File, error)) (*output.ImageResult, error) {
 	if names.dir != "" {
 		anyFile, err := e.out.PlanPictures(opts, names.dir, imaging.PNG, 1) // so that an unusable folder is one error
 		if err != nil {
@@ -135,7 +135,7 @@ func (e Editor) runBatch(ctx context.Context, sources []string, names naming, op
 			return file, err
 		}
 		defer in.Close()
-		to, err := e.out.PlanPictures(output.OutputOptions{OutputPath: path, Quality: opts.Quality, Overwrite: opts.Overwrite}, "", imaging.PNG, 1)
+		to, err := e.out.PlanPictures(output.Options{OutputPath: path, Quality: opts.Quality, Overwrite: opts.Overwrite}, "", imaging.PNG, 1)
 		if err != nil {
 			return file, err
 		}

@@ -23,7 +23,7 @@ type CombineImagesRequest struct {
 	Gap             int      `json:"gap"`
 	Align           string   `json:"align"`
 	BackgroundColor string   `json:"background_color"`
-	output.OutputOptions
+	output.Options
 }
 
 // CombineImages makes one sheet of several pictures.
@@ -39,7 +39,7 @@ func (e Editor) CombineImages(ctx context.Context, req CombineImagesRequest) (*o
 	if err := cmp.Or(badLayout, badColor); err != nil {
 		return nil, err
 	}
-	to, err := e.out.PlanPictures(req.OutputOptions, "", imaging.PNG, 1)
+	to, err := e.out.PlanPictures(req.Options, "", imaging.PNG, 1)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func (e Editor) CombineImages(ctx context.Context, req CombineImagesRequest) (*o
 	if err != nil {
 		return nil, err
 	}
-	return e.out.Result(ctx, req.OutputOptions, file), nil
+	return e.out.Result(ctx, req.Options, file), nil
 }
 
 func (e Editor) saveSheet(ctx context.Context, all input.Pictures, corners []image.Point, size image.Point, background color.NRGBA, to output.PictureDestination) (output.File, error) {

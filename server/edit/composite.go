@@ -18,7 +18,7 @@ const maxComposed = 1024
 type CompositeImagesRequest struct {
 	BaseImage string    `json:"base_image"`
 	Overlays  []Overlay `json:"overlays"`
-	output.OutputOptions
+	output.Options
 }
 
 // Overlay is one layer. Left and Top each take the place of Gravity along their own axis.
@@ -52,7 +52,7 @@ func (e Editor) CompositeImages(ctx context.Context, req CompositeImagesRequest)
 			return nil, err
 		}
 	}
-	return e.editOne(ctx, base, req.OutputOptions, pixelEdit{pixels: all.Largest(), apply: func(img image.Image) (image.Image, error) {
+	return e.editOne(ctx, base, req.Options, pixelEdit{pixels: all.Largest(), apply: func(img image.Image) (image.Image, error) {
 		canvas := imaging.NewCanvas(img)
 		for i, in := range inputs {
 			if err := drawOn(ctx, canvas, in, layers[i]); err != nil {

@@ -26,7 +26,7 @@ type ConvertImageRequest struct {
 	Sizes []int `json:"sizes"`
 	// MaxBytes picks the best quality, up to Quality, at which each file fits.
 	MaxBytes int `json:"max_bytes"`
-	output.OutputOptions
+	output.Options
 }
 
 // ConvertImage changes a picture's format, or makes icons of it.
@@ -48,7 +48,7 @@ func (e Editor) ConvertImage(ctx context.Context, req ConvertImageRequest) (*out
 	if err != nil {
 		return nil, err
 	}
-	return e.out.Result(ctx, req.OutputOptions, saved...), nil
+	return e.out.Result(ctx, req.Options, saved...), nil
 }
 
 // formatOf reads a format argument. An absent one is "".
@@ -74,7 +74,7 @@ func (e Editor) planConversion(req ConvertImageRequest, in input.Picture) ([]out
 		usual = imaging.PNG
 	}
 	// The name itself is not checked yet, since an icon set does not write it.
-	to, err := e.out.PlanPictures(req.OutputOptions, "", usual, 0)
+	to, err := e.out.PlanPictures(req.Options, "", usual, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -37,7 +37,7 @@ type pixelEdit struct {
 }
 
 // editOne is the whole of an operation that turns one input into one file.
-func (e Editor) editOne(ctx context.Context, in input.Picture, opts output.OutputOptions, change pixelEdit) (*output.ImageResult, error) {
+func (e Editor) editOne(ctx context.Context, in input.Picture, opts output.Options, change pixelEdit) (*output.ImageResult, error) {
 	to, err := e.out.PlanPictures(opts, "", in.UsualFormat(), 1)
 	if err != nil {
 		return nil, err

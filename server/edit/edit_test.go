@@ -21,7 +21,7 @@ func TestTransformStepsComeInOrder(t *testing.T) {
 	r := enginetest.New(t)
 	r.WritePicture("in.png", enginetest.RedOnWhite())
 	ops := edit.Transform{Crop: &edit.Crop{Left: 10, Top: 10, Width: 40, Height: 20}, Resize: &edit.Resize{Width: 20}, Rotate: 90, Flip: true}
-	r.Must(r.TransformImage(t.Context(), call.Caller{}, edit.TransformImageRequest{InputPath: "in.png", Operations: ops, OutputOptions: enginetest.SavedAs("out.png")}))
+	r.Must(r.TransformImage(t.Context(), call.Caller{}, edit.TransformImageRequest{InputPath: "in.png", Operations: ops, Options: enginetest.SavedAs("out.png")}))
 	r.WantPicture("out.png", imaging.PNG, 10, 20)
 	r.WantPixel("out.png", 5, 0, enginetest.White())
 	r.WantPixel("out.png", 5, 19, enginetest.Red())
@@ -52,7 +52,7 @@ func TestEditingInPlaceKeepsTheOriginal(t *testing.T) {
 	r := enginetest.New(t)
 	r.WritePicture("a.png", enginetest.RedOnWhite())
 	original := r.Read("a.png")
-	darken := edit.AdjustImageRequest{InputPath: "a.png", Adjustments: edit.Adjustments{Brightness: new(0.0)}, OutputOptions: enginetest.SavedAs("a.png")}
+	darken := edit.AdjustImageRequest{InputPath: "a.png", Adjustments: edit.Adjustments{Brightness: new(0.0)}, Options: enginetest.SavedAs("a.png")}
 	if kept := r.Must(r.AdjustImage(t.Context(), call.Caller{}, darken)).Images[0].Replaced; !bytes.Equal(r.Read(kept), original) {
 		t.Error("the original was not kept")
 	}
@@ -65,14 +65,14 @@ func TestCompositeAndCombine(t *testing.T) {
 	r.WritePicture("dot.png", enginetest.BoxOn(4, 4, color.Black, image.Rectangle{}, color.Black))
 	result := r.Must(r.CompositeImages(t.Context(), call.Caller{}, edit.CompositeImagesRequest{BaseImage: "base.png", Overlays: []edit.Overlay{
 		{Input: "dot.png", Gravity: "SouthEast", Opacity: new(0.2)}, {Input: "dot.png", Left: new(-2), Top: new(0)},
-	}, OutputOptions: enginetest.SavedAs("over.png")}))
+	}, Options: enginetest.SavedAs("over.png")}))
 	r.WantPixel("over.png", 56, 36, color.NRGBA{R: 204, G: 204, B: 204, A: 255})
 	r.WantPixel("over.png", 1, 3, color.NRGBA{A: 255})
 	r.WantPixel("over.png", 2, 3, enginetest.White())
 	r.WantWarning(result.Report, "cut off")
 
 	r.Must(r.CombineImages(t.Context(), call.Caller{}, edit.CombineImagesRequest{
-		Images: []string{"base.png", "dot.png", "dot.png"}, Columns: 2, Gap: 2, Align: "end", OutputOptions: enginetest.SavedAs("sheet.png"),
+		Images: []string{"base.png", "dot.png", "dot.png"}, Columns: 2, Gap: 2, Align: "end", Options: enginetest.SavedAs("sheet.png"),
 	}))
 	r.WantPicture("sheet.png", imaging.PNG, 122, 82)
 	r.WantPixel("sheet.png", 121, 39, color.NRGBA{A: 255})
@@ -86,22 +86,22 @@ func TestConvert(t *testing.T) {
 		t.Helper()
 		return r.Must(r.ConvertImage(t.Context(), call.Caller{}, req))
 	}
-	convert(edit.ConvertImageRequest{InputPath: "data:image/png;base64," + base64.StdEncoding.EncodeToString(r.Read("in.jpg")), OutputOptions: enginetest.SavedAs("same.jpeg")})
+	convert(edit.ConvertImageRequest{InputPath: "data:image/png;base64," + base64.StdEncoding.EncodeToString(r.Read("in.jpg")), Options: enginetest.SavedAs("same.jpeg")})
 	if !bytes.Equal(r.Read("same.jpeg"), r.Read("in.jpg")) {
 		t.Error("a JPEG that needed no change was encoded again")
 	}
-	convert(edit.ConvertImageRequest{InputPath: "in.jpg", Format: "TIF", OutputOptions: enginetest.SavedAs("plain")})
+	convert(edit.ConvertImageRequest{InputPath: "in.jpg", Format: "TIF", Options: enginetest.SavedAs("plain")})
 	r.WantPicture("plain.tiff", imaging.TIFF, 300, 200)
 
 	r.WantWarning(convert(edit.ConvertImageRequest{InputPath: "in.jpg", Format: "svg"}).Report, "not vector art")
 
-	if set := convert(edit.ConvertImageRequest{InputPath: "in.jpg", Sizes: []int{512, 16, 16}, OutputOptions: enginetest.SavedAs("icon.png")}); len(set.Images) != 2 {
+	if set := convert(edit.ConvertImageRequest{InputPath: "in.jpg", Sizes: []int{512, 16, 16}, Options: enginetest.SavedAs("icon.png")}); len(set.Images) != 2 {
 		t.Errorf("saved %+v", set.Images)
 	}
 	r.WantPicture("icon-16.png", imaging.PNG, 16, 16)
 	r.WantPicture("icon-512.png", imaging.PNG, 512, 512)
 	for _, name := range []string{"favicon.ico", "a.svg"} {
-		result := convert(edit.ConvertImageRequest{InputPath: "in.jpg", OutputOptions: output.Options{OutputPath: name, Preview: true}})
+		result := convert(edit.ConvertImageRequest{InputPath: "in.jpg", Options: output.Options{OutputPath: name, Preview: true}})
 		if r.WantPicture(name, imaging.Format(name[len(name)-3:]), result.Images[0].Width, result.Images[0].Height); result.Picture == nil {
 			t.Errorf("%s has no preview: %q", name, result.Warnings)
 		}
@@ -122,7 +122,7 @@ func TestMakeTransparent(t *testing.T) {
 	r.WantPixel("art/a_transparent.png", 10, 10, enginetest.Red())
 	r.WantWarning(r.Must(r.MakeTransparent(t.Context(), call.Caller{}, edit.MakeTransparentRequest{InputPath: "art/a.png", BackgroundColor: "black"})).Report, "little or none")
 
-	r.Must(r.MakeTransparent(t.Context(), call.Caller{}, edit.MakeTransparentRequest{InputPath: "art/?.png", OutputOptions: enginetest.SavedAs("cut")}))
+	r.Must(r.MakeTransparent(t.Context(), call.Caller{}, edit.MakeTransparentRequest{InputPath: "art/?.png", Options: enginetest.SavedAs("cut")}))
 	r.WantPixel("cut/a_transparent.png", 0, 0, color.NRGBA{})
 
 	r.WritePicture("art/b.bmp", enginetest.RedOnWhite())
@@ -145,10 +145,10 @@ func TestLocalMistakesNameTheirCauseAndWriteNothing(t *testing.T) {
 	r.Write("notes.png", []byte("notes"))
 	ctx, by, out := t.Context(), call.Caller{}, enginetest.SavedAs("out/a.png")
 	transform := func(in string, ops edit.Transform) error {
-		return enginetest.ErrorOf(r.TransformImage(ctx, by, edit.TransformImageRequest{InputPath: in, Operations: ops, OutputOptions: out}))
+		return enginetest.ErrorOf(r.TransformImage(ctx, by, edit.TransformImageRequest{InputPath: in, Operations: ops, Options: out}))
 	}
 	composite := func(o edit.Overlay) error {
-		return enginetest.ErrorOf(r.CompositeImages(ctx, by, edit.CompositeImagesRequest{BaseImage: "in.png", Overlays: []edit.Overlay{o}, OutputOptions: out}))
+		return enginetest.ErrorOf(r.CompositeImages(ctx, by, edit.CompositeImagesRequest{BaseImage: "in.png", Overlays: []edit.Overlay{o}, Options: out}))
 	}
 	for cause, err := range map[string]error{
 		"cut.png: the file is cut short": composite(edit.Overlay{Input: "cut.png"}),
@@ -158,18 +158,18 @@ func TestLocalMistakesNameTheirCauseAndWriteNothing(t *testing.T) {
 		"which is 60×40":                 transform("in.png", edit.Transform{Crop: &edit.Crop{Left: 50, Width: 11, Height: 1}}),
 		"in.png: 60000×40000 pixels":     transform("in.png", edit.Transform{Resize: &edit.Resize{Width: 60_000}}),
 		"200 megapixels":                 transform("strip.png", edit.Transform{Rotate: 45}),
-		"in.png: webp holds at most":     enginetest.ErrorOf(r.TransformImage(ctx, by, edit.TransformImageRequest{InputPath: "in.png", Operations: edit.Transform{Resize: &edit.Resize{Width: 17_000}}, OutputOptions: enginetest.SavedAs("out/a.webp")})),
-		"too large: avif holds":          enginetest.ErrorOf(r.CombineImages(ctx, by, edit.CombineImagesRequest{Images: []string{"strip.png", "in.png"}, OutputOptions: enginetest.SavedAs("out/a.avif")})),
+		"in.png: webp holds at most":     enginetest.ErrorOf(r.TransformImage(ctx, by, edit.TransformImageRequest{InputPath: "in.png", Operations: edit.Transform{Resize: &edit.Resize{Width: 17_000}}, Options: enginetest.SavedAs("out/a.webp")})),
+		"too large: avif holds":          enginetest.ErrorOf(r.CombineImages(ctx, by, edit.CombineImagesRequest{Images: []string{"strip.png", "in.png"}, Options: enginetest.SavedAs("out/a.avif")})),
 		"rotate must be":                 transform("in.png", edit.Transform{Rotate: math.NaN()}),
 		"wholly outside":                 composite(edit.Overlay{Input: "in.png", Left: new(60)}),
 		"blend must be one of":           composite(edit.Overlay{Input: "in.png", Blend: "burn"}),
-		"blur must be":                   enginetest.ErrorOf(r.AdjustImage(ctx, by, edit.AdjustImageRequest{InputPath: "in.png", Adjustments: edit.Adjustments{Blur: -1}, OutputOptions: out})),
-		"the sheet is too large":         enginetest.ErrorOf(r.CombineImages(ctx, by, edit.CombineImagesRequest{Images: slices.Repeat([]string{"strip.png"}, 3), OutputOptions: out})),
-		"over max_bytes 200":             enginetest.ErrorOf(r.ConvertImage(ctx, by, edit.ConvertImageRequest{InputPath: "in.png", Sizes: []int{1, 400}, MaxBytes: 200, OutputOptions: out})),
-		"ends in .png":                   enginetest.ErrorOf(r.ConvertImage(ctx, by, edit.ConvertImageRequest{InputPath: "in.png", Format: "webp", OutputOptions: out})),
-		"from 1 to 256":                  enginetest.ErrorOf(r.ConvertImage(ctx, by, edit.ConvertImageRequest{InputPath: "in.png", Sizes: []int{512}, OutputOptions: enginetest.SavedAs("out/a.ico")})),
-		"cannot be transparent":          enginetest.ErrorOf(r.MakeTransparent(ctx, by, edit.MakeTransparentRequest{InputPath: "in.png", OutputOptions: enginetest.SavedAs("out/a.jpg")})),
-		"would be left":                  enginetest.ErrorOf(r.MakeTransparent(ctx, by, edit.MakeTransparentRequest{InputPath: "in.png", Tolerance: new(100.0), OutputOptions: out})),
+		"blur must be":                   enginetest.ErrorOf(r.AdjustImage(ctx, by, edit.AdjustImageRequest{InputPath: "in.png", Adjustments: edit.Adjustments{Blur: -1}, Options: out})),
+		"the sheet is too large":         enginetest.ErrorOf(r.CombineImages(ctx, by, edit.CombineImagesRequest{Images: slices.Repeat([]string{"strip.png"}, 3), Options: out})),
+		"over max_bytes 200":             enginetest.ErrorOf(r.ConvertImage(ctx, by, edit.ConvertImageRequest{InputPath: "in.png", Sizes: []int{1, 400}, MaxBytes: 200, Options: out})),
+		"ends in .png":                   enginetest.ErrorOf(r.ConvertImage(ctx, by, edit.ConvertImageRequest{InputPath: "in.png", Format: "webp", Options: out})),
+		"from 1 to 256":                  enginetest.ErrorOf(r.ConvertImage(ctx, by, edit.ConvertImageRequest{InputPath: "in.png", Sizes: []int{512}, Options: enginetest.SavedAs("out/a.ico")})),
+		"cannot be transparent":          enginetest.ErrorOf(r.MakeTransparent(ctx, by, edit.MakeTransparentRequest{InputPath: "in.png", Options: enginetest.SavedAs("out/a.jpg")})),
+		"would be left":                  enginetest.ErrorOf(r.MakeTransparent(ctx, by, edit.MakeTransparentRequest{InputPath: "in.png", Tolerance: new(100.0), Options: out})),
 		"no pictures found":              enginetest.ErrorOf(r.BatchProcess(ctx, by, edit.BatchProcessRequest{InputPath: "*.gif", OutputDir: "out"})),
 		"cannot hold a slash":            enginetest.ErrorOf(r.BatchProcess(ctx, by, edit.BatchProcessRequest{InputPath: ".", OutputDir: "out", Operations: edit.BatchOperations{Prefix: "../"}})),
 	} {
@@ -184,7 +184,7 @@ func TestCombineTakesAGlob(t *testing.T) {
 	r := enginetest.New(t)
 	r.WritePicture("cells/a.png", enginetest.Gradient(20, 10))
 	r.WritePicture("cells/b.png", enginetest.Gradient(30, 10))
-	r.Must(r.CombineImages(t.Context(), call.Caller{}, edit.CombineImagesRequest{Images: []string{"cells/*.png"}, OutputOptions: enginetest.SavedAs("sheet.png")}))
+	r.Must(r.CombineImages(t.Context(), call.Caller{}, edit.CombineImagesRequest{Images: []string{"cells/*.png"}, Options: enginetest.SavedAs("sheet.png")}))
 	r.WantPicture("sheet.png", imaging.PNG, 50, 10)
 }
 

@@ -15,7 +15,7 @@ import (
 type TransformImageRequest struct {
 	InputPath  string    `json:"input_path"`
 	Operations Transform `json:"operations"`
-	output.OutputOptions
+	output.Options
 }
 
 // Transform is applied in the order of its fields.
@@ -67,7 +67,7 @@ func (e Editor) TransformImage(ctx context.Context, req TransformImageRequest) (
 	if err != nil {
 		return nil, err
 	}
-	return e.editOne(ctx, in, req.OutputOptions, change)
+	return e.editOne(ctx, in, req.Options, change)
 }
 
 // editOf follows the picture's size through each step, so that one that cannot be done is refused before any is.

@@ -34,7 +34,7 @@ type MakeTransparentRequest struct {
 	Tolerance *float64 `json:"tolerance"`
 	// Everywhere also removes the colour where the subject encloses it.
 	Everywhere bool `json:"everywhere"`
-	output.OutputOptions
+	output.Options
 }
 
 // MakeTransparent cuts pictures out of their background.
@@ -49,7 +49,7 @@ func (e Editor) MakeTransparent(ctx context.Context, req MakeTransparentRequest)
 	cut := func(in input.Picture, to output.PictureDestination) (output.File, error) {
 		return e.saveCutOut(ctx, in, background, to)
 	}
-	opts := req.OutputOptions
+	opts := req.Options
 
 	_, namesFile := imaging.FormatOf(filepath.Ext(opts.OutputPath))
 	if namesFile && len(sources) > 1 {

@@ -11,8 +11,8 @@ import (
 	"github.com/gemdeck/gemdeck/server/output"
 )
 
-// maxRemark bounds the model's words where a result or an error quotes them.
-const maxRemark = 2000
+// maxExcerpt bounds the model's words where a result or an error quotes them.
+const maxExcerpt = 2000
 
 // answer is a reply with the media that came in it.
 type answer struct {
@@ -36,8 +36,8 @@ func (a *answer) discard() {
 	a.spools = nil
 }
 
-func remark(words string) string {
-	return fmt.Sprintf("%.*s", maxRemark, strings.TrimSpace(words))
+func excerpt(words string) string {
+	return fmt.Sprintf("%.*s", maxExcerpt, strings.TrimSpace(words))
 }
 
 // refusal explains a reply that lacks what was asked for, in the model's own words.
@@ -47,9 +47,9 @@ func refusal(code call.Code, lacking string, reply providers.Reply) error {
 		message = "the request was blocked"
 	}
 	if reply.Reason != "" {
-		message += " (" + remark(reply.Reason) + ")"
+		message += " (" + excerpt(reply.Reason) + ")"
 	}
-	if words := remark(reply.Text); words != "" {
+	if words := excerpt(reply.Text); words != "" {
 		message += ". It said: " + words + "\n"
 	} else {
 		message += ". "

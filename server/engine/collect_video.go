@@ -20,8 +20,8 @@ import (
 const (
 	// videoKeptFor is how long Google keeps a finished video, and so how long it is asked for.
 	videoKeptFor = 48 * time.Hour
-	// videoDenials is how often Google must say that it has no such video to be believed.
-	videoDenials = 4
+	// maxVideoNotFound is how often Google must say that it has no such video to be believed.
+	maxVideoNotFound = 4
 )
 
 // remoteVideo is all that any process needs to finish a video that the service
@@ -46,8 +46,8 @@ func (c *paidCall) age(video remoteVideo) time.Duration {
 
 const awaitingCredential = "Waiting for a gemdeck process with the %s credential that began this video"
 
-// lockedOutOf reports whether a failed poll may be this credential's fault, so that another could succeed.
-func (c *paidCall) lockedOutOf(video remoteVideo, failure error) bool {
+// blamesCredential reports whether a failed poll may be this credential's fault, so that another could succeed.
+func (c *paidCall) blamesCredential(video remoteVideo, failure error) bool {
 	return failure != nil && (video.Account != c.model.Account || call.AsError(failure).Code == call.InvalidAPIKey)
 }
 
@@ -74,12 +74,12 @@ func (e *Engine) resumeVideo(ctx context.Context, by call.Caller, state json.Raw
 // collect waits for a video, settles its hold and saves it. Each step can be
 // repeated, so a process may die at any point. When ctx ends, the job is left to another.
 func (c *paidCall) collect(ctx context.Context, video remoteVideo, h *spend.Hold) (*output.RecordingResult, error) {
-	lasting := context.WithoutCancel(ctx)
+	uncancelled := context.WithoutCancel(ctx)
 	got := &answer{}
 	defer got.discard()
 	cancelled, err := c.awaitVideo(ctx, video, got)
 	if err != nil {
-		if c.age(video) <= videoKeptFor && (ctx.Err() != nil || c.lockedOutOf(video, err)) {
+		if c.age(video) <= videoKeptFor && (ctx.Err() != nil || c.blamesCredential(video, err)) {
 			c.job.Leave()
 			why := "the video is not ready"
 			if ctx.Err() == nil {
@@ -88,7 +88,7 @@ func (c *paidCall) collect(ctx context.Context, video remoteVideo, h *spend.Hold
 			}
 			err = call.Errorf(call.APIError, "%s; `gemdeck jobs wait %s` or any gemdeck server will collect it", why, c.job.ID)
 		}
-		return nil, h.GiveUp(lasting, err)
+		return nil, h.GiveUp(uncancelled, err)
 	}
 
 	if price, _ := c.model.Price(); len(price.PerSecond) > 0 && len(got.Media) > 0 {
@@ -96,16 +96,16 @@ func (c *paidCall) collect(ctx context.Context, video remoteVideo, h *spend.Hold
 	}
 	code := spend.MissingOutputCode(providers.Video, got.Reply)
 	if code != "" && cancelled {
-		h.Settle(lasting, got.Reply, call.Cancelled)
+		h.Settle(uncancelled, got.Reply, call.Cancelled)
 		return nil, call.Errorf(call.Cancelled, "the video was cancelled")
 	}
-	if h.Settle(lasting, got.Reply, code); code != "" {
+	if h.Settle(uncancelled, got.Reply, code); code != "" {
 		return nil, refusal(code, "video", got.Reply)
 	}
 	if video.Backend.Descriptor().StoresVideos {
 		c.Warn("Google stores this request and its video, as it does all that runs in the background")
 	}
-	return c.deliverVideo(lasting, got, video, c.payer(h))
+	return c.deliverVideo(uncancelled, got, video, c.payer(h))
 }
 
 // awaitVideo polls until the operation ends, through any failure of the polling
@@ -123,10 +123,10 @@ func (c *paidCall) awaitVideo(ctx context.Context, video remoteVideo, got *answe
 		stop()
 		if done && err != nil { // what was only just made may not be found at first
 			denials++
-			done = denials == videoDenials
+			done = denials == maxVideoNotFound
 		}
 		switch {
-		case done, c.lockedOutOf(video, err):
+		case done, c.blamesCredential(video, err):
 			return cancelled, err
 		case c.age(video) > videoKeptFor:
 			return cancelled, errors.Join(errors.New("the video never became ready"), err)
@@ -151,13 +151,13 @@ func (c *paidCall) deliverVideo(ctx context.Context, got *answer, video remoteVi
 		file.Path += ".bin"
 		return nil, c.out.Rescue(ctx, content, file, paidBy, fmt.Errorf("the model's video came as %s, not as MP4", kind))
 	}
-	if holdsSame(file.Path, content) { // a process died between saving it and ending the job
+	if hasSameContent(file.Path, content) { // a process died between saving it and ending the job
 		return output.DescribeRecording(content, file), nil
 	}
 	return c.out.SaveRecording(ctx, content, file, video.Overwrite, paidBy)
 }
 
-func holdsSame(path string, content *files.Spool) bool {
+func hasSameContent(path string, content *files.Spool) bool {
 	saved, err := files.OpenFile(path)
 	if err != nil {
 		return false

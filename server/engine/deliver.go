@@ -18,7 +18,7 @@ import (
 // deliver saves the pictures of reply i. A model that returns several ends with
 // its final one, which gets the name asked for; the others were billed too, and are saved beside it.
 func (c *paidCall) deliver(ctx context.Context, order *imageOrder, i int, paidBy *output.Payer, got *answer) output.Item {
-	v := output.Item{Text: remark(got.Text), Sources: got.Sources}
+	v := output.Item{Text: excerpt(got.Text), Sources: got.Sources}
 	if code := spend.MissingOutputCode(providers.Image, got.Reply); code != "" {
 		v.Err = refusal(code, "image", got.Reply)
 		return v

@@ -87,9 +87,9 @@ func TestImpossibleAssetsAreRefusedBeforePaying(t *testing.T) {
 	r.WritePicture("black.png", enginetest.BoxOn(60, 40, color.Black, image.Rectangle{}, color.Black))
 	in := []string{"in.png"}
 	for cause, req := range map[string]engine.GenerateImageRequest{
-		"cannot be transparent": {Transparent: true, OutputOptions: enginetest.SavedAs("a.jpg")},
-		"heif-enc":              {OutputOptions: enginetest.SavedAs("a.heic")},
-		"16383":                 {Shape: engine.Shape{Width: output.MaxSide, Height: 10}, OutputOptions: enginetest.SavedAs("a.webp")},
+		"cannot be transparent": {Transparent: true, Options: enginetest.SavedAs("a.jpg")},
+		"heif-enc":              {Options: enginetest.SavedAs("a.heic")},
+		"16383":                 {Shape: engine.Shape{Width: output.MaxSide, Height: 10}, Options: enginetest.SavedAs("a.webp")},
 		"first in input_images": {Mask: "in.png"},
 		"same proportions":      {InputImages: in, Mask: "square.png"},
 		"no white":              {InputImages: in, Mask: "black.png"},

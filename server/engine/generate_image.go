@@ -42,7 +42,7 @@ type GenerateImageRequest struct {
 	// Mask is white where the first of InputImages may change.
 	Mask string `json:"mask"`
 	Shape
-	output.OutputOptions
+	output.Options
 	models.ModelOptions
 }
 
@@ -70,7 +70,7 @@ func (e *Engine) GenerateImage(ctx context.Context, by call.Caller, req Generate
 		}
 		result, err := c.generateAll(ctx, order, holds)
 		if err == nil {
-			c.out.Attach(ctx, result, req.OutputOptions)
+			c.out.Attach(ctx, result, req.Options)
 		}
 		return result, err
 	})
@@ -98,7 +98,7 @@ func (c *paidCall) orderImage(ctx context.Context, req GenerateImageRequest) (*i
 	if err := cmp.Or(req.check(), req.checkMask()); err != nil {
 		return nil, err
 	}
-	to, err := c.out.PlanPictures(req.OutputOptions, req.OutputDir, imaging.PNG, max(1, req.Count))
+	to, err := c.out.PlanPictures(req.Options, req.OutputDir, imaging.PNG, max(1, req.Count))
 	if err != nil {
 		return nil, err
 	}
@@ -192,7 +192,7 @@ func (c *paidCall) generateAll(ctx context.Context, order *imageOrder, holds []*
 		running.Go(func() {
 			got, err := c.generate(ctx, h, call.SlowTimeout, order.request)
 			if err != nil {
-				if variations[i].Err = err; isHopeless(err) {
+				if variations[i].Err = err; failsEveryRequest(err) {
 					stop(err)
 				}
 				return
@@ -206,7 +206,7 @@ func (c *paidCall) generateAll(ctx context.Context, order *imageOrder, holds []*
 	return output.Gather(variations)
 }
 
-// isHopeless reports whether the other requests of a batch would fail the same way.
-func isHopeless(err error) bool {
+// failsEveryRequest reports whether the other requests of a batch would fail the same way.
+func failsEveryRequest(err error) bool {
 	return slices.Contains([]call.Code{call.QuotaExceeded, call.InvalidAPIKey, call.ModelUnavailable}, call.AsError(err).Code)
 }

@@ -103,7 +103,7 @@ func (c *paidCall) deliverSpeech(ctx context.Context, got *answer, file output.F
 	}
 	result, err := c.out.SaveRecording(ctx, content, file, overwrite, paidBy)
 	if result.Truncated = got.Finish != providers.Stopped; result.Truncated {
-		c.Warn("the speech is cut off (%s); speak the rest in another call", remark(got.Reason))
+		c.Warn("the speech is cut off (%s); speak the rest in another call", excerpt(got.Reason))
 	}
 	return result, err
 }

@@ -76,10 +76,10 @@ func (e *Engine) GenerateVideo(ctx context.Context, by call.Caller, req Generate
 			c.Warn("the ledger could not record this job, so no other process could have collected it")
 		}
 		// Like any sent request, it outlives its caller until the time-out.
-		staying, leave := context.WithCancel(context.WithoutCancel(ctx))
-		defer leave()
-		defer context.AfterFunc(ctx, func() { time.AfterFunc(call.SlowTimeout-c.age(video), leave) })()
-		return c.collect(staying, video, h)
+		detached, stop := context.WithCancel(context.WithoutCancel(ctx))
+		defer stop()
+		defer context.AfterFunc(ctx, func() { time.AfterFunc(call.SlowTimeout-c.age(video), stop) })()
+		return c.collect(detached, video, h)
 	})
 }
 
@@ -90,7 +90,7 @@ func (c *paidCall) orderVideo(ctx context.Context, req GenerateVideoRequest) (re
 	}
 	request = providers.VideoRequest{
 		Model: c.model.ID, Prompt: req.Prompt, Seconds: cmp.Or(req.DurationSeconds, DefaultVideoSeconds),
-		AspectRatio: strings.ReplaceAll(req.AspectRatio, " ", ""), Resolution: cmp.Or(strings.ToLower(strings.TrimSpace(req.Resolution)), DefaultResolution),
+		AspectRatio: providers.PlainRatio(req.AspectRatio), Resolution: cmp.Or(strings.ToLower(strings.TrimSpace(req.Resolution)), DefaultResolution),
 	}
 	switch facts, id := c.model.Model, c.model.ID; {
 	case c.model.Backend.Descriptor().VideoModel == "":

@@ -18,7 +18,7 @@ func TestIdenticalCallsForOnePathRunOnce(t *testing.T) {
 		e := New(Options{Home: t.TempDir(), Config: defaultConfig{}})
 		defer e.Close()
 		imageAt := func(path string) GenerateImageRequest {
-			return GenerateImageRequest{Prompt: "a lighthouse", OutputOptions: output.Options{OutputPath: path}}
+			return GenerateImageRequest{Prompt: "a lighthouse", Options: output.Options{OutputPath: path}}
 		}
 		started, gate := make(chan string, 10), make(chan struct{})
 		for _, req := range []GenerateImageRequest{imageAt("a.png"), imageAt("a.png"), imageAt("b.png"), imageAt(""), imageAt("")} {

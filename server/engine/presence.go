@@ -25,10 +25,10 @@ const httpSilence = 10 * time.Minute
 // presence is when each client was last heard.
 type presence struct {
 	mu    sync.Mutex
-	heard map[visitor]time.Time
+	heard map[connectedClient]time.Time
 }
 
-type visitor struct {
+type connectedClient struct {
 	client    string
 	transport Transport
 }
@@ -36,24 +36,24 @@ type visitor struct {
 // SawClient notes that an agent is connected, so that every dashboard can list
 // it with this process's limit. It returns at once.
 func (e *Engine) SawClient(client string, transport Transport) {
-	p, who := &e.presence, visitor{client, transport}
+	p, who := &e.presence, connectedClient{client, transport}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if _, known := p.heard[who]; !known {
 		e.life.Go(func(ctx context.Context) { e.announce(ctx, who) })
 	}
 	if p.heard == nil {
-		p.heard = map[visitor]time.Time{}
+		p.heard = map[connectedClient]time.Time{}
 	}
 	p.heard[who] = e.opts.Now()
 }
 
-// announce keeps a heartbeat for the visitor until it or the engine goes.
+// announce keeps a heartbeat for the client until it or the engine goes.
 // Nothing depends on a heartbeat but the display, so failures are passed over.
-func (e *Engine) announce(ctx context.Context, who visitor) {
+func (e *Engine) announce(ctx context.Context, who connectedClient) {
 	id := rand.Text()
 	var ledger *usage.Ledger
-	for ctx.Err() == nil && e.presence.stays(who, e.opts.Now()) {
+	for ctx.Err() == nil && e.presence.isPresent(who, e.opts.Now()) {
 		if settings, err := e.settings(); err == nil && !settings.NoUsageLog {
 			if ledger, err = e.Ledger(ctx); err == nil {
 				_ = ledger.Heartbeat(ctx, usage.Agent{ID: id, Client: who.client, Transport: string(who.transport), Limit: settings.Limit})
@@ -66,7 +66,7 @@ func (e *Engine) announce(ctx context.Context, who visitor) {
 	}
 }
 
-func (p *presence) stays(who visitor, now time.Time) bool {
+func (p *presence) isPresent(who connectedClient, now time.Time) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if who.transport == HTTP && now.Sub(p.heard[who]) > httpSilence {

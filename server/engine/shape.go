@@ -6,10 +6,10 @@ import (
 	"image"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gemdeck/gemdeck/imaging"
+	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/models"
 	"github.com/gemdeck/gemdeck/server/output"
@@ -39,7 +39,7 @@ func (s Shape) check() error {
 		return call.Invalid("widths and heights must be from 1 to %d pixels", output.MaxSide)
 	case s.Width+s.Height > 0 && s.MaxWidth+s.MaxHeight > 0:
 		return call.Invalid("width and height are exact, so they cannot be combined with max_width or max_height")
-	case s.AspectRatio != "" && ratioOf(s.AspectRatio) == 0:
+	case s.AspectRatio != "" && providers.Ratio(s.AspectRatio) == 0:
 		return call.Invalid("aspect_ratio must look like 16:9, not %q", s.AspectRatio)
 	}
 	if size := s.sizeFor(s.expectedRatio()); s.Width+s.Height > 0 {
@@ -53,30 +53,22 @@ func (s Shape) check() error {
 // expectedRatio returns proportions like those that the model will answer with.
 func (s Shape) expectedRatio() image.Point {
 	const side = 1 << 16
-	return image.Pt(max(1, int(side*cmp.Or(ratioOf(s.AspectRatio), 1))), side)
+	return image.Pt(max(1, int(side*cmp.Or(providers.Ratio(s.AspectRatio), 1))), side)
 }
 
 // expectedSize is about the size that the file will have.
 func (s Shape) expectedSize() image.Point {
-	ratio, side := math.Sqrt(cmp.Or(ratioOf(s.AspectRatio), 1)), float64(1024*max(1, s.kilo()))
+	ratio, side := math.Sqrt(cmp.Or(providers.Ratio(s.AspectRatio), 1)), 1024*max(1, providers.SizeScale(s.ImageSize))
 	return s.sizeFor(image.Pt(int(side*ratio), int(side/ratio)))
-}
-
-// kilo is the 4 of "4K", or 0.
-func (s Shape) kilo() (kilo int) {
-	if digits, ok := strings.CutSuffix(s.ImageSize, "K"); ok {
-		kilo, _ = strconv.Atoi(digits)
-	}
-	return kilo
 }
 
 // forModel returns the shape with the ratio and size that the model should be asked for.
 func (s Shape) forModel(m *models.Model) (Shape, error) {
 	facts := m.Facts()
-	s.AspectRatio = plainRatio(s.AspectRatio)
+	s.AspectRatio = providers.PlainRatio(s.AspectRatio)
 	s.ImageSize = strings.ToUpper(strings.TrimSpace(s.ImageSize))
 	if s.AspectRatio != "" && len(facts.AspectRatios) > 0 {
-		i := slices.IndexFunc(facts.AspectRatios, func(offered string) bool { return ratioOf(offered) == ratioOf(s.AspectRatio) })
+		i := slices.IndexFunc(facts.AspectRatios, func(offered string) bool { return providers.Ratio(offered) == providers.Ratio(s.AspectRatio) })
 		if i < 0 {
 			return s, call.Invalid("%s cannot make the ratio %s; choose from %s, or give width and height for any shape",
 				m.ID, s.AspectRatio, strings.Join(facts.AspectRatios, ", "))
@@ -109,8 +101,8 @@ func (s Shape) sizeFor(got image.Point) image.Point {
 
 // mismatchWarning says how a picture of this size departs from what the model was asked for, or "".
 func (s Shape) mismatchWarning(got image.Point) string {
-	size, wanted := s.sizeFor(got), ratioOf(s.AspectRatio)
-	kilo := s.kilo()
+	size, wanted := s.sizeFor(got), providers.Ratio(s.AspectRatio)
+	kilo := int(providers.SizeScale(s.ImageSize))
 	switch {
 	case size.X > got.X || size.Y > got.Y:
 		return fmt.Sprintf("the model returned %d×%d, which was enlarged to %d×%d", got.X, got.Y, size.X, size.Y)
@@ -122,18 +114,4 @@ func (s Shape) mismatchWarning(got image.Point) string {
 		return fmt.Sprintf("the model returned %d×%d, not the size %s", got.X, got.Y, s.ImageSize)
 	}
 	return ""
-}
-
-// plainRatio makes "16:9" of "16 : 9", "16x9" and "16/9".
-func plainRatio(ratio string) string {
-	return strings.NewReplacer(" ", "", "x", ":", "/", ":").Replace(ratio)
-}
-
-// ratioOf returns the value of "16:9", or 0 if it is not a ratio.
-func ratioOf(ratio string) float64 {
-	var width, height uint16
-	if _, err := fmt.Sscanf(plainRatio(ratio)+";", "%d:%d;", &width, &height); err != nil || height == 0 {
-		return 0
-	}
-	return float64(width) / float64(height)
 }

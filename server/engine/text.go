@@ -26,8 +26,8 @@ const (
 
 	defaultTemperature = 1
 	// maxAnswerBytes is what clients pass to their model uncut. A longer answer goes to a file.
-	maxAnswerBytes = 20_000
-	excerptRunes   = 2000
+	maxAnswerBytes       = 20_000
+	longAnswerStartRunes = 2000
 
 	maxAnalyzedImages = 10
 	describeImages    = "Describe this in detail, including any text that it shows."
@@ -160,7 +160,7 @@ func (c *paidCall) textResult(ctx context.Context, request providers.Request, re
 	case code != "":
 		return nil, refusal(code, "text", reply)
 	case reply.Finish != providers.Stopped:
-		c.Warn("the answer is cut off: %s", remark(reply.Reason))
+		c.Warn("the answer is cut off: %s", excerpt(reply.Reason))
 	case len(request.JSONSchema) > 0 && !json.Valid([]byte(reply.Text)):
 		c.Warn("the answer is not valid JSON, although a schema was given")
 	}
@@ -177,7 +177,7 @@ func (c *paidCall) textResult(ctx context.Context, request providers.Request, re
 		c.Warn("the answer is long and is returned whole: %v", err)
 		return result, nil
 	}
-	result.TextPath, result.Text = file.Path, fmt.Sprintf("%.*s", excerptRunes, reply.Text)
+	result.TextPath, result.Text = file.Path, fmt.Sprintf("%.*s", longAnswerStartRunes, reply.Text)
 	c.Warn("the answer is long: text holds only its start, and text_path all of it")
 	return result, nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/gemdeck/gemdeck/usage"
 )
 
-// GetRequest asks after one job, or lists them all when JobID is empty.
+// GetRequest asks about one job, or lists them all when JobID is empty.
 type GetRequest struct {
 	JobID string `json:"job_id"`
 	// WaitSeconds defaults to the wait setting, which also caps it.

@@ -34,8 +34,8 @@ func NewRunner(life *Lifetime, config call.Config, ledger call.OpenLedger, now f
 type Operation struct {
 	Tool string
 	Do   func(context.Context, call.Caller) (any, error)
-	// Impatient hands the work off after a moment instead of the usual wait.
-	Impatient bool
+	// HandOffEarly hands the work off after a moment instead of the usual wait.
+	HandOffEarly bool
 }
 
 // Run does the operation and returns its outcome. Work that outlasts the wait
@@ -60,7 +60,7 @@ func (r *Runner) Run(ctx context.Context, by call.Caller, op Operation) call.Out
 		done <- call.OutcomeOf(result, err)
 	}()
 
-	if op.Impatient {
+	if op.HandOffEarly {
 		settings.Wait = min(settings.Wait, jobPoll)
 	}
 	select {

@@ -37,10 +37,10 @@ func getJob(r *enginetest.Rig, e *engine.Engine, req jobs.GetRequest) jobOutcome
 }
 
 // handOff starts drawing for a caller that will not wait, and returns the job's id.
-func handOff(r *enginetest.Rig, ctx context.Context, req engine.GenerateImageRequest) string {
+func handOff(ctx context.Context, r *enginetest.Rig, req engine.GenerateImageRequest) string {
 	r.T.Helper()
 	got := fieldsOf(r, r.Run(ctx, call.Caller{Client: "tester"}, jobs.Operation{
-		Tool: "generate_image", Impatient: true,
+		Tool: "generate_image", HandOffEarly: true,
 		Do: func(ctx context.Context, by call.Caller) (any, error) { return r.GenerateImage(ctx, by, req) },
 	}))
 	if got.Status != "running" || got.JobID == "" {
@@ -53,7 +53,7 @@ func TestASlowCallBecomesAJobThatAnyProcessCanCollect(t *testing.T) {
 	r := enginetest.New(t)
 	release := r.Stall()
 	ctx, forget := context.WithCancel(t.Context())
-	id := handOff(r, ctx, enginetest.ImageAt("a.png"))
+	id := handOff(ctx, r, enginetest.ImageAt("a.png"))
 	forget() // the request that started it is over
 
 	other := r.Neighbour()
@@ -81,9 +81,9 @@ func TestCancellingAJobStopsOnlyWhatIsUnsent(t *testing.T) {
 	r := enginetest.New(t)
 	r.Limit(0.09) // room for one hold at a time
 	release := r.Stall()
-	sent := handOff(r, t.Context(), enginetest.ImageAt("sent.png"))
+	sent := handOff(t.Context(), r, enginetest.ImageAt("sent.png"))
 	r.AwaitRequest()
-	waiting := handOff(r, t.Context(), enginetest.ImageAt("waiting.png"))
+	waiting := handOff(t.Context(), r, enginetest.ImageAt("waiting.png"))
 
 	other := r.Neighbour()
 	if got := getJob(r, other, jobs.GetRequest{JobID: waiting, Cancel: true}); got.Status != "cancelled" {
@@ -110,7 +110,7 @@ func TestAQuickCallStoresNoJob(t *testing.T) {
 func TestClosingWaitsForWhatWasSent(t *testing.T) {
 	r := enginetest.New(t)
 	release := r.Stall()
-	handOff(r, t.Context(), enginetest.ImageAt("a.png"))
+	handOff(t.Context(), r, enginetest.ImageAt("a.png"))
 	r.AwaitRequest()
 	saved := enginetest.Later(func() (bool, error) {
 		closeErr := r.Close()

@@ -14,8 +14,8 @@ import (
 const (
 	// orphanGrace is how long a listing waits for orphans, so that a finished one shows as done.
 	orphanGrace = 3 * time.Second
-	// orphanRest is how long a process that could not reach one leaves it to the others.
-	orphanRest = time.Minute
+	// orphanRetryDelay is how long a process that could not reach one leaves it to the others.
+	orphanRetryDelay = time.Minute
 )
 
 // A Resumer finishes one tool's job for a process that died.
@@ -33,17 +33,17 @@ func (r *Runner) AdoptOrphans(ctx context.Context) {
 	}
 }
 
-// restingOrphans lists the jobs that this process has lately left to others.
-func (r *Runner) restingOrphans() []string {
+// recentlyLeft lists the jobs that this process has lately left to others.
+func (r *Runner) recentlyLeft() []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	maps.DeleteFunc(r.leftJobs, func(_ string, left time.Time) bool { return r.now().Sub(left) > orphanRest })
+	maps.DeleteFunc(r.leftJobs, func(_ string, left time.Time) bool { return r.now().Sub(left) > orphanRetryDelay })
 	return slices.Collect(maps.Keys(r.leftJobs))
 }
 
 // adopt takes over the jobs of dead processes, and waits up to grace for them to end.
 func (r *Runner) adopt(ctx context.Context, ledger *usage.Ledger, grace time.Duration) {
-	orphans, _ := ledger.ClaimOrphans(ctx, r.restingOrphans()...) // the next look tries again
+	orphans, _ := ledger.ClaimOrphans(ctx, r.recentlyLeft()...) // the next look tries again
 	var adopted []*Job
 	for _, orphan := range orphans {
 		// Cancelling is up to the resumer, which asks the service.

@@ -100,7 +100,7 @@ func (t *Tab) tryToReserve(ctx context.Context, charges []usage.Charge) (ids []u
 				"Ask for less, wait until %s, or have the owner raise it with `gemdeck budget set`",
 			over.Need, over.Spent, *settings.Limit, over.ResetsAt.Format("2006-01-02 15:04 MST"))
 	case settings.Limit != nil:
-		return nil, false, unenforceable(err)
+		return nil, false, budgetUnenforceable(err)
 	}
 	t.call.Warn("this call is missing from the ledger: %v", err)
 	return nil, false, nil
@@ -118,7 +118,7 @@ func (t *Tab) CheckAffordable(ctx context.Context, least providers.Usage) error 
 	}
 	budget, err := t.spender.Budget(ctx, t.call.Settings)
 	if err != nil {
-		return unenforceable(err)
+		return budgetUnenforceable(err)
 	}
 	if left := *t.call.Settings.Limit - budget.Spent; *need > left {
 		return call.Errorf(call.BudgetExceeded, "this call needs at least %s, and %s is left of today's %s; wait for the next day, or ask the user to raise it with `gemdeck budget set`",
@@ -127,7 +127,7 @@ func (t *Tab) CheckAffordable(ctx context.Context, least providers.Usage) error 
 	return nil
 }
 
-// unenforceable refuses a call under a limit, because the ledger failed.
-func unenforceable(cause error) error {
+// budgetUnenforceable refuses a call under a limit, because the ledger failed.
+func budgetUnenforceable(cause error) error {
 	return call.Errorf(call.BudgetExceeded, "the daily budget cannot be enforced, so nothing was sent: %v", cause)
 }

@@ -24,9 +24,9 @@ type Hold struct {
 	id       usage.CallID
 	estimate *usage.Money
 	rates    *providers.Price // those of the estimate
-	// out is set from when a request leaves until it is known what came of it.
-	out    bool
-	ending sync.Once
+	// inFlight is set from when a request leaves until it is known what came of it.
+	inFlight bool
+	ending   sync.Once
 }
 
 // ID names the request in the ledger. It is zero when the call goes unrecorded.
@@ -65,14 +65,14 @@ func (h *Hold) StartVideo(ctx context.Context, req providers.VideoRequest) (oper
 // known to be unbilled. Cancelling ctx stops a request that has not left, never
 // one that has. A failure ends the hold; after success the caller settles it.
 func (h *Hold) send(ctx context.Context, timeout time.Duration, request func(context.Context) error) error {
-	lasting := context.WithoutCancel(ctx)
+	uncancelled := context.WithoutCancel(ctx)
 	for attempt := 0; ; attempt++ {
 		if err := h.markSent(ctx); err != nil {
-			h.release(lasting, err)
+			h.release(uncancelled, err)
 			return err
 		}
-		sending, cancel := context.WithTimeout(lasting, timeout)
-		h.out = true
+		sending, cancel := context.WithTimeout(uncancelled, timeout)
+		h.inFlight = true
 		err := request(sending)
 		cancel()
 		if err == nil {
@@ -80,14 +80,14 @@ func (h *Hold) send(ctx context.Context, timeout time.Duration, request func(con
 		}
 		failure, explained := errors.AsType[*providers.Error](err)
 		if !explained || failure.MaybeBilled {
-			return h.GiveUp(lasting, err)
+			return h.GiveUp(uncancelled, err)
 		}
-		h.out = false
+		h.inFlight = false
 		if failure.Retryable && attempt < h.tab.call.Settings.Retries && failure.RetryAfter <= MaxRetryDelay {
 			err = h.waitToRetry(ctx, cmp.Or(failure.RetryAfter, call.RetryDelay(attempt)))
 		}
 		if err != nil {
-			h.release(lasting, err)
+			h.release(uncancelled, err)
 			return err
 		}
 	}
@@ -106,7 +106,7 @@ func (h *Hold) markSent(ctx context.Context) error {
 		return err
 	}
 	if err := h.ledger.MarkSent(context.WithoutCancel(ctx), h.id); err != nil && settings.Limit != nil {
-		return unenforceable(err)
+		return budgetUnenforceable(err)
 	} else if err != nil {
 		h.tab.call.Warn("this call is missing from the ledger: %v", err)
 	}
@@ -155,12 +155,12 @@ func (h *Hold) GiveUp(ctx context.Context, cause error) error {
 	h.tab.add(h.estimate, usage.Tokens{})
 	h.end(func() error { return h.ledger.MarkUnknown(ctx, h.id, string(code)) })
 	return call.Errorf(code, "%s. The request may have been billed, so it was not repeated and counts at its estimate (%s)",
-		strings.TrimSuffix(cause.Error(), "."), priceTag(h.estimate))
+		strings.TrimSuffix(cause.Error(), "."), describePrice(h.estimate))
 }
 
 // abandon ends a hold that its call left open: one that was never used, or whose call panicked.
 func (h *Hold) abandon(ctx context.Context, cause error) {
-	if h.out {
+	if h.inFlight {
 		_ = h.GiveUp(ctx, cause) // the call reports the cause itself
 	} else {
 		h.release(ctx, cause)
@@ -171,7 +171,7 @@ func (h *Hold) abandon(ctx context.Context, cause error) {
 func (h *Hold) end(record func() error) {
 	h.ending.Do(func() {
 		defer h.tab.spender.inFlight.Add(-1)
-		h.out = false
+		h.inFlight = false
 		if h.ledger == nil {
 			return
 		}
@@ -182,7 +182,7 @@ func (h *Hold) end(record func() error) {
 	})
 }
 
-func priceTag(amount *usage.Money) string {
+func describePrice(amount *usage.Money) string {
 	if amount == nil {
 		return "an unknown price"
 	}

@@ -59,7 +59,7 @@ func (t *Tab) HoldWithFee(ctx context.Context, expected providers.Usage, fee int
 		return nil, nil
 	case needsConsent:
 		return nil, call.Errorf(call.ConfirmationRequired, "%s is a premium model, and this call is estimated at %s; "+
-			"if the user agrees, repeat it with confirm_paid: true (--confirm-paid in a shell)", t.model.ID, priceTag(t.estimate))
+			"if the user agrees, repeat it with confirm_paid: true (--confirm-paid in a shell)", t.model.ID, describePrice(t.estimate))
 	}
 
 	charges := make([]usage.Charge, count)
@@ -88,7 +88,7 @@ func (t *Tab) Resume(ctx context.Context, id usage.CallID, estimate *usage.Money
 	if err != nil {
 		return nil, err
 	}
-	h := &Hold{tab: t, ledger: ledger, id: id, estimate: estimate, out: true}
+	h := &Hold{tab: t, ledger: ledger, id: id, estimate: estimate, inFlight: true}
 	t.track(h)
 	return h, nil
 }

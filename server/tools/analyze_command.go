@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
 )
 
@@ -40,7 +41,7 @@ type analyzeFilesRequest struct {
 	engine.AnalyzeMediaRequest
 }
 
-func runAnalyzeFiles(e *engine.Engine, ctx context.Context, by engine.Caller, req analyzeFilesRequest) (*engine.TextResult, error) { //nolint:revive // shaped like a method
+func runAnalyzeFiles(e *engine.Engine, ctx context.Context, by call.Caller, req analyzeFilesRequest) (*engine.TextResult, error) { //nolint:revive // shaped like a method
 	switch last := req.Files[len(req.Files)-1]; {
 	case len(req.Files) == 1:
 		req.File = last

@@ -1,6 +1,9 @@
 package tools
 
-import "github.com/gemdeck/gemdeck/server/engine"
+import (
+	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/output"
+)
 
 func generateImage() Tool {
 	return Tool{
@@ -23,8 +26,8 @@ func generateImage() Tool {
 				shorthand("n").help("number of variations, up to 10").usually(1),
 			text("aspect_ratio", "Such as 1:1, 16:9, 3:4").flag("aspect").help("aspect ratio, such as 16:9"),
 			choice("image_size", "Default 1K", "512", "1K", "2K", "4K", "8K").flag("size").usually("1K"),
-			integer("width", "Exact pixels; crops, never stretches").between(1, engine.MaxSide).help("exact width in pixels"),
-			integer("height", "").between(1, engine.MaxSide).help("exact height in pixels"),
+			integer("width", "Exact pixels; crops, never stretches").between(1, output.MaxSide).help("exact width in pixels"),
+			integer("height", "").between(1, output.MaxSide).help("exact height in pixels"),
 			integer("max_width", "Shrink to fit").help("shrink to this width"),
 			integer("max_height", "").help("shrink to this height"),
 			boolean("transparent", "Real alpha, on any model").or("make_transparent").help("give the picture a transparent background"),

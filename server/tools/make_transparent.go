@@ -1,6 +1,9 @@
 package tools
 
-import "github.com/gemdeck/gemdeck/server/engine"
+import (
+	"github.com/gemdeck/gemdeck/server/edit"
+	"github.com/gemdeck/gemdeck/server/engine"
+)
 
 func makeTransparent() Tool {
 	return Tool{
@@ -14,7 +17,7 @@ func makeTransparent() Tool {
 		params: withOutput(
 			inputPath("File, folder or glob").required().operand(),
 			text("background_color", "Default: found at the border").flag("background").help("`colour` to remove (default the border's)"),
-			number("tolerance", "0-100, default 10").help("how far a colour may stray, in `percent`").usually(engine.UsualTolerance),
+			number("tolerance", "0-100, default 10").help("how far a colour may stray, in `percent`").usually(edit.UsualTolerance),
 			boolean("everywhere", "Also inside the subject").help("also remove the colour inside the subject"),
 		),
 		action: jobAction((*engine.Engine).MakeTransparent),

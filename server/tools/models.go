@@ -2,6 +2,7 @@ package tools
 
 import (
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
 )
 
@@ -25,7 +26,7 @@ func setModel() Tool {
 	return Tool{
 		Name: "set_model", Title: "Set a default model", set: setManage, Effect: changesState,
 		About:  "Change the default model for a task until this server stops. For one call, pass model.",
-		params: []param{choice("task", "", engine.Tasks()...).required(), text("model", "").required()},
+		params: []param{choice("task", "", call.Tasks()...).required(), text("model", "").required()},
 		action: queryAction((*engine.Engine).SetModel),
 	}
 }

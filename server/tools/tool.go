@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"reflect"
 
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
 )
 
@@ -38,15 +39,15 @@ var (
 type action struct {
 	mayRunLong bool
 	request    reflect.Type
-	run        func(ctx context.Context, e *engine.Engine, by engine.Caller, request any) (any, error)
+	run        func(ctx context.Context, e *engine.Engine, by call.Caller, request any) (any, error)
 }
 
 // jobAction is the action of a method that works on a caller's behalf.
-func jobAction[Request, Result any](method func(*engine.Engine, context.Context, engine.Caller, Request) (Result, error)) action {
+func jobAction[Request, Result any](method func(*engine.Engine, context.Context, call.Caller, Request) (Result, error)) action {
 	return action{
 		mayRunLong: true,
 		request:    reflect.TypeFor[Request](),
-		run: func(ctx context.Context, e *engine.Engine, by engine.Caller, request any) (any, error) {
+		run: func(ctx context.Context, e *engine.Engine, by call.Caller, request any) (any, error) {
 			return method(e, ctx, by, request.(Request))
 		},
 	}
@@ -54,7 +55,7 @@ func jobAction[Request, Result any](method func(*engine.Engine, context.Context,
 
 // queryAction is the action of a method that only answers a question.
 func queryAction[Request, Result any](method func(*engine.Engine, context.Context, Request) (Result, error)) action {
-	a := jobAction(func(e *engine.Engine, ctx context.Context, _ engine.Caller, request Request) (Result, error) {
+	a := jobAction(func(e *engine.Engine, ctx context.Context, _ call.Caller, request Request) (Result, error) {
 		return method(e, ctx, request)
 	})
 	a.mayRunLong = false
@@ -74,7 +75,7 @@ type Call struct {
 	action action
 }
 
-// Parse normalises and checks the arguments of an MCP call. Its error is an [engine.Error].
+// Parse normalises and checks the arguments of an MCP call. Its error is an [call.Error].
 func (t Tool) Parse(raw json.RawMessage) (Call, error) { return t.parse(&normaliser{}, raw) }
 
 func (t Tool) parse(n *normaliser, given any) (Call, error) {
@@ -90,10 +91,10 @@ func (t Tool) parse(n *normaliser, given any) (Call, error) {
 }
 
 // Run does the work and returns the engine's result.
-func (c Call) Run(ctx context.Context, e *engine.Engine, by engine.Caller) (any, error) {
+func (c Call) Run(ctx context.Context, e *engine.Engine, by call.Caller) (any, error) {
 	return c.action.run(ctx, e, by, c.Request)
 }
 
 func invalid(message string) error {
-	return &engine.Error{Code: engine.InvalidInput, Message: message}
+	return &call.Error{Code: call.InvalidInput, Message: message}
 }

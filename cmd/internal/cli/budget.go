@@ -10,14 +10,14 @@ import (
 
 	"github.com/gemdeck/gemdeck/cmd/internal/config"
 	"github.com/gemdeck/gemdeck/cmd/internal/exit"
-	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
 // budgetReport is what every budget command prints under --json.
 type budgetReport struct {
 	// Budget is nil when a change was stored but the ledger cannot be read.
-	*engine.Budget
+	*call.Budget
 	Source   string   `json:"limit_source,omitempty"`
 	Warnings []string `json:"warnings"`
 

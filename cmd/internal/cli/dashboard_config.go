@@ -6,7 +6,7 @@ import (
 	"github.com/gemdeck/gemdeck/cmd/internal/config"
 	"github.com/gemdeck/gemdeck/cmd/internal/credentials"
 	"github.com/gemdeck/gemdeck/providers"
-	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/tui"
 )
 
@@ -30,7 +30,7 @@ func (c dashboardConfig) Unset(key string) error      { return c.store.Unset(key
 
 func (c dashboardConfig) SignedIn() bool { return c.credentials.SignedIn() }
 
-func (c dashboardConfig) SignIn(ctx context.Context, given engine.Credential) (where string, warnings []string, err error) {
+func (c dashboardConfig) SignIn(ctx context.Context, given call.Credential) (where string, warnings []string, err error) {
 	result, err := c.credentials.Save(ctx, config.Credential{
 		Backend: string(given.Backend), Key: given.Key, Project: given.Project, Location: given.Location, File: given.File,
 	})

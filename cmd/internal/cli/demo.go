@@ -10,7 +10,7 @@ import (
 	"github.com/gemdeck/gemdeck/cmd/internal/demo"
 	"github.com/gemdeck/gemdeck/cmd/internal/exit"
 	"github.com/gemdeck/gemdeck/providers"
-	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/tui"
 )
 
@@ -63,7 +63,7 @@ type demoConfig struct{ dashboardConfig }
 
 var errDemoCredentials = errors.New("the demo keeps no credentials; quit it and run `gemdeck` to add yours")
 
-func (demoConfig) SignIn(context.Context, engine.Credential) (string, []string, error) {
+func (demoConfig) SignIn(context.Context, call.Credential) (string, []string, error) {
 	return "", nil, errDemoCredentials
 }
 

@@ -8,7 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gemdeck/gemdeck/cmd/internal/exit"
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/jobs"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
@@ -38,7 +40,7 @@ func newJobsCommand(out *printer, eng engineFunc, now func() time.Time) *cobra.C
 	return cmd
 }
 
-func printJobs(out *printer, jobs []engine.JobStatus, now time.Time) {
+func printJobs(out *printer, jobs []jobs.Summary, now time.Time) {
 	if len(jobs) == 0 {
 		out.Notef("No jobs. A call becomes one when it outlasts its agent's wait, and is listed for 24 hours.")
 		return
@@ -51,12 +53,12 @@ func printJobs(out *printer, jobs []engine.JobStatus, now time.Time) {
 }
 
 func awaitJob(ctx context.Context, out *printer, eng engineFunc, id string, cancel bool) error {
-	outcome, answer, err := pollJob(ctx, out, eng, engine.GetJobRequest{JobID: id, Cancel: cancel, WaitSeconds: new(1.0)})
+	outcome, answer, err := pollJob(ctx, out, eng, jobs.GetRequest{JobID: id, Cancel: cancel, WaitSeconds: new(1.0)})
 	if err != nil {
 		return err
 	}
 	code := 0
-	if answer.Error != nil && (!cancel || answer.Error.Code != engine.Cancelled) {
+	if answer.Error != nil && (!cancel || answer.Error.Code != call.Cancelled) {
 		code = exit.CodeOf(answer.Error.Code)
 	}
 	switch {
@@ -73,7 +75,7 @@ func awaitJob(ctx context.Context, out *printer, eng engineFunc, id string, canc
 	return exit.Reported(code)
 }
 
-func pollJob(ctx context.Context, out *printer, eng engineFunc, req engine.GetJobRequest) (outcome engine.Outcome, answer engine.JobResult, err error) {
+func pollJob(ctx context.Context, out *printer, eng engineFunc, req jobs.GetRequest) (outcome call.Outcome, answer engine.JobResult, err error) {
 	progress, stop := out.Spin()
 	defer stop()
 	for {

@@ -11,7 +11,8 @@ import (
 
 	"github.com/gemdeck/gemdeck/cmd/internal/config"
 	"github.com/gemdeck/gemdeck/providers"
-	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/call"
+	"github.com/gemdeck/gemdeck/server/models"
 	"github.com/gemdeck/gemdeck/server/tools"
 	"github.com/gemdeck/gemdeck/usage"
 )
@@ -28,7 +29,7 @@ func newModelsCommand(out *printer, eng engineFunc, store *config.Store) *cobra.
 		if err != nil {
 			return err
 		}
-		list, err := eng().ListModels(cmd.Context(), call.Request.(engine.ListModelsRequest))
+		list, err := eng().ListModels(cmd.Context(), call.Request.(models.ListRequest))
 		if err == nil {
 			out.show(list, func() { printModels(out, list) })
 		}
@@ -42,12 +43,12 @@ func newModelsCommand(out *printer, eng engineFunc, store *config.Store) *cobra.
 func newModelsUseCommand(out *printer, eng engineFunc, store *config.Store) *cobra.Command {
 	return &cobra.Command{
 		Use:     "use TASK ID",
-		Short:   "Store the default model for a task: " + strings.Join(stringsOf(engine.Tasks()), ", "),
+		Short:   "Store the default model for a task: " + strings.Join(stringsOf(call.Tasks()), ", "),
 		Example: "  gemdeck models use image gemini-nano-banana-3",
 		Args:    cobra.ExactArgs(2),
 		ValidArgsFunction: func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 			if len(args) == 0 {
-				return stringsOf(engine.Tasks()), cobra.ShellCompDirectiveNoFileComp
+				return stringsOf(call.Tasks()), cobra.ShellCompDirectiveNoFileComp
 			}
 			return completeModel(eng)(cmd, args, typed)
 		},
@@ -58,7 +59,7 @@ func newModelsUseCommand(out *printer, eng engineFunc, store *config.Store) *cob
 }
 
 func useModel(ctx context.Context, out *printer, eng engineFunc, store *config.Store, task, id string) error {
-	choice, err := eng().VetModel(ctx, engine.SetModelRequest{Task: task, Model: id})
+	choice, err := eng().VetModel(ctx, models.SetRequest{Task: task, Model: id})
 	if err != nil {
 		return err
 	}
@@ -79,7 +80,7 @@ func useModel(ctx context.Context, out *printer, eng engineFunc, store *config.S
 	return nil
 }
 
-func printModels(out *printer, list *engine.ModelList) {
+func printModels(out *printer, list *models.List) {
 	rows := [][]string{{"MODEL", "INPUT", "OUTPUT", "NOTES"}}
 	for _, m := range list.Models {
 		input := "-"
@@ -102,7 +103,7 @@ func formatPrice(usd float64, unit string) string {
 	return usage.Money(usd*float64(usage.Dollar)).String() + unit
 }
 
-func modelNotes(m engine.ModelInfo, defaults map[engine.Task]engine.Default) string {
+func modelNotes(m models.Info, defaults map[call.Task]call.Default) string {
 	var notes, tasks []string
 	for _, task := range slices.Sorted(maps.Keys(defaults)) {
 		if defaults[task].Model == m.ID {
@@ -119,7 +120,7 @@ func modelNotes(m engine.ModelInfo, defaults map[engine.Task]engine.Default) str
 		notes = append(notes, "free tier")
 	}
 	switch {
-	case m.Listing == engine.NotServed, m.Listing == engine.NotInCatalogue:
+	case m.Listing == models.NotServed, m.Listing == models.NotInCatalogue:
 		notes = append(notes, strings.ReplaceAll(string(m.Listing), "_", " "))
 	case m.ShutdownDate != "":
 		notes = append(notes, "ends "+m.ShutdownDate)
@@ -131,7 +132,7 @@ func modelNotes(m engine.ModelInfo, defaults map[engine.Task]engine.Default) str
 
 func completeModel(eng engineFunc) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
-		if list, err := eng().ListModels(cmd.Context(), engine.ListModelsRequest{}); err == nil {
+		if list, err := eng().ListModels(cmd.Context(), models.ListRequest{}); err == nil {
 			for _, m := range list.Models {
 				ids = append(ids, m.ID)
 			}

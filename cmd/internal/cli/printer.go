@@ -7,7 +7,7 @@ import (
 
 	"github.com/gemdeck/gemdeck/cmd/internal/exit"
 	"github.com/gemdeck/gemdeck/cmd/internal/term"
-	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/call"
 )
 
 // printer shows a command's results and failures, to people or as JSON.
@@ -24,13 +24,13 @@ func (out *printer) addJSONFlag(cmd *cobra.Command) {
 // show prints a result: as the tools' JSON under --json, otherwise by calling forPeople.
 func (out *printer) show(result any, forPeople func()) {
 	if out.json {
-		out.printJSON(engine.OutcomeOf(result, nil))
+		out.printJSON(call.OutcomeOf(result, nil))
 	} else {
 		forPeople()
 	}
 }
 
-func (out *printer) printJSON(outcome engine.Outcome) { out.Printf("%s", outcome.JSON) }
+func (out *printer) printJSON(outcome call.Outcome) { out.Printf("%s", outcome.JSON) }
 
 // exitCode shows a command's failure, and says how the process should end.
 func (out *printer) exitCode(err error) int {
@@ -40,12 +40,12 @@ func (out *printer) exitCode(err error) int {
 	if code, ok := errors.AsType[exit.Reported](err); ok {
 		return int(code)
 	}
-	failure := engine.AsError(err)
-	if failure.Code == engine.Cancelled {
+	failure := call.AsError(err)
+	if failure.Code == call.Cancelled {
 		err = failure // in words for people
 	}
 	if out.json {
-		out.printJSON(engine.OutcomeOf(nil, err))
+		out.printJSON(call.OutcomeOf(nil, err))
 	} else {
 		out.Notef("gemdeck: %v", err)
 	}

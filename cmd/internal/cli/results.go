@@ -7,22 +7,25 @@ import (
 
 	"github.com/gemdeck/gemdeck/cmd/internal/exit"
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
+	"github.com/gemdeck/gemdeck/server/edit"
 	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/output"
 )
 
 // showResult prints what a tool returned. A kind of result without words of its own is shown as JSON.
 func (out *printer) showResult(result any) error {
 	switch result := result.(type) {
-	case *engine.ImageResult:
+	case *output.ImageResult:
 		return out.showImages(result)
-	case *engine.Validation:
+	case *edit.Validation:
 		return out.showValidation(result)
 	case *engine.TextResult:
 		out.showText(result)
-	case *engine.RecordingResult:
+	case *output.RecordingResult:
 		out.showRecording(result)
 	default:
-		out.printJSON(engine.OutcomeOf(result, nil))
+		out.printJSON(call.OutcomeOf(result, nil))
 	}
 	return nil
 }
@@ -38,7 +41,7 @@ func (out *printer) showText(result *engine.TextResult) {
 }
 
 // showImages prints each saved path, and returns an error if part of the batch failed.
-func (out *printer) showImages(result *engine.ImageResult) error {
+func (out *printer) showImages(result *output.ImageResult) error {
 	out.show(result, func() {
 		for _, file := range result.Images {
 			out.printFile(file)
@@ -58,7 +61,7 @@ func (out *printer) showImages(result *engine.ImageResult) error {
 	return nil
 }
 
-func (out *printer) showRecording(result *engine.RecordingResult) {
+func (out *printer) showRecording(result *output.RecordingResult) {
 	out.show(result, func() {
 		if result.File != nil {
 			out.printFile(*result.File)
@@ -68,7 +71,7 @@ func (out *printer) showRecording(result *engine.RecordingResult) {
 }
 
 // showValidation returns an error for an image that is not valid.
-func (out *printer) showValidation(v *engine.Validation) error {
+func (out *printer) showValidation(v *edit.Validation) error {
 	out.show(v, func() {
 		if v.Valid {
 			out.Printf("valid: %d×%d %s, %s, %g%% transparent", v.Width, v.Height, v.Format, humanize.Bytes(uint64(v.Bytes)), v.TransparentPercent)
@@ -83,7 +86,7 @@ func (out *printer) showValidation(v *engine.Validation) error {
 	return nil
 }
 
-func (out *printer) printFile(file engine.File) {
+func (out *printer) printFile(file output.File) {
 	out.Printf("%s", file.Path)
 	about := file.Format + ", " + humanize.Bytes(uint64(file.Bytes))
 	if file.Width > 0 {
@@ -107,7 +110,7 @@ func (out *printer) noteSources(sources []providers.Source) {
 	}
 }
 
-func (out *printer) noteReport(report engine.Report) {
+func (out *printer) noteReport(report call.Report) {
 	out.Warn(report.Warnings)
 	bill := report.Bill
 	if bill == nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gemdeck/gemdeck/cmd/internal/exit"
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/server/tools"
 	"github.com/gemdeck/gemdeck/usage"
@@ -87,7 +88,7 @@ func printStatsLine(ctx context.Context, out *printer, eng engineFunc) error {
 }
 
 // todaysSpending returns the budget with today's totals, which know of the unpriced calls that it leaves out.
-func todaysSpending(ctx context.Context, eng engineFunc) (*engine.Budget, usage.Totals, error) {
+func todaysSpending(ctx context.Context, eng engineFunc) (*call.Budget, usage.Totals, error) {
 	stats, err := eng().UsageStats(ctx, engine.UsageStatsRequest{Since: "today", Until: "today"})
 	if err != nil {
 		return nil, usage.Totals{}, err

@@ -11,6 +11,7 @@ import (
 	"github.com/gemdeck/gemdeck/cmd/internal/doctor"
 	"github.com/gemdeck/gemdeck/cmd/internal/setup"
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
 )
 
@@ -101,7 +102,7 @@ func (r statusReport) rows() [][]string {
 		}
 		credentials = append(credentials, []string{name, text})
 	}
-	for _, task := range engine.Tasks() {
+	for _, task := range call.Tasks() {
 		models = append(models, []string{string(task), fmt.Sprintf("%s (%s)", r.Defaults[task].Model, r.Defaults[task].Source)})
 	}
 	for _, c := range r.Clients {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/server/tools"
 )
@@ -47,11 +48,11 @@ func newToolCommand(out *printer, eng engineFunc, tool tools.Tool) *cobra.Comman
 		_ = cmd.RegisterFlagCompletionFunc("model", completeModel(eng))
 	}
 	cmd.RunE = func(cmd *cobra.Command, operands []string) error {
-		call, err := parse(operands)
+		parsed, err := parse(operands)
 		if err != nil {
 			return err
 		}
-		result, err := runCall(cmd.Context(), out, eng(), call)
+		result, err := runCall(cmd.Context(), out, eng(), parsed)
 		if err != nil {
 			return err
 		}
@@ -61,8 +62,8 @@ func newToolCommand(out *printer, eng engineFunc, tool tools.Tool) *cobra.Comman
 }
 
 // runCall runs a tool as the command line, with a spinner when stderr is a terminal.
-func runCall(ctx context.Context, out *printer, e *engine.Engine, call tools.Call) (any, error) {
+func runCall(ctx context.Context, out *printer, e *engine.Engine, parsed tools.Call) (any, error) {
 	progress, stop := out.Spin()
 	defer stop()
-	return call.Run(ctx, e, engine.Caller{Client: cliClient, Progress: progress})
+	return parsed.Run(ctx, e, call.Caller{Client: cliClient, Progress: progress})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/gemdeck/gemdeck/cmd/internal/credentials"
 	"github.com/gemdeck/gemdeck/cmd/internal/setup"
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
 )
 
@@ -95,7 +96,7 @@ func (d *Doctor) checkCredentials(ctx context.Context, status *engine.Status) (w
 	return working
 }
 
-func (d *Doctor) checkBudget(budget *engine.Budget) {
+func (d *Doctor) checkBudget(budget *call.Budget) {
 	switch summary := SummarizeBudget(budget); {
 	case budget == nil: // checkLedger says why
 	case budget.Problem != "":
@@ -124,7 +125,7 @@ func (d *Doctor) checkLedger(ctx context.Context) {
 }
 
 // SummarizeBudget puts today's budget on one line.
-func SummarizeBudget(b *engine.Budget) string {
+func SummarizeBudget(b *call.Budget) string {
 	if b == nil {
 		return "unknown"
 	}

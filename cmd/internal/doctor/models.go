@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/models"
 )
 
 // pricesFreshFor is about as long as Google leaves its price list alone.
@@ -15,10 +17,10 @@ const pricesFreshFor = 90 * 24 * time.Hour
 
 // checkModels looks the defaults up in the catalogue and, when online, in the backend's own list.
 func (d *Doctor) checkModels(ctx context.Context, status *engine.Status, online bool) {
-	list, err := d.Engine.ListModels(ctx, engine.ListModelsRequest{Live: online})
+	list, err := d.Engine.ListModels(ctx, models.ListRequest{Live: online})
 	if err != nil && online {
 		d.report("models", Warned, "the backend's list cannot be read: "+err.Error(), "")
-		list, err = d.Engine.ListModels(ctx, engine.ListModelsRequest{})
+		list, err = d.Engine.ListModels(ctx, models.ListRequest{})
 	}
 	if err != nil {
 		d.report("prices", Failed, err.Error(), "")
@@ -30,10 +32,10 @@ func (d *Doctor) checkModels(ctx context.Context, status *engine.Status, online 
 		d.report("prices", Passed, "as of "+list.PricesAsOf, "")
 	}
 
-	for _, task := range engine.Tasks() {
+	for _, task := range call.Tasks() {
 		current, check := status.Defaults[task], string(task)+" model"
 		fix := fmt.Sprintf("pick one from `gemdeck models`, then run `gemdeck models use %s ID`", task)
-		choice, err := d.Engine.VetModel(ctx, engine.SetModelRequest{Task: string(task), Model: current.Model})
+		choice, err := d.Engine.VetModel(ctx, models.SetRequest{Task: string(task), Model: current.Model})
 		switch {
 		case err != nil && current.Source == "default": // this backend cannot do the task
 			d.report(check, Warned, err.Error(), "")
@@ -49,8 +51,8 @@ func (d *Doctor) checkModels(ctx context.Context, status *engine.Status, online 
 	}
 }
 
-func notServed(list *engine.ModelList, id string) bool {
-	return slices.ContainsFunc(list.Models, func(m engine.ModelInfo) bool {
-		return providers.BareModelID(m.ID) == providers.BareModelID(id) && m.Listing == engine.NotServed
+func notServed(list *models.List, id string) bool {
+	return slices.ContainsFunc(list.Models, func(m models.Info) bool {
+		return providers.BareModelID(m.ID) == providers.BareModelID(id) && m.Listing == models.NotServed
 	})
 }

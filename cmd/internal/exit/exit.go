@@ -4,7 +4,7 @@ package exit
 import (
 	"fmt"
 
-	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/call"
 )
 
 // Exit codes, as docs/cli.md lists them.
@@ -28,27 +28,27 @@ func (r Reported) Error() string { return fmt.Sprint("exit status ", int(r)) }
 
 // Usagef returns the error for a mistake in what the user typed.
 func Usagef(format string, args ...any) error {
-	return &engine.Error{Code: engine.InvalidInput, Message: fmt.Sprintf(format, args...)}
+	return &call.Error{Code: call.InvalidInput, Message: fmt.Sprintf(format, args...)}
 }
 
 // CodeOf returns the exit code for a kind of failure.
-func CodeOf(code engine.Code) int {
+func CodeOf(code call.Code) int {
 	switch code {
-	case engine.InvalidInput, engine.ModelUnavailable:
+	case call.InvalidInput, call.ModelUnavailable:
 		return Usage
-	case engine.InvalidAPIKey:
+	case call.InvalidAPIKey:
 		return Credential
-	case engine.BudgetExceeded:
+	case call.BudgetExceeded:
 		return Budget
-	case engine.ConfirmationRequired:
+	case call.ConfirmationRequired:
 		return Confirmation
-	case engine.QuotaExceeded:
+	case call.QuotaExceeded:
 		return Quota
-	case engine.ContentBlocked, engine.NoImagesGenerated:
+	case call.ContentBlocked, call.NoImagesGenerated:
 		return Refused
-	case engine.FileWriteError:
+	case call.FileWriteError:
 		return FileWrite
-	case engine.Cancelled:
+	case call.Cancelled:
 		return Cancelled
 	}
 	return Failure
@@ -59,8 +59,8 @@ func WriteFailure(err error) error {
 	if err == nil {
 		return nil
 	}
-	return &engine.Error{Code: engine.FileWriteError, Message: err.Error()}
+	return &call.Error{Code: call.FileWriteError, Message: err.Error()}
 }
 
 // Declined returns the error for a question that the user left unanswered.
-func Declined() error { return &engine.Error{Code: engine.Cancelled, Message: "cancelled"} }
+func Declined() error { return &call.Error{Code: call.Cancelled, Message: "cancelled"} }

@@ -24,7 +24,7 @@ func (r *Rig) Must(result *output.ImageResult, err error) *output.ImageResult {
 
 // ImageAt asks for one picture at path.
 func ImageAt(path string) engine.GenerateImageRequest {
-	return engine.GenerateImageRequest{Prompt: "a lighthouse", OutputOptions: output.Options{OutputPath: path}}
+	return engine.GenerateImageRequest{Prompt: "a lighthouse", Options: output.Options{OutputPath: path}}
 }
 
 // Draw generates pictures.
@@ -96,7 +96,7 @@ func ModelTools() []ModelTool {
 			return ErrorOf(r.AnalyzeDocument(r.T.Context(), call.Caller{}, about(r, "%PDF-1.4\n1 0 obj <</Type /Page>> endobj\n%%EOF\n", opts)))
 		}},
 		{"generate_image", providers.Backends(), "out.png", func(r *Rig, opts models.ModelOptions) error {
-			return ErrorOf(r.Draw(engine.GenerateImageRequest{Prompt: "Hills", OutputOptions: output.Options{OutputPath: "out.png"}, ModelOptions: opts}))
+			return ErrorOf(r.Draw(engine.GenerateImageRequest{Prompt: "Hills", Options: output.Options{OutputPath: "out.png"}, ModelOptions: opts}))
 		}},
 		{"generate_speech", google, "out.wav", func(r *Rig, opts models.ModelOptions) error {
 			return ErrorOf(r.GenerateSpeech(r.T.Context(), call.Caller{}, engine.GenerateSpeechRequest{Text: "Hello", OutputPath: "out.wav", ModelOptions: opts}))

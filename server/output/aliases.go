@@ -1,4 +1,0 @@
-package output
-
-// OutputOptions is the former name of [Options].
-type OutputOptions = Options
