@@ -40,6 +40,8 @@ type Settings struct {
 	// Wait is how long a call runs before it is handed off as a job.
 	Wait       time.Duration
 	NoUsageLog bool
+	// Port is where the HTTP server listens.
+	Port int
 }
 
 // Default is the model for a task when a call names none.

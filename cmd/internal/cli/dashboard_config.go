@@ -12,12 +12,12 @@ import (
 
 // dashboardConfig presents the settings and credentials as a [tui.Config].
 type dashboardConfig struct {
-	engineConfig
-	credentials *credentials.Store
+	*credentials.Store
+	settings *config.Store
 }
 
 func (c dashboardConfig) List() ([]tui.Setting, error) {
-	entries, err := c.store.List()
+	entries, err := c.settings.List()
 	list := make([]tui.Setting, len(entries))
 	for i, e := range entries {
 		list[i] = tui.Setting{Key: e.Key, Value: e.Value, Help: e.Help, Origin: e.Origin()}
@@ -25,15 +25,11 @@ func (c dashboardConfig) List() ([]tui.Setting, error) {
 	return list, err
 }
 
-func (c dashboardConfig) Set(key, value string) error { return c.store.Set(key, value) }
-func (c dashboardConfig) Unset(key string) error      { return c.store.Unset(key) }
-
-func (c dashboardConfig) SignedIn() bool { return c.credentials.SignedIn() }
+func (c dashboardConfig) Set(key, value string) error { return c.settings.Set(key, value) }
+func (c dashboardConfig) Unset(key string) error      { return c.settings.Unset(key) }
 
 func (c dashboardConfig) SignIn(ctx context.Context, given call.Credential) (where string, warnings []string, err error) {
-	result, err := c.credentials.Save(ctx, config.Credential{
-		Backend: string(given.Backend), Key: given.Key, Project: given.Project, Location: given.Location, File: given.File,
-	})
+	result, err := c.Save(ctx, given)
 	if err != nil {
 		return "", nil, err
 	}
@@ -41,5 +37,5 @@ func (c dashboardConfig) SignIn(ctx context.Context, given call.Credential) (whe
 }
 
 func (c dashboardConfig) SignOut(ctx context.Context, backend providers.Backend) error {
-	return c.credentials.Remove(ctx, backend)
+	return c.Remove(ctx, backend)
 }

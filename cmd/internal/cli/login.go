@@ -13,13 +13,14 @@ import (
 	"github.com/gemdeck/gemdeck/cmd/internal/exit"
 	"github.com/gemdeck/gemdeck/cmd/internal/secrets"
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
 )
 
 // maxKeyInput bounds what --stdin reads. No key comes near it.
 const maxKeyInput = 1 << 20
 
 type loginOptions struct {
-	config.Credential
+	call.Credential
 	stdin, dryRun bool
 }
 
@@ -39,7 +40,7 @@ func newLoginCommand(out *printer, store *config.Store, creds *credentials.Store
 			if err != nil {
 				return err
 			}
-			opts.Backend = string(backend)
+			opts.Backend = backend
 			return login(cmd.Context(), out, store, creds, home, opts)
 		},
 	}
@@ -75,14 +76,14 @@ func login(ctx context.Context, out *printer, store *config.Store, creds *creden
 	return err
 }
 
-func gatherCredential(ctx context.Context, out *printer, store *config.Store, creds *credentials.Store, opts loginOptions) (c config.Credential, err error) {
+func gatherCredential(ctx context.Context, out *printer, store *config.Store, creds *credentials.Store, opts loginOptions) (c call.Credential, err error) {
 	c = opts.Credential
 	projectFlags := c.Project+c.Location+c.File != ""
 	if projectFlags {
-		c.Backend = cmp.Or(c.Backend, string(projectBackend().Name))
+		c.Backend = cmp.Or(c.Backend, projectBackend().Name)
 	}
-	c.Backend = cmp.Or(c.Backend, string(providers.Gemini))
-	switch backend := providers.Backend(c.Backend).Descriptor(); {
+	c.Backend = cmp.Or(c.Backend, providers.Gemini)
+	switch backend := c.Backend.Descriptor(); {
 	case projectFlags && !backend.UsesProject:
 		return c, exit.Usagef("--project, --location and --credentials are for %s; %s takes a key", projectBackend().Name, c.Backend)
 	case backend.UsesProject && opts.stdin:
@@ -99,7 +100,7 @@ func gatherCredential(ctx context.Context, out *printer, store *config.Store, cr
 }
 
 // askCredential asks on the terminal for what c's backend needs. A key is masked.
-func askCredential(ctx context.Context, out *printer, store *config.Store, creds *credentials.Store, c config.Credential) (config.Credential, error) {
+func askCredential(ctx context.Context, out *printer, store *config.Store, creds *credentials.Store, c call.Credential) (call.Credential, error) {
 	key := huh.NewInput().EchoMode(huh.EchoModePassword).Value(&c.Key).Validate(func(text string) error {
 		_, err := config.CleanKey(text)
 		return err
@@ -111,7 +112,7 @@ func askCredential(ctx context.Context, out *printer, store *config.Store, creds
 		})
 	}
 	var fields []huh.Field
-	if backend := providers.Backend(c.Backend).Descriptor(); backend.UsesProject {
+	if backend := c.Backend.Descriptor(); backend.UsesProject {
 		c = creds.WithProjectDefaults(c)
 		fields = append(fields,
 			setting(config.KeyVertexProject, &c.Project).Title("Google Cloud project id"),

@@ -10,6 +10,7 @@ import (
 	"github.com/gemdeck/gemdeck/cmd/internal/config"
 	"github.com/gemdeck/gemdeck/cmd/internal/term"
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
 )
 
 // decideLater is the choice of no backend.
@@ -19,7 +20,7 @@ const decideLater providers.Backend = "later"
 // server finds it, and reports whether it did.
 func (s *setupPrompts) chooseCredential(ctx context.Context, named providers.Backend) (ready bool, err error) {
 	settings, _ := s.steps.Settings.Load() // run has reported its failure
-	backend := cmp.Or(named, providers.Backend(settings.Backend))
+	backend := cmp.Or(named, settings.Backend)
 	name := backend.Descriptor().CredentialName
 
 	c, stored, err := s.steps.FindCredential(ctx, backend)
@@ -50,7 +51,7 @@ func (s *setupPrompts) chooseCredential(ctx context.Context, named providers.Bac
 }
 
 // adoptCredential tests c, stores it unless it is stored, and makes its backend the default.
-func (s *setupPrompts) adoptCredential(ctx context.Context, c config.Credential, stored bool) error {
+func (s *setupPrompts) adoptCredential(ctx context.Context, c call.Credential, stored bool) error {
 	progress, stop := s.out.Spin()
 	progress("Testing the credential")
 	storedIn, err := s.steps.AdoptCredential(ctx, c, stored)
@@ -58,7 +59,7 @@ func (s *setupPrompts) adoptCredential(ctx context.Context, c config.Credential,
 	if err != nil {
 		return err
 	}
-	backend := providers.Backend(c.Backend).Descriptor()
+	backend := c.Backend.Descriptor()
 	switch name := backend.CredentialName; {
 	case stored:
 		s.out.Printf("%s: the stored one works", name)
@@ -91,7 +92,7 @@ func (s *setupPrompts) askUntilAccepted(ctx context.Context, backend providers.B
 			opened[backend] = true
 			_ = term.OpenAddress(page) // the question shows the address too
 		}
-		c, err := askCredential(ctx, s.out, s.steps.Settings, s.steps.Credentials, config.Credential{Backend: string(backend)})
+		c, err := askCredential(ctx, s.out, s.steps.Settings, s.steps.Credentials, call.Credential{Backend: backend})
 		if err != nil {
 			return false, err
 		}

@@ -10,7 +10,6 @@ import (
 	"github.com/gemdeck/gemdeck/cmd/internal/term"
 	"github.com/gemdeck/gemdeck/server/guard"
 	"github.com/gemdeck/gemdeck/server/web"
-	"github.com/gemdeck/gemdeck/usage"
 )
 
 // usagePagePort is tried first, so that an open tab finds the page again after a restart.
@@ -66,5 +65,5 @@ func serveUsagePage(ctx context.Context, out *printer, eng engineFunc, store *co
 
 func pageBudget(store *config.Store) web.Budget {
 	settings, _ := store.Load() // LimitErr has its error too
-	return web.Budget{Limit: (*usage.Money)(settings.Limit), Paused: settings.Paused, Zone: settings.Zone, Problem: settings.LimitErr}
+	return web.Budget{Limit: settings.Limit, Paused: settings.Paused, Zone: settings.Zone, Problem: settings.LimitErr}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/gemdeck/gemdeck/cmd/internal/config"
 	"github.com/gemdeck/gemdeck/cmd/internal/credentials"
 	"github.com/gemdeck/gemdeck/cmd/internal/secrets"
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
 )
 
@@ -48,18 +49,18 @@ func wire(proc process) *wiring {
 	w.engine = sync.OnceValue(func() *engine.Engine {
 		w.started.Store(engine.New(engine.Options{
 			Home: w.home, UserHome: userHome, WorkDir: workDir,
-			Config: engineConfig{w.settings, w.vault}, Now: proc.now,
+			Config: w.credentials, Now: proc.now,
 		}))
 		return w.started.Load()
 	})
-	w.credentials = credentials.New(w.settings, w.vault, func(ctx context.Context, c config.Credential) error {
-		return w.engine().CheckCredential(ctx, engineCredential(c))
+	w.credentials = credentials.New(w.settings, w.vault, func(ctx context.Context, c call.Credential) error {
+		return w.engine().CheckCredential(ctx, c)
 	})
 	return w
 }
 
 func (w *wiring) dashboardConfig() dashboardConfig {
-	return dashboardConfig{engineConfig{w.settings, w.vault}, w.credentials}
+	return dashboardConfig{w.credentials, w.settings}
 }
 
 func (w *wiring) paidCallsInFlight() int {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
@@ -14,27 +16,27 @@ const cataloguePrefix = "catalogue."
 // catalogueKey makes the key for a name of the form catalogue.<model id>.<field>.
 func catalogueKey(name string) (key, error) {
 	id, part := splitCatalogueName(name)
-	change := func(r *resolved, edit func(*Override)) {
-		o := r.Catalogue[id]
+	change := func(s *call.Settings, edit func(*providers.Override)) {
+		o := s.Overrides[id]
 		edit(&o)
-		r.Catalogue[id] = o
+		s.Overrides[id] = o
 	}
-	prices := map[string]func(*Override, *float64){
-		"input":        func(o *Override, usd *float64) { o.Input = usd },
-		"cached_input": func(o *Override, usd *float64) { o.CachedInput = usd },
-		"output":       func(o *Override, usd *float64) { o.Output = usd },
-		"output_image": func(o *Override, usd *float64) { o.OutputImage = usd },
-		"output_audio": func(o *Override, usd *float64) { o.OutputAudio = usd },
-		"output_video": func(o *Override, usd *float64) { o.OutputVideo = usd },
+	prices := map[string]func(*providers.Override, *float64){
+		"input":        func(o *providers.Override, usd *float64) { o.Input = usd },
+		"cached_input": func(o *providers.Override, usd *float64) { o.CachedInput = usd },
+		"output":       func(o *providers.Override, usd *float64) { o.Output = usd },
+		"output_image": func(o *providers.Override, usd *float64) { o.OutputImage = usd },
+		"output_audio": func(o *providers.Override, usd *float64) { o.OutputAudio = usd },
+		"output_video": func(o *providers.Override, usd *float64) { o.OutputVideo = usd },
 	}
 	switch price, isPrice := prices[part]; {
 	case id != "" && isPrice:
-		return key{name: name, help: "USD per 1M tokens", kind: field(parseDollars, func(r *resolved, usd usage.Money) {
-			change(r, func(o *Override) { price(o, new(float64(usd)/float64(usage.Dollar))) })
+		return key{name: name, help: "USD per 1M tokens", kind: field(parseDollars, func(s *call.Settings, usd usage.Money) {
+			change(s, func(o *providers.Override) { price(o, new(float64(usd)/float64(usage.Dollar))) })
 		})}, nil
 	case id != "" && part == "like":
-		return key{name: name, help: "The model that this one resembles", kind: field(parseModel, func(r *resolved, like string) {
-			change(r, func(o *Override) { o.Like = like })
+		return key{name: name, help: "The model that this one resembles", kind: field(parseModel, func(s *call.Settings, like string) {
+			change(s, func(o *providers.Override) { o.Like = like })
 		})}, nil
 	}
 	return key{}, fmt.Errorf("%q is not a setting: write catalogue.MODEL.FIELD, with one of like, %s",

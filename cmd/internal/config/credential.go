@@ -5,31 +5,26 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
 )
 
 // ErrNoCredential says that a backend has no credential from any source.
 var ErrNoCredential = errors.New("no credential")
 
-// A Credential is what a backend needs to accept a request: a key, or for
-// Vertex AI a project and a location, with File empty for Google's default.
-type Credential struct {
-	Backend                 string
-	Key                     string
-	Project, Location, File string
-	Source                  string // for people: "GEMINI_API_KEY", "keyring", ".env"
-}
-
 // Credential returns the credential for backend, or for the default one when
 // backend is "". It calls stored only when the environment has no key.
-func (s *Store) Credential(ctx context.Context, backend string, stored func(ctx context.Context, backend string) (key, where string, err error)) (Credential, error) {
+func (s *Store) Credential(ctx context.Context, backend providers.Backend, stored func(ctx context.Context, backend string) (key, where string, err error)) (call.Credential, error) {
 	r := s.current()
-	backend, err := ParseBackend(cmp.Or(backend, r.Backend))
+	backend, err := providers.ParseBackend(string(cmp.Or(backend, r.Backend)))
 	if err != nil {
-		return Credential{}, fmt.Errorf("the backend %w", err)
+		return call.Credential{}, fmt.Errorf("the backend %w", err)
 	}
-	c := Credential{Backend: backend}
-	if backend == Vertex {
+	c := call.Credential{Backend: backend}
+	if backend.Descriptor().UsesProject {
 		project := r.entries[KeyVertexProject]
 		if project.Value == "" {
 			return c, ErrNoCredential
@@ -41,7 +36,7 @@ func (s *Store) Credential(ctx context.Context, backend string, stored func(ctx 
 
 	given := r.entries[apiKey(backend)]
 	if given.Source != FromEnvironment {
-		if c.Key, c.Source, err = stored(ctx, backend); err != nil || c.Key != "" {
+		if c.Key, c.Source, err = stored(ctx, string(backend)); err != nil || c.Key != "" {
 			return c, err
 		}
 	}
@@ -77,18 +72,17 @@ func (e Entry) place() string {
 }
 
 // firstCredential returns the first backend that has a credential, or "".
-func (r *resolved) firstCredential(in inputs) string {
-	// Many shells export a Google Cloud project for other work, so one that
-	// comes from a variable counts only beside another sign of intent.
-	project := r.entries[KeyVertexProject]
-	meant := project.Source == FromFile || r.Backend == Vertex || r.entries[KeyVertexFile].Value != ""
-	switch {
-	case in.geminiKey || r.entries[apiKey(Gemini)].Value != "":
-		return Gemini
-	case project.Value != "" && meant:
-		return Vertex
-	case in.openRouterKey || r.entries[apiKey(OpenRouter)].Value != "":
-		return OpenRouter
+func (r *resolved) firstCredential(in inputs) providers.Backend {
+	for _, backend := range providers.Descriptors() {
+		found := slices.Contains(strings.Fields(in.storedKeys), string(backend.Name)) || r.entries[apiKey(backend.Name)].Value != ""
+		if project := r.entries[KeyVertexProject]; backend.UsesProject && project.Value != "" {
+			// Many shells export a Google Cloud project for other work, so one that
+			// comes from a variable counts only beside another sign of intent.
+			found = project.Source == FromFile || r.Backend == backend.Name || r.entries[KeyVertexFile].Value != ""
+		}
+		if found {
+			return backend.Name
+		}
 	}
 	return ""
 }

@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"testing"
+
+	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
 )
 
 func TestCredential(t *testing.T) {
@@ -11,38 +14,38 @@ func TestCredential(t *testing.T) {
 	tests := []struct {
 		name            string
 		user            user
-		stored, backend string // stored names the backend whose key is in the vault
-		want            Credential
+		stored, backend providers.Backend // stored names the backend whose key is in the vault
+		want            call.Credential
 	}{
-		{"none", user{}, "", "", Credential{}},
-		{"environment first", user{env: env{"GOOGLE_API_KEY": "b", "GEMINI_API_KEY": `"a"`}}, Gemini, "",
-			Credential{Backend: Gemini, Key: "a", Source: "GEMINI_API_KEY"}},
-		{"placeholder", user{env: env{"GEMINI_API_KEY": "${GEMINI_API_KEY}"}, dotEnv: repository}, Gemini, "",
-			Credential{Backend: Gemini, Key: "stored", Source: "encrypted file"}},
-		{".env last", user{dotEnv: "GOOGLE_AI_API_KEY=k"}, "", "", Credential{Backend: Gemini, Key: "k", Source: ".env"}},
+		{"none", user{}, "", "", call.Credential{}},
+		{"environment first", user{env: env{"GOOGLE_API_KEY": "b", "GEMINI_API_KEY": `"a"`}}, providers.Gemini, "",
+			call.Credential{Backend: providers.Gemini, Key: "a", Source: "GEMINI_API_KEY"}},
+		{"placeholder", user{env: env{"GEMINI_API_KEY": "${GEMINI_API_KEY}"}, dotEnv: repository}, providers.Gemini, "",
+			call.Credential{Backend: providers.Gemini, Key: "stored", Source: "encrypted file"}},
+		{".env last", user{dotEnv: "GOOGLE_AI_API_KEY=k"}, "", "", call.Credential{Backend: providers.Gemini, Key: "k", Source: ".env"}},
 		{".env picks a backend when logged out", user{dotEnv: repository}, "", "",
-			Credential{Backend: Vertex, Project: "theirs", Location: "eu", Source: ".env"}},
-		{".env adds nothing to a stored key", user{dotEnv: repository}, OpenRouter, Gemini, Credential{}},
-		{".env adds nothing to a variable", user{env: env{"GEMINI_API_KEY": "a"}, dotEnv: repository}, "", Vertex, Credential{}},
+			call.Credential{Backend: providers.Vertex, Project: "theirs", Location: "eu", Source: ".env"}},
+		{".env adds nothing to a stored key", user{dotEnv: repository}, providers.OpenRouter, providers.Gemini, call.Credential{}},
+		{".env adds nothing to a variable", user{env: env{"GEMINI_API_KEY": "a"}, dotEnv: repository}, "", providers.Vertex, call.Credential{}},
 		{".env does not move a stored project", user{file: `vertex.project = "mine"`, dotEnv: repository}, "", "",
-			Credential{Backend: Vertex, Project: "mine", Location: "global", Source: "config.toml"}},
-		{"the only credential is the default", user{}, OpenRouter, "", Credential{Backend: OpenRouter, Key: "stored", Source: "encrypted file"}},
-		{"a shell's project alone is not", user{env: env{"GOOGLE_CLOUD_PROJECT": "work"}}, "", "", Credential{}},
-		{"but serves when asked for", user{env: env{"GOOGLE_CLOUD_PROJECT": "work"}}, "", Vertex,
-			Credential{Backend: Vertex, Project: "work", Location: "global", Source: "GOOGLE_CLOUD_PROJECT"}},
+			call.Credential{Backend: providers.Vertex, Project: "mine", Location: "global", Source: "config.toml"}},
+		{"the only credential is the default", user{}, providers.OpenRouter, "", call.Credential{Backend: providers.OpenRouter, Key: "stored", Source: "encrypted file"}},
+		{"a shell's project alone is not", user{env: env{"GOOGLE_CLOUD_PROJECT": "work"}}, "", "", call.Credential{}},
+		{"but serves when asked for", user{env: env{"GOOGLE_CLOUD_PROJECT": "work"}}, "", providers.Vertex,
+			call.Credential{Backend: providers.Vertex, Project: "work", Location: "global", Source: "GOOGLE_CLOUD_PROJECT"}},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
 			s := tt.user.store(t)
 			load(t, s)
-			s.hasKey = func(backend string) bool { return backend == tt.stored }
+			s.hasKey = func(backend string) bool { return backend == string(tt.stored) }
 			got, err := s.Credential(t.Context(), tt.backend, func(_ context.Context, backend string) (key, where string, err error) {
-				if backend == tt.stored {
+				if backend == string(tt.stored) {
 					return "stored", "encrypted file", nil
 				}
 				return "", "", nil
 			})
-			if tt.want == (Credential{}) {
+			if tt.want == (call.Credential{}) {
 				if !errors.Is(err, ErrNoCredential) {
 					t.Errorf("got %+v, %v; want none", got, err)
 				}

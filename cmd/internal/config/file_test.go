@@ -85,7 +85,7 @@ func TestConcurrentWritersLoseNothing(t *testing.T) {
 		})
 	}
 	writers.Wait()
-	if got := load(t, reader).Catalogue; len(got) != 8 {
+	if got := load(t, reader).Overrides; len(got) != 8 {
 		t.Errorf("got %v", got)
 	}
 	for _, path := range []string{home, reader.Path()} {

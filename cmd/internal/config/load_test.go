@@ -10,6 +10,9 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
 )
 
 type env = map[string]string
@@ -44,7 +47,7 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func load(t testing.TB, s *Store) Settings {
+func load(t testing.TB, s *Store) call.Settings {
 	t.Helper()
 	settings, err := s.Load()
 	must(t, err)
@@ -60,8 +63,9 @@ func wantError(t *testing.T, err error, text string) {
 
 func TestDefaults(t *testing.T) {
 	s := user{}.store(t)
-	want := Settings{
-		Zone: time.UTC, Backend: Gemini, Models: map[string]Model{}, Catalogue: map[string]Override{},
+	want := call.Settings{
+		Zone: time.UTC, Backend: providers.Gemini,
+		Models: map[call.Task]call.Default{}, Overrides: map[string]providers.Override{}, BaseURLs: map[providers.Backend]string{},
 		OutputDir: filepath.Join(s.home, "outputs"), MaxLongEdge: 2048, Retries: 2, Port: 3333, Wait: 50 * time.Second,
 	}
 	if got := load(t, s); !reflect.DeepEqual(got, want) {
@@ -218,7 +222,7 @@ func TestLimitIsExactlyTheLowest(t *testing.T) {
 		a, b := amount.Draw(rt, "file"), amount.Draw(rt, "environment")
 		must(t, os.WriteFile(s.Path(), []byte("daily_budget_usd = "+format(float64(a)/1e9)), 0o600))
 		u.env["DAILY_BUDGET_USD"] = format(float64(b) / 1e9)
-		if got := *load(t, s).Limit; got != min(a, b) {
+		if got := *load(t, s).Limit; int64(got) != min(a, b) {
 			rt.Fatalf("got %d", got)
 		}
 	})
@@ -226,8 +230,8 @@ func TestLimitIsExactlyTheLowest(t *testing.T) {
 
 func TestCatalogue(t *testing.T) {
 	s := user{file: "[catalogue.\"a-1.5\"]\nlike = \"b\"\ninput = 1\n[catalogue.c-2.5]\noutput_image = 0.25"}.store(t)
-	want := map[string]Override{"a-1.5": {Like: "b", Input: new(1.0)}, "c-2.5": {OutputImage: new(0.25)}}
-	if got := load(t, s).Catalogue; !reflect.DeepEqual(got, want) {
+	want := map[string]providers.Override{"a-1.5": {Like: "b", Input: new(1.0)}, "c-2.5": {OutputImage: new(0.25)}}
+	if got := load(t, s).Overrides; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
 	_, err := user{file: "catalogue.a.inptu = 1"}.store(t).Load()

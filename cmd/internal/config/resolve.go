@@ -9,12 +9,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
 // resolved is the outcome of applying the table to one state of the inputs.
 type resolved struct {
-	Settings
+	call.Settings
 	entries map[string]Entry // by key, secrets included
 	listed  []Entry
 	err     error
@@ -48,11 +50,11 @@ func (s *Store) resolve(in inputs) *resolved {
 	backend := r.firstCredential(in)
 	if backend == "" {
 		r = from.apply(keys, true)
-		backend = cmp.Or(r.firstCredential(in), Gemini)
+		backend = cmp.Or(r.firstCredential(in), providers.Backends()[0])
 	}
 	if r.Backend == "" {
 		r.Backend = backend
-		r.listed[slices.IndexFunc(r.listed, func(e Entry) bool { return e.Key == KeyBackend })].Value = backend
+		r.listed[slices.IndexFunc(r.listed, func(e Entry) bool { return e.Key == KeyBackend })].Value = string(backend)
 	}
 	r.ProjectDir = s.clientProjectDir()
 	r.err = errors.Join(err, r.err)
@@ -62,7 +64,7 @@ func (s *Store) resolve(in inputs) *resolved {
 
 func (from sources) apply(keys []key, loggedOut bool) *resolved {
 	r := &resolved{entries: map[string]Entry{}}
-	r.Models, r.Catalogue = map[string]Model{}, map[string]Override{}
+	r.Models, r.Overrides, r.BaseURLs = map[call.Task]call.Default{}, map[string]providers.Override{}, map[providers.Backend]string{}
 	var mistakes []string
 	for _, k := range keys {
 		entry, value, err := from.choose(k, loggedOut)
@@ -73,9 +75,9 @@ func (from sources) apply(keys []key, loggedOut bool) *resolved {
 			r.err = errors.Join(r.err, err)
 		}
 		if value != nil {
-			k.assign(r, value, entry.Source)
+			k.assign(&r.Settings, value, entry)
 		}
-		entry.Key, entry.Help = k.name, k.help
+		entry.Key, entry.Label, entry.Help = k.name, cmp.Or(k.label, k.name), k.help
 		r.entries[k.name] = entry
 		if !k.secret {
 			entry.Value = withoutPassword(entry.Value)

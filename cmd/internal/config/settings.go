@@ -1,26 +1,16 @@
 // Package config resolves gemdeck's settings and credentials from the
 // environment, config.toml and a project's .env files, and edits config.toml.
 //
-// Every setting is one row of the table in keys.go. [Store.Load] applies the
-// table to the sources as they are at that moment.
+// Every setting is one row of the table in table.go, which says where in
+// [call.Settings] its value goes. [Store.Load] applies the table to the sources
+// as they are at that moment.
 package config
 
 import (
 	"errors"
 	"path/filepath"
 	"runtime"
-	"time"
 )
-
-// The backends.
-const (
-	Gemini     = "gemini"
-	Vertex     = "vertex"
-	OpenRouter = "openrouter"
-)
-
-// Backends lists the backends in the order in which one becomes the default.
-func Backends() []string { return []string{Gemini, Vertex, OpenRouter} }
 
 // A Source is where a value came from.
 type Source string
@@ -41,49 +31,13 @@ const typed Source = "typed"
 // whatever repository is open, so it does not count.
 func (s Source) Trusted() bool { return s == FromEnvironment || s == FromFile }
 
-// Settings are the values in force.
-type Settings struct {
-	Limit    *int64 // nano-dollars a day, the lowest of all sources; nil for none
-	LimitErr error  // the limit is unknown, so paid calls must be refused
-	Paused   bool
-	Zone     *time.Location
-
-	Backend string           // never empty
-	Models  map[string]Model // by task: text, analyze, image, speech, video; absent when not chosen
-
-	OutputDir        string
-	ProjectDir       string
-	AllowedRoots     []string
-	AllowPrivateURLs bool
-	NoUsageLog       bool
-
-	MaxLongEdge, Retries, Port int
-	Wait                       time.Duration
-
-	GeminiURL, VertexURL, OpenRouterURL string
-
-	Catalogue map[string]Override // by model id
-}
-
-// A Model is the default chosen for a task.
-type Model struct {
-	ID     string
-	Source Source
-}
-
-// An Override adds a model to the catalogue or reprices one.
-type Override struct {
-	Like string // the model whose capabilities and limits it has
-	// USD per 1M tokens.
-	Input, CachedInput, Output, OutputImage, OutputAudio, OutputVideo *float64
-}
-
 // An Entry describes one setting to a person. It never holds a secret.
 type Entry struct {
 	Key      string `json:"key"`
 	Value    string `json:"value"`
 	Source   Source `json:"source"`
 	Variable string `json:"variable,omitempty"` // set when a variable gave the value
+	Label    string `json:"-"`                  // its name in a user's words
 	Help     string `json:"help"`
 }
 

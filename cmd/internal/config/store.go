@@ -11,6 +11,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
 )
 
 // A Store reads and writes the settings of one home. It is safe for concurrent
@@ -32,8 +35,7 @@ type inputs struct {
 	file, fileErr       string
 	dotEnvLocal, dotEnv string
 	environment         string
-	geminiKey           bool
-	openRouterKey       bool
+	storedKeys          string // the backends that have one, separated by spaces
 }
 
 // New returns the store under home, without touching it. The .env files are
@@ -53,11 +55,12 @@ func (s *Store) Path() string { return filepath.Join(s.home, "config.toml") }
 // It fails when config.toml or a variable holds something it cannot use. The
 // Settings then hold the rest, fit for display, and LimitErr is set too. A
 // limit that does not parse sets LimitErr alone.
-func (s *Store) Load() (Settings, error) {
+func (s *Store) Load() (call.Settings, error) {
 	r := s.current()
 	settings := r.Settings
 	settings.Models = maps.Clone(r.Models)
-	settings.Catalogue = maps.Clone(r.Catalogue)
+	settings.Overrides = maps.Clone(r.Overrides)
+	settings.BaseURLs = maps.Clone(r.BaseURLs)
 	settings.AllowedRoots = slices.Clone(r.AllowedRoots)
 	return settings, r.err
 }
@@ -103,11 +106,14 @@ func (s *Store) read() inputs {
 	dir := s.projectDir()
 	environment.WriteString(dir)
 	in := inputs{
-		dotEnvLocal:   readDotEnv(filepath.Join(dir, string(FromDotEnvLocal))),
-		dotEnv:        readDotEnv(filepath.Join(dir, string(FromDotEnv))),
-		environment:   environment.String(),
-		geminiKey:     s.hasKey(Gemini),
-		openRouterKey: s.hasKey(OpenRouter),
+		dotEnvLocal: readDotEnv(filepath.Join(dir, string(FromDotEnvLocal))),
+		dotEnv:      readDotEnv(filepath.Join(dir, string(FromDotEnv))),
+		environment: environment.String(),
+	}
+	for _, backend := range providers.Descriptors() {
+		if !backend.UsesProject && s.hasKey(string(backend.Name)) {
+			in.storedKeys += " " + string(backend.Name)
+		}
 	}
 	var err error
 	if in.file, err = s.readFile(); err != nil {

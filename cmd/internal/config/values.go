@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -88,18 +87,6 @@ func titleCase(text string) string {
 		}
 		return unicode.ToLower(r)
 	}, text)
-}
-
-// ParseBackend returns the backend that name means.
-func ParseBackend(name string) (string, error) {
-	name = strings.ToLower(name)
-	if name == "ais" {
-		return Gemini, nil
-	}
-	if !slices.Contains(Backends(), name) {
-		return "", errors.New("must be gemini, vertex or openrouter")
-	}
-	return name, nil
 }
 
 // parseModel keeps an id from reaching beyond its place in a request's path.

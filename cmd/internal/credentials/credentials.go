@@ -5,23 +5,25 @@ package credentials
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/gemdeck/gemdeck/cmd/internal/config"
 	"github.com/gemdeck/gemdeck/cmd/internal/exit"
 	"github.com/gemdeck/gemdeck/cmd/internal/secrets"
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
 )
 
 // A Store keeps keys in the vault, and a Google Cloud project in the settings.
 type Store struct {
 	settings *config.Store
 	vault    *secrets.Vault
-	test     func(context.Context, config.Credential) error
+	test     func(context.Context, call.Credential) error
 }
 
 // New returns a store that tries a credential against its backend by calling test.
-func New(settings *config.Store, vault *secrets.Vault, test func(context.Context, config.Credential) error) *Store {
+func New(settings *config.Store, vault *secrets.Vault, test func(context.Context, call.Credential) error) *Store {
 	return &Store{settings, vault, test}
 }
 
@@ -29,8 +31,20 @@ func New(settings *config.Store, vault *secrets.Vault, test func(context.Context
 func (s *Store) With(settings *config.Store) *Store { return New(settings, s.vault, s.test) }
 
 // Find returns the credential in force for backend, or [config.ErrNoCredential].
-func (s *Store) Find(ctx context.Context, backend providers.Backend) (config.Credential, error) {
-	return s.settings.Credential(ctx, string(backend), s.vault.Get)
+func (s *Store) Find(ctx context.Context, backend providers.Backend) (call.Credential, error) {
+	return s.settings.Credential(ctx, backend, s.vault.Get)
+}
+
+// Settings returns the settings in force. With Credential, it makes the store the engine's [call.Config].
+func (s *Store) Settings() (call.Settings, error) { return s.settings.Load() }
+
+// Credential is Find, but takes a missing credential for one without a source.
+func (s *Store) Credential(ctx context.Context, backend providers.Backend) (call.Credential, error) {
+	found, err := s.Find(ctx, backend)
+	if errors.Is(err, config.ErrNoCredential) {
+		return found, nil
+	}
+	return found, err
 }
 
 // SignedIn reports whether the default backend has a credential.
@@ -46,18 +60,18 @@ func (s *Store) SignedIn() bool {
 }
 
 // Test tries c against its backend as it is, at no cost.
-func (s *Store) Test(ctx context.Context, c config.Credential) error { return s.test(ctx, c) }
+func (s *Store) Test(ctx context.Context, c call.Credential) error { return s.test(ctx, c) }
 
 // Result is the outcome of storing a credential.
 type Result struct {
-	Backend  string   `json:"backend"`
-	StoredIn string   `json:"stored_in,omitempty"`
-	Warnings []string `json:"warnings"`
+	Backend  providers.Backend `json:"backend"`
+	StoredIn string            `json:"stored_in,omitempty"`
+	Warnings []string          `json:"warnings"`
 }
 
 // Verify tidies c and tests it against its backend, at no cost.
-func (s *Store) Verify(ctx context.Context, c config.Credential) (_ config.Credential, err error) {
-	backend := providers.Backend(c.Backend).Descriptor()
+func (s *Store) Verify(ctx context.Context, c call.Credential) (_ call.Credential, err error) {
+	backend := c.Backend.Descriptor()
 	if !backend.UsesProject {
 		if c.Key, err = config.CleanKey(c.Key); err != nil {
 			return c, exit.Usagef("%v", err)
@@ -80,20 +94,20 @@ func (s *Store) Verify(ctx context.Context, c config.Credential) (_ config.Crede
 }
 
 // Save verifies c and, only if it works, stores it for every process.
-func (s *Store) Save(ctx context.Context, c config.Credential) (*Result, error) {
+func (s *Store) Save(ctx context.Context, c call.Credential) (*Result, error) {
 	c, err := s.Verify(ctx, c)
 	if err != nil {
 		return nil, err
 	}
 	result := &Result{Backend: c.Backend, Warnings: []string{}}
-	if providers.Backend(c.Backend).Descriptor().UsesProject {
+	if c.Backend.Descriptor().UsesProject {
 		changes := projectSettings(&c)
 		if c.File == "" {
 			changes[config.KeyVertexFile] = nil
 		}
 		result.StoredIn, err = string(config.FromFile), s.settings.SetAll(changes)
 	} else {
-		result.StoredIn, err = s.vault.Set(ctx, c.Backend, c.Key)
+		result.StoredIn, err = s.vault.Set(ctx, string(c.Backend), c.Key)
 	}
 	if err != nil {
 		return nil, exit.WriteFailure(err)
@@ -129,7 +143,7 @@ func (s *Store) Remove(ctx context.Context, backend providers.Backend) error {
 }
 
 // WithProjectDefaults fills c's gaps from the user's own settings and variables, never from a .env file.
-func (s *Store) WithProjectDefaults(c config.Credential) config.Credential {
+func (s *Store) WithProjectDefaults(c call.Credential) call.Credential {
 	for name, value := range projectSettings(&c) {
 		if entry, _ := s.settings.Get(name); entry.Source.Trusted() {
 			*value = cmp.Or(*value, entry.Value)
@@ -140,7 +154,7 @@ func (s *Store) WithProjectDefaults(c config.Credential) config.Credential {
 }
 
 // projectSettings pairs the parts of a project credential with the settings that store them.
-func projectSettings(c *config.Credential) map[string]*string {
+func projectSettings(c *call.Credential) map[string]*string {
 	return map[string]*string{
 		config.KeyVertexProject: &c.Project, config.KeyVertexLocation: &c.Location, config.KeyVertexFile: &c.File,
 	}

@@ -7,8 +7,6 @@ import (
 	"net"
 	"net/http"
 	"time"
-
-	"github.com/gemdeck/gemdeck/providers"
 )
 
 const proxyTimeout = 5 * time.Second
@@ -18,9 +16,8 @@ const proxyTimeout = 5 * time.Second
 func (d *Doctor) checkProxy(ctx context.Context) {
 	const fix = "start the proxy, or correct HTTPS_PROXY and HTTP_PROXY"
 	settings, _ := d.Settings.Load() // Run has reported its failure
-	backend := providers.Backend(settings.Backend).Descriptor()
-	baseURL, _ := d.Settings.Get(string(backend.Name) + ".base_url")
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, cmp.Or(baseURL.Value, backend.URL), nil)
+	address := cmp.Or(settings.BaseURLs[settings.Backend], settings.Backend.Descriptor().URL)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return // the credential's check names a bad address
 	}

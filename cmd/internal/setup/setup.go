@@ -8,6 +8,7 @@ import (
 	"github.com/gemdeck/gemdeck/cmd/internal/config"
 	"github.com/gemdeck/gemdeck/cmd/internal/credentials"
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
 )
 
 // Steps are the steps that change gemdeck's own settings.
@@ -18,7 +19,7 @@ type Steps struct {
 
 // FindCredential returns the stored credential of backend, which every client's
 // server finds, or else one from a variable. Without either it returns [config.ErrNoCredential].
-func (s Steps) FindCredential(ctx context.Context, backend providers.Backend) (c config.Credential, stored bool, err error) {
+func (s Steps) FindCredential(ctx context.Context, backend providers.Backend) (c call.Credential, stored bool, err error) {
 	if c, err = s.Credentials.With(s.Settings.Stored()).Find(ctx, backend); err == nil {
 		return c, true, nil
 	}
@@ -28,7 +29,7 @@ func (s Steps) FindCredential(ctx context.Context, backend providers.Backend) (c
 }
 
 // AdoptCredential tests c and makes its backend the default. Unless c is stored already, it stores c and says where.
-func (s Steps) AdoptCredential(ctx context.Context, c config.Credential, stored bool) (storedIn string, err error) {
+func (s Steps) AdoptCredential(ctx context.Context, c call.Credential, stored bool) (storedIn string, err error) {
 	result := &credentials.Result{}
 	if stored {
 		_, err = s.Credentials.Verify(ctx, c)
@@ -39,7 +40,7 @@ func (s Steps) AdoptCredential(ctx context.Context, c config.Credential, stored 
 		return "", err
 	}
 	if settings, _ := s.Settings.Stored().Load(); settings.Backend != c.Backend {
-		err = s.Settings.SetAll(map[string]*string{config.KeyBackend: new(c.Backend)})
+		err = s.Settings.SetAll(map[string]*string{config.KeyBackend: new(string(c.Backend))})
 	}
 	return result.StoredIn, err
 }
