@@ -48,6 +48,11 @@ type Descriptor struct {
 	// BillsSearchResults is set when the pages found for a grounded prompt are billed as input.
 	BillsSearchResults bool
 
+	// SellsFlex and SellsBatches are set when the backend has that half-price [Tier].
+	SellsFlex, SellsBatches bool
+	// StopsCacheWrites is set when a request can ask not to be written to the cache.
+	StopsCacheWrites bool
+
 	// Speaks is set when the backend generates speech.
 	Speaks bool
 	// VideoModel generates videos by default. It is empty when the backend generates none.
@@ -81,6 +86,7 @@ func Descriptors() []Descriptor {
 			URL:            "https://generativelanguage.googleapis.com", URLVariable: "GOOGLE_GEMINI_BASE_URL",
 			Speaks: true, VideoModel: "gemini-omni-1.2-flash", StoresVideos: true,
 			TakesUploads: true, ClipsVideo: true,
+			SellsFlex: true, SellsBatches: true, StopsCacheWrites: true,
 		},
 		{
 			Name: Vertex, Title: "Vertex AI",
@@ -90,6 +96,7 @@ func Descriptors() []Descriptor {
 			URL:            "https://aiplatform.googleapis.com", URLVariable: "GOOGLE_VERTEX_BASE_URL",
 			Speaks: true, VideoModel: "veo-3.1-fast-generate-001",
 			ReadsCloudStorage: true, ClipsVideo: true, MaxImageBytes: 7_000_000,
+			SellsFlex: true,
 		},
 		{
 			Name: OpenRouter, Title: "OpenRouter",

@@ -14,6 +14,8 @@ const (
 	CanEditImage     Capability = "edit_image"
 	CanTransparent   Capability = "transparent_background"
 	CanMask          Capability = "mask_edit"
+	CanUpscale       Capability = "upscale"
+	CanTranscribe    Capability = "transcribe"
 	CanGround        Capability = "search_grounding"
 	CanSpeak         Capability = "speech"
 	CanGenerateVideo Capability = "generate_video"
@@ -22,7 +24,7 @@ const (
 // Capabilities lists everything that a model can be known to do.
 func Capabilities() []Capability {
 	return []Capability{
-		CanText, CanAnalyzeImage, CanAnalyzeAudio, CanAnalyzeVideo, CanAnalyzePDF,
-		CanGenerateImage, CanEditImage, CanTransparent, CanMask, CanGround, CanSpeak, CanGenerateVideo,
+		CanText, CanAnalyzeImage, CanAnalyzeAudio, CanAnalyzeVideo, CanAnalyzePDF, CanTranscribe,
+		CanGenerateImage, CanEditImage, CanTransparent, CanMask, CanUpscale, CanGround, CanSpeak, CanGenerateVideo,
 	}
 }

@@ -84,10 +84,6 @@ func (c *Catalogue) Find(id string) (*Model, bool) {
 	return m, m != nil
 }
 
-func canonical(id string) string {
-	return strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(id)), "models/"), "google/")
-}
-
 // Choice is a model as a backend knows it.
 type Choice struct {
 	ID       string // to send
@@ -95,12 +91,20 @@ type Choice struct {
 	Warnings []string
 }
 
-// Resolve decides what to send for an id. It fails with an [*Error] when the
-// model is retired or not on the backend, and never swaps one model for another.
+// Resolve decides what to send for an id, in the one spelling by which it is
+// also priced. It fails with an [*Error] when the model is retired or not on
+// the backend, and never swaps one model for another.
 func (c *Catalogue) Resolve(id string, b Backend, now time.Time) (Choice, error) {
-	m, ok := c.Find(id)
+	name, variant := canonical(id), ""
+	m, ok := c.Find(name)
 	if !ok {
-		return resolveUnknown(id, b)
+		name, variant = cutVariant(name, b)
+		if !isPlainID(name) || variant != "" && !isPlainID(strings.ReplaceAll(variant[1:], ":", "")) {
+			return Choice{}, Errorf(BadRequest, "%q is not a model id. Choose one that `gemdeck models` lists.", id)
+		}
+		if m, ok = c.Find(name); !ok {
+			return resolveUnknown(name, variant, b)
+		}
 	}
 	if m.Status == Retired || m.ShutdownDate != "" && m.ShutdownDate <= dateOf(now) {
 		return Choice{}, Errorf(ModelUnavailable, "%s was shut down on %s. Use %s instead.", m.ID, m.ShutdownDate, m.Replacement)
@@ -108,8 +112,10 @@ func (c *Catalogue) Resolve(id string, b Backend, now time.Time) (Choice, error)
 	if !slices.Contains(m.Backends, b) {
 		return Choice{}, Errorf(ModelUnavailable, "%s is not served by the %s backend. Use backend %s%s.", m.ID, b, m.Backends[0], c.orModelLike(m, b))
 	}
-	choice := Choice{ID: wireID(m.ID, b), Model: m}
-	warn := func(format string, args ...any) { choice.Warnings = []string{fmt.Sprintf(format, args...)} }
+	choice := Choice{ID: wireID(m.ID, b) + variant, Model: m}
+	warn := func(format string, args ...any) {
+		choice.Warnings = append(choice.Warnings, fmt.Sprintf(format, args...))
+	}
 	switch {
 	case m.Status == Routed && b != Vertex: // Vertex AI serves such a model itself, or not at all
 		choice.Model = c.byName[m.Replacement]
@@ -120,6 +126,9 @@ func (c *Catalogue) Resolve(id string, b Backend, now time.Time) (Choice, error)
 		warn("%s shuts down on %s. Move to %s.", m.ID, m.ShutdownDate, m.Replacement)
 	case m.Status == Deprecated:
 		warn("%s is deprecated. Move to %s.", m.ID, m.Replacement)
+	}
+	if d, from := b.Descriptor(), m.CacheWritesBilledFrom; from != "" && from <= dateOf(now) && !d.StopsCacheWrites && !d.ReportsCost {
+		warn("%s charges extra for caching a long prompt to %s and does not report it, so the cost shown is a floor.", d.Title, m.ID)
 	}
 	return choice, nil
 }
@@ -135,8 +144,7 @@ func (c *Catalogue) orModelLike(m *Model, b Backend) string {
 }
 
 // resolveUnknown passes an unlisted id on, unless its whole line has ended.
-func resolveUnknown(id string, b Backend) (Choice, error) {
-	name := canonical(id)
+func resolveUnknown(name, variant string, b Backend) (Choice, error) {
 	startsWith := func(prefixes ...string) bool {
 		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 	}
@@ -150,19 +158,7 @@ func resolveUnknown(id string, b Backend) (Choice, error) {
 	case older:
 		replacement = DefaultTextModel
 	default:
-		return Choice{ID: wireID(strings.TrimPrefix(strings.TrimSpace(id), "models/"), b)}, nil
+		return Choice{ID: wireID(name, b) + variant}, nil
 	}
 	return Choice{}, Errorf(ModelUnavailable, "%s has been shut down. Use %s instead.", name, replacement)
-}
-
-// wireID adds or removes the vendor prefix that some backends use.
-func wireID(id string, b Backend) string {
-	prefix := b.Descriptor().VendorPrefix
-	switch {
-	case prefix == "":
-		return strings.TrimPrefix(id, "google/")
-	case strings.Contains(id, "/"):
-		return id
-	}
-	return prefix + id
 }

@@ -53,7 +53,13 @@ func TestResolve(t *testing.T) {
 		{"gemini-3.5-flash", Vertex, "gemini-3.5-flash", "gemini-3.5-flash", ""},
 		{"gemini-flash-latest", Gemini, "gemini-flash-latest", "gemini-flash-latest", "dearest"},
 		{"gemini-2.5-flash-image", Gemini, "gemini-2.5-flash-image", "gemini-2.5-flash-image", "2027-03-15"},
-		{"models/Gemini-99", Vertex, "Gemini-99", "", ""},
+		{"models/Gemini-99", Vertex, "gemini-99", "", ""},
+		{"google/models/gemini-3-pro-image", Gemini, "gemini-3-pro-image", "gemini-3-pro-image", ""},
+		{"/models//models/gemini-3-pro-image/", Gemini, "gemini-3-pro-image", "gemini-3-pro-image", ""},
+		{"projects/p/locations/global/publishers/google/models/gemini-3-pro-image", Vertex, "gemini-3-pro-image", "gemini-3-pro-image", ""},
+		{"gemini-3-pro-image@001", Vertex, "gemini-3-pro-image@001", "gemini-3-pro-image", ""},
+		{"google/gemini-3-pro-image:nitro", OpenRouter, "google/gemini-3-pro-image:nitro", "gemini-3-pro-image", ""},
+		{"gemini-helium", Vertex, "gemini-helium", "gemini-helium", ""},
 		{"acme/vision", OpenRouter, "acme/vision", "", ""},
 		{"gemini-2.5-flash-image-preview", Gemini, "", "", "gemini-nano-banana-2.1"},
 		{"gemini-1.5-pro-002", Gemini, "", "", "gemini-3.5-flash-lite"},
@@ -76,6 +82,45 @@ func TestResolve(t *testing.T) {
 	}
 	if _, err := c.Resolve("gemini-2.5-flash-image", Gemini, day("2027-03-15")); err == nil {
 		t.Error("a model resolved on its shutdown date")
+	}
+}
+
+func TestAnIDThatCouldNameAnotherModelIsRefused(t *testing.T) {
+	for _, id := range []string{"x/../gemini-3-pro-image", "gemini-3-pro-imag%65", "gemini-3-pro-image:generateContent?", "gemini-3-pro-image#", "/"} {
+		if choice, err := catalogue(t, nil).Resolve(id, Gemini, day("2027-01-02")); err == nil {
+			t.Errorf("%q would be sent as %q", id, choice.ID)
+		}
+	}
+}
+
+func TestUncountedCacheWritesAreWarnedOf(t *testing.T) {
+	for _, tc := range []struct {
+		backend  Backend
+		day      string
+		warnings int
+	}{{Vertex, "2027-01-11", 0}, {Vertex, "2027-01-12", 1}, {Gemini, "2027-01-12", 0}} {
+		if choice, _ := catalogue(t, nil).Resolve("gemini-4-argon", tc.backend, day(tc.day)); len(choice.Warnings) != tc.warnings {
+			t.Errorf("%+v: %q", tc, choice.Warnings)
+		}
+	}
+}
+
+func TestAThinkingModelGetsRoomAndTime(t *testing.T) {
+	for _, tc := range []struct {
+		id              string
+		level           ThinkingLevel
+		tokens, minutes int
+	}{
+		{"gemini-3.5-flash-lite", "", 8192, 2},
+		{"gemini-3.5-flash-lite", ThinkHigh, 32768, 10},
+		{"gemini-helium", "", 32768, 20},
+		{"gemini-4-neon", ThinkXHigh, 32768, 20},
+		{"unknown", "", 24576, 10},
+	} {
+		m, _ := catalogue(t, nil).Find(tc.id)
+		if tokens, wait := m.OutputCap(8192, tc.level), m.Timeout(tc.level); tokens != tc.tokens || int(wait.Minutes()) != tc.minutes {
+			t.Errorf("%+v: %d tokens in %v", tc, tokens, wait)
+		}
 	}
 }
 

@@ -33,6 +33,8 @@ const (
 	BillingOff  Cause = "billing_off"
 	BadRegion   Cause = "bad_region"
 	Overloaded  Cause = "overloaded"
+	// Garbage is a reply too large to be an answer. Nothing of it is worth keeping.
+	Garbage Cause = "garbage"
 )
 
 // Error is a request that got no usable answer.

@@ -23,9 +23,9 @@ func (c *Catalogue) OnOpenRouter(list []ListedModel) *Catalogue {
 	}
 	for _, known := range c.models {
 		m := *known
-		// Its chat API has no field for alpha or a mask, and searches only for text.
+		// Its chat API has no field for alpha, a mask or a task, and searches only for text.
 		m.Capabilities = slices.DeleteFunc(slices.Clone(m.Capabilities), func(can Capability) bool {
-			return can == CanTransparent || can == CanMask || can == CanGround && !known.Can(CanText)
+			return can == CanTransparent || can == CanMask || can == CanUpscale || can == CanGround && !known.Can(CanText)
 		})
 		switch entry, listed := entries[known]; {
 		case !listed && len(list) > 0 && m.Status != Custom:

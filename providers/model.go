@@ -37,17 +37,35 @@ type Model struct {
 	VertexLocation string
 
 	MaxInputTokens  int
-	MaxOutputTokens int
+	MaxOutputTokens int // of one request, thoughts included
 	// IgnoresTemperature is set for models that ignore or refuse it.
 	IgnoresTemperature bool
+
+	ThinkingLevels  []ThinkingLevel // empty when it cannot be told
+	DefaultThinking ThinkingLevel
+	// Slow is set for models that can think for a quarter of an hour.
+	Slow bool
+	// Economy is the tier in which Google sells the model at half price.
+	Economy Tier
+	// CacheWritesBilledFrom is the day (YYYY-MM-DD) from which writing a prompt to the cache costs extra, which no reply counts.
+	CacheWritesBilledFrom string
+	// MaxSpeakerSeconds is the longest recording whose speakers a transcription tells apart.
+	MaxSpeakerSeconds int
 
 	ImageTokens         map[string]int64 // for one picture, by size
 	AspectRatios        []string
 	MaxReferenceImages  int
 	TokensPerInputImage int64
+	// MinMaskPixels and MaxMaskPixels bound the two pictures of a native mask.
+	// They are of one size, the base opaque and the mask a PNG of two colours,
+	// and the request has neither an ImageSize nor an AspectRatio.
+	MinMaskPixels, MaxMaskPixels int
+	UpscaleSizes                 []string
 
 	VideoTokens  map[string]int64 // for one second, by resolution; zero when billed by the second
 	VideoSeconds []int            // the lengths on offer
+	// MaxSecondsToLastFrame bounds a video whose prompt has the tag <LAST_FRAME>.
+	MaxSecondsToLastFrame int
 
 	Prices []DatedPrice // oldest first
 }

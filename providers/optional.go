@@ -42,7 +42,13 @@ const (
 // VideoMaker is a [Provider] that generates video as a remote operation, which
 // any process that knows the operation's name can collect.
 type VideoMaker interface {
+	// MayPollVideos finds out, at no cost, whether the credential could collect what StartVideo starts.
+	MayPollVideos(ctx context.Context) bool
 	StartVideo(ctx context.Context, request VideoRequest) (operation string, err error)
+	// AwaitVideo is StartVideo for a credential that may not poll. It waits for
+	// the video in one request, and returns either the reply or an operation
+	// for which PollVideo only has to download.
+	AwaitVideo(ctx context.Context, request VideoRequest, sink Sink) (reply Reply, operation string, err error)
 	// PollVideo asks once. An error with done set is the operation's own
 	// failure; without it, only the question failed and can be asked again.
 	PollVideo(ctx context.Context, model, operation string, sink Sink) (reply Reply, done bool, err error)

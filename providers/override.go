@@ -75,5 +75,6 @@ func (o Override) model(base *Catalogue, id string) (*Model, error) {
 	m := *pattern
 	m.ID, m.Status, m.Backends = canonical(id), Custom, Backends()
 	m.Aliases, m.Prices, m.ShutdownDate, m.Replacement, m.FreeTier = nil, nil, "", "", false
+	m.Economy = Standard
 	return &m, nil
 }

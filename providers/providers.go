@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"slices"
 	"time"
 )
 
@@ -52,13 +53,21 @@ type Request struct {
 	Temperature     *float64
 	JSONSchema      json.RawMessage
 	Grounding       bool
+	Thinking        ThinkingLevel
+	Tier            Tier // Standard or Flex
+	// Transcription is for a model that [CanTranscribe].
+	Transcription *Transcription
 
 	AspectRatio string
 	ImageSize   string
 	Transparent bool
+	// Upscale enlarges the one picture given to ImageSize. It takes no text and no AspectRatio.
+	Upscale bool
 
 	Voice string
 	Style string
+	// Speakers, when there are [MaxSpeakers] of them, replace Voice. Each part is then one turn, and names its Speaker.
+	Speakers []Speaker
 
 	// Ceiling, when set, keeps a backend that chooses among providers from one with higher rates.
 	Ceiling *Price
@@ -75,8 +84,9 @@ type Sink func() io.Writer
 
 // Part is one piece of a prompt: Text, or a medium given as Data or by URI.
 type Part struct {
-	Text string
-	MIME string
+	Text    string
+	Speaker string // in a dialogue
+	MIME    string
 	// Data is only ever read with ReadAt, so parallel requests can share it.
 	Data *io.SectionReader
 	URI  string
@@ -98,14 +108,38 @@ const (
 type Reply struct {
 	Text  string
 	Media []Media // finals only
+	// Transcript comes from a model that [CanTranscribe]. Text then holds its words too.
+	Transcript []Segment
 
 	Usage        *Usage // nil when the reply had none
 	ReportedCost *int64 // nano-dollars, when the backend states the cost itself
 	ModelVersion string
+	Tier         Tier // as reported, whatever was asked for
+	// PromptBlocked is set when the model never ran, so that only the input can be billed.
+	PromptBlocked bool
+	// ImplausibleUsage is set when the reply's counts were dropped as impossible. Its cost is unknown.
+	ImplausibleUsage bool
 
 	Finish  Finish
 	Reason  string // the API's own reason and explanation, unless Finish is Stopped
 	Sources []Source
+}
+
+// DropImplausibleUsage forgets counts that no request to the model, which may be nil, could run up.
+func (r *Reply) DropImplausibleUsage(m *Model) {
+	// The bounds are generous: tools add to the input, and a video may pass the output limit.
+	maxInput, maxOutput, maxSearches := int64(20_000_000), int64(1_000_000), int64(1000)
+	if m != nil && m.MaxOutputTokens > 0 && !m.Can(CanGenerateVideo) {
+		maxOutput = 4 * int64(m.MaxOutputTokens)
+	}
+	within := func(limit int64, counts ...int64) bool { return slices.Min(counts) >= 0 && slices.Max(counts) <= limit }
+	if u := r.Usage; u != nil && (!within(maxInput, u.Input, u.InputAudio, u.Cached, u.CachedAudio) ||
+		!within(maxOutput, u.Output, u.Thinking, u.OutputImage, u.OutputAudio, u.OutputVideo) || !within(maxSearches, u.SearchQueries)) {
+		r.ImplausibleUsage = true
+	}
+	if r.ImplausibleUsage {
+		r.Usage, r.ReportedCost = nil, nil
+	}
 }
 
 // Media is a picture, sound or video that was streamed to the [Sink].
@@ -143,4 +177,9 @@ type Usage struct {
 	OutputAudio   int64
 	OutputVideo   int64
 	SearchQueries int64
+}
+
+// InputOnly returns the usage of a request that got no further than its prompt.
+func (u Usage) InputOnly() Usage {
+	return Usage{Input: u.Input, InputAudio: u.InputAudio, Cached: u.Cached, CachedAudio: u.CachedAudio}
 }

@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"google.golang.org/genai"
 
@@ -39,6 +40,8 @@ type Client struct {
 	login     *login // Vertex AI only
 	catalogue *providers.Catalogue
 
+	mayPoll atomic.Bool // once known
+
 	mu   sync.Mutex
 	sdks map[string]*genai.Client // by location
 }
@@ -47,12 +50,15 @@ var (
 	_ providers.Provider     = (*Client)(nil)
 	_ providers.TokenCounter = (*Client)(nil)
 	_ providers.Uploader     = (*Client)(nil)
+	_ providers.Batcher      = (*Client)(nil)
 	_ providers.VideoMaker   = (*Client)(nil)
 )
 
 // New checks the configuration. It uses no network: credentials are found on first use.
 func New(config Config) (*Client, error) {
 	config.APIKey = strings.TrimSpace(config.APIKey)
+	// Guides give the address with its version, which the SDK adds itself.
+	config.BaseURL = strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(config.BaseURL, "/"), "/v1beta"), "/v1beta1")
 	catalogue, err := providers.NewCatalogue(nil)
 	if err != nil {
 		return nil, err

@@ -23,7 +23,9 @@ const (
 
 // refusal is a reply with an error status.
 type refusal struct {
-	status   int
+	status int
+	// fromAPI is set when the service itself wrote it, and not a proxy or a portal.
+	fromAPI  bool
 	code     string // the Interactions API's name for it
 	message  string
 	keywords string // the message and every machine-readable name in the reply, in lower case
@@ -45,6 +47,7 @@ func parseRefusal(response *http.Response, body []byte, redact func(string) stri
 	_ = json.Unmarshal([]byte(strings.Trim(string(body), "[] \t\r\n")), &envelope)
 	e := envelope.Error
 	r := refusal{status: response.StatusCode, message: redact(cmp.Or(e.Message, string(body), http.StatusText(response.StatusCode)))}
+	r.fromAPI = e.Message != "" || e.Status != ""
 	r.code, _ = e.Code.(string)
 	keywords := []string{r.message, e.Status, fmt.Sprint(e.Code)}
 	r.delay, _ = time.ParseDuration(response.Header.Get("Retry-After") + "s")
@@ -103,6 +106,8 @@ func (c *Client) diagnose(r refusal, model string) *providers.Error {
 		return advise(providers.BadCredential, "The Google Cloud credential was refused. "+signInAdvice)
 	case r.status == http.StatusUnauthorized, r.mentions("api_key_invalid", "api key not valid", "api key expired"):
 		return advise(providers.BadCredential, "The Gemini API key was refused. "+newKeyAdvice)
+	case r.mentions("multiple authentication credentials"):
+		return advise(providers.BadCredential, "The service does not take this kind of key for this request. "+newKeyAdvice)
 	case r.mentions("location is not supported", "not available in your country"):
 		return advise(providers.Failed, "This backend does not serve your region without billing, or at all. Enable billing, or use backend vertex or openrouter.").Because(providers.BadRegion)
 	case r.mentions("billing"):

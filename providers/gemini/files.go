@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net/http"
-	"net/url"
-	"strings"
 
 	"google.golang.org/genai"
 
@@ -75,37 +72,4 @@ func (r *uploadReader) Read(p []byte) (int, error) {
 		return 0, providers.Errorf(providers.BadRequest, "The file could not be read to its end (%v). Try again once nothing is changing it.", err)
 	}
 	return n, err
-}
-
-// download streams a generated file to the Sink. The SDK's own Download holds
-// the file in memory, and returns an error's body as if it were the file.
-func (x *exchange) download(ctx context.Context, sdk *genai.Client, uri string) (slot int, err error) {
-	_, id, _ := strings.Cut(uri, "files/")
-	if end := strings.IndexAny(id, ":?/"); end >= 0 {
-		id = id[:end]
-	}
-	if id == "" {
-		return 0, errors.New("it gave no file to download")
-	}
-	config := sdk.ClientConfig()
-	address, err := url.JoinPath(config.HTTPOptions.BaseURL, config.HTTPOptions.APIVersion, "files", id+":download")
-	if err != nil {
-		return 0, err
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address+"?alt=media", nil)
-	if err != nil {
-		return 0, err
-	}
-	x.downloading = "files/" + id
-	response, err := config.HTTPClient.Do(request)
-	if err != nil {
-		return 0, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return 0, errors.New(response.Status)
-	}
-	w, slot := x.lifter.Open()
-	_, err = io.Copy(w, response.Body)
-	return slot, err
 }

@@ -178,7 +178,7 @@ func TestReplies(t *testing.T) {
 			"usageMetadata":{"promptTokenCount":10,"candidatesTokenCount":90,"thoughtsTokenCount":90,"totalTokenCount":100}}`,
 			providers.Reply{Finish: providers.Blocked, Reason: "IMAGE_SAFETY: Rephrase it.", Usage: &providers.Usage{Input: 10, Thinking: 90}},
 		},
-		"a blocked prompt": {`{"promptFeedback":{"blockReason":"JAILBREAK"}}`, providers.Reply{Finish: providers.Blocked, Reason: "JAILBREAK"}},
+		"a blocked prompt": {`{"promptFeedback":{"blockReason":"JAILBREAK"}}`, providers.Reply{Finish: providers.Blocked, Reason: "JAILBREAK", PromptBlocked: true}},
 		"no image":         {`{"candidates":[{"finishReason":"NO_IMAGE"}]}`, providers.Reply{Finish: providers.Other, Reason: "NO_IMAGE"}},
 		"an offer to continue": {
 			`{"candidates":[{"content":{"parts":[{"text":"a"}]},"finishReason":"CONTINUATION","continuationToken":"bW9yZQ=="}]}`,

@@ -63,7 +63,7 @@ func videoRequest(model string) providers.VideoRequest {
 func TestOmniVideo(t *testing.T) {
 	const completed = `{"id":"v1","status":"completed","steps":[{"type":"model_output","content":[{"type":"video","mime_type":"video/mp4","uri":"https://files.example/v1beta/files/abc:download?alt=media"}]}],
 		"usage":{"total_input_tokens":9,"total_output_tokens":120,"total_thought_tokens":5,"output_tokens_by_modality":[{"modality":"video","tokens":100}]}}`
-	storage := newRecorder(t, answer(200, "the video"))
+	storage := newRecorder(t, answer(200, "\x00the video"))
 	script := make(chan http.HandlerFunc, 9)
 	api := newRecorder(t, func(w http.ResponseWriter, r *http.Request) { (<-script)(w, r) })
 	c := studio(t, api.URL)
@@ -93,7 +93,7 @@ func TestOmniVideo(t *testing.T) {
 	reply, done, err := poll(answer(200, completed), http.RedirectHandler(storage.URL, http.StatusFound).ServeHTTP)
 	want := providers.Reply{Finish: providers.Stopped, Media: []providers.Media{{MIME: "video/mp4"}},
 		Usage: &providers.Usage{Input: 9, Output: 20, Thinking: 5, OutputVideo: 100}}
-	if !done || err != nil || !reflect.DeepEqual(reply, want) || media[0].String() != "the video" {
+	if !done || err != nil || !reflect.DeepEqual(reply, want) || media[0].String() != "\x00the video" {
 		t.Fatalf("got %+v, %v, %v", reply, done, err)
 	}
 	if download, _ := api.last(); download.RequestURI != "/v1beta/files/abc:download?alt=media" {
@@ -105,7 +105,7 @@ func TestOmniVideo(t *testing.T) {
 	if reply, done, _ := poll(answer(200, `{"id":"v1","status":"failed","errors":[{"message":"Blocked for safety."}]}`)); !done || reply.Finish != providers.Blocked {
 		t.Errorf("blocked: %+v", reply)
 	}
-	if _, done, err := poll(answer(404, "{}")); !done || !failureOf(t, err).MaybeBilled {
+	if _, done, err := poll(answer(404, `{"error":{"code":"not_found","message":"Not found."}}`)); !done || !failureOf(t, err).MaybeBilled {
 		t.Errorf("gone: %v, %v", done, err)
 	}
 }

@@ -19,6 +19,11 @@ import (
 func noRetries() operations.Option { return operations.WithRetries(retry.Config{Strategy: "none"}) }
 
 func (x *exchange) startOmni(ctx context.Context, sdk *genai.Client, request providers.VideoRequest) (string, error) {
+	interaction, err := x.createOmni(ctx, sdk, request, new(true))
+	return valueOf(interaction.ID), err
+}
+
+func (x *exchange) createOmni(ctx context.Context, sdk *genai.Client, request providers.VideoRequest, background *bool) (interactions.Interaction, error) {
 	var input []interactions.Content
 	for _, image := range request.Images {
 		input = append(input, interactions.NewContent(interactions.ImageContent{
@@ -40,11 +45,11 @@ func (x *exchange) startOmni(ctx context.Context, sdk *genai.Client, request pro
 			Model:          interactions.Model(request.Model),
 			Input:          new(interactions.NewInteractionsInput(input)),
 			ResponseFormat: new(interactions.NewCreateModelInteractionResponseFormat(interactions.NewResponseFormat(format))),
-			Background:     new(true),
+			Background:     background,
 			Store:          new(true), // the API runs nothing in the background without it
 		}),
 	}, noRetries())
-	return valueOf(valueOf(valueOf(response).Interaction).ID), err
+	return valueOf(valueOf(response).Interaction), err
 }
 
 func cancelOmni(ctx context.Context, sdk *genai.Client, id string) error {
@@ -57,13 +62,27 @@ func (x *exchange) pollOmni(ctx context.Context, sdk *genai.Client, id string) (
 	if err != nil {
 		return reply, false, err
 	}
-	interaction := valueOf(response.Interaction)
+	video, done, err := x.readOmni(valueOf(response.Interaction))
+	if !done {
+		return reply, false, err
+	}
+	return x.fetchOmni(ctx, sdk, video)
+}
+
+// omniVideo is a finished interaction, with the addresses of the videos that did not come inside it.
+type omniVideo struct {
+	Reply providers.Reply
+	URIs  []string
+}
+
+func (x *exchange) readOmni(interaction interactions.Interaction) (video omniVideo, done bool, err error) {
+	reply := &video.Reply
 	switch interaction.Status {
 	case "":
-		return reply, false, errors.New("it gave no status")
+		return video, false, errors.New("it gave no status")
 	case interactions.InteractionStatusQueued, interactions.InteractionStatusInProgress,
 		interactions.InteractionStatusRequiresContinuation: // in the background, the service continues by itself
-		return reply, false, nil
+		return video, false, nil
 	}
 	var problems []string
 	for _, problem := range interaction.Errors {
@@ -77,31 +96,33 @@ func (x *exchange) pollOmni(ctx context.Context, sdk *genai.Client, id string) (
 			if content.VideoContent == nil {
 				continue
 			}
-			media, err := x.fetchVideo(ctx, sdk, content.VideoContent)
-			if err != nil {
-				return providers.Reply{}, false, err
+			marker, _ := base64.StdEncoding.DecodeString(valueOf(content.VideoContent.Data))
+			if media, inline := x.lifter.Media(string(valueOf(content.VideoContent.MimeType)), marker); inline {
+				reply.Media = append(reply.Media, media)
+			} else {
+				video.URIs = append(video.URIs, valueOf(content.VideoContent.URI))
 			}
-			reply.Media = append(reply.Media, media)
 		}
 	}
 	reply.ModelVersion, reply.Finish = string(valueOf(interaction.Model)), providers.Stopped
-	reply.Usage = omniUsage(interaction.Usage, len(reply.Media) > 0)
+	reply.Usage = omniUsage(interaction.Usage, len(reply.Media)+len(video.URIs) > 0)
+	reply.DropImplausibleUsage(nil)
 	if interaction.Status != interactions.InteractionStatusCompleted {
 		problem := strings.TrimSpace(strings.Join(problems, " "))
 		reply.Finish, reply.Reason = videoFailure(problem), x.reason(string(interaction.Status), problem)
 	}
-	return reply, true, nil
+	return video, true, nil
 }
 
-func (x *exchange) fetchVideo(ctx context.Context, sdk *genai.Client, video *interactions.VideoContent) (providers.Media, error) {
-	marker, _ := base64.StdEncoding.DecodeString(valueOf(video.Data))
-	media, inline := x.lifter.Media(string(valueOf(video.MimeType)), marker)
-	if inline {
-		return media, nil
+func (x *exchange) fetchOmni(ctx context.Context, sdk *genai.Client, video omniVideo) (reply providers.Reply, done bool, err error) {
+	for _, uri := range video.URIs {
+		slot, err := x.downloadVideo(ctx, sdk, uri)
+		if err != nil {
+			return reply, false, err
+		}
+		video.Reply.Media = append(video.Reply.Media, providers.Media{MIME: "video/mp4", Slot: slot})
 	}
-	var err error
-	media.Slot, err = x.download(ctx, sdk, valueOf(video.URI))
-	return media, err
+	return video.Reply, true, nil
 }
 
 func omniUsage(u *interactions.Usage, madeVideo bool) *providers.Usage {

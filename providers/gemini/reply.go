@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -11,7 +12,7 @@ import (
 )
 
 func (x *exchange) reply(response *genai.GenerateContentResponse) (providers.Reply, error) {
-	reply := providers.Reply{ModelVersion: response.ModelVersion}
+	reply := providers.Reply{ModelVersion: response.ModelVersion, Tier: tierOf(response), ImplausibleUsage: hasNegativeCount(response.UsageMetadata)}
 	var queries int
 	switch feedback := response.PromptFeedback; {
 	case len(response.Candidates) > 0:
@@ -23,7 +24,8 @@ func (x *exchange) reply(response *genai.GenerateContentResponse) (providers.Rep
 			reply.Reason = x.reason(string(candidate.FinishReason), candidate.FinishMessage)
 		}
 		reply.Sources, queries = searchOf(candidate.GroundingMetadata)
-	case feedback != nil && feedback.BlockReason != "":
+	case feedback != nil && feedback.BlockReason != "" && !strings.HasSuffix(string(feedback.BlockReason), "_UNSPECIFIED"): // each backend has its own spelling
+		reply.PromptBlocked = true
 		reply.Finish, reply.Reason = providers.Blocked, x.reason(string(feedback.BlockReason), feedback.BlockReasonMessage)
 	case response.UsageMetadata != nil:
 		reply.Finish, reply.Reason = providers.Other, "the reply held no answer"
@@ -43,13 +45,16 @@ func (x *exchange) addParts(reply *providers.Reply, parts []*genai.Part) {
 			continue
 		}
 		text.WriteString(part.Text)
+		if part.AudioTranscription != nil {
+			reply.Transcript = append(reply.Transcript, segmentOf(part.AudioTranscription))
+		}
 		if blob := part.InlineData; blob != nil {
 			if media, ok := x.lifter.Media(blob.MIMEType, blob.Data); ok {
 				reply.Media = append(reply.Media, media)
 			}
 		}
 	}
-	reply.Text = text.String()
+	reply.Text = cmp.Or(text.String(), transcriptText(reply.Transcript))
 }
 
 func (x *exchange) reason(code, explanation string) string {
@@ -90,6 +95,24 @@ func searchOf(grounding *genai.GroundingMetadata) (sources []providers.Source, q
 		}
 	}
 	return sources, queries
+}
+
+// tierOf reads the tier that served a request from any of the three places where it may be.
+func tierOf(response *genai.GenerateContentResponse) providers.Tier {
+	u := valueOf(response.UsageMetadata)
+	header := valueOf(response.SDKHTTPResponse).Headers.Get("X-Gemini-Service-Tier")
+	switch strings.ToLower(cmp.Or(string(u.ServiceTier), string(u.TrafficType), header)) {
+	case "flex", "on_demand_flex":
+		return providers.Flex
+	case "priority", "on_demand_priority":
+		return providers.Priority
+	}
+	return providers.Standard
+}
+
+func hasNegativeCount(metadata *genai.GenerateContentResponseUsageMetadata) bool {
+	u := valueOf(metadata)
+	return min(u.PromptTokenCount, u.CachedContentTokenCount, u.ToolUsePromptTokenCount, u.CandidatesTokenCount, u.ThoughtsTokenCount, u.TotalTokenCount) < 0
 }
 
 // usageOf splits Google's overlapping counts into disjoint ones. It returns nil

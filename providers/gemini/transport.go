@@ -29,6 +29,7 @@ type exchange struct {
 
 	secret   string // the key or token that was sent
 	answered bool
+	document []byte  // the last reply, without its media
 	refusal  refusal // the last one
 	// failure is why the last request failed. The SDK's own errors lose the
 	// headers and, on some paths, everything but a string.
@@ -70,6 +71,14 @@ func recoverToError(run func() error) (err error) {
 		}
 	}()
 	return run()
+}
+
+// unlessForeign keeps a refusal that the service did not write from passing for its word on a job or a credential.
+func (x *exchange) unlessForeign(err error) error {
+	if err == nil || x.refusal.status/100 != 4 || x.refusal.fromAPI {
+		return err
+	}
+	return providers.Errorf(providers.Failed, "Something other than the service answered with HTTP %d. Check the network and the proxy.", x.refusal.status)
 }
 
 func (x *exchange) redact(text string) string { return providers.Redact(text, x.secret) }
@@ -128,11 +137,13 @@ func (t *transport) send(x *exchange, request *http.Request) (*http.Response, er
 	} else {
 		body, _ = io.ReadAll(io.LimitReader(response.Body, 1<<20)) // the status decides, even if the body is cut
 		x.refusal = parseRefusal(response, body, x.redact)
+		x.refusal.fromAPI = x.refusal.fromAPI && request.URL.Host == t.base.Host
 		x.failure = t.client.errorFor(x.refusal, x.model)
 		if redirected { // following it would take the prompt to a place that nobody chose
 			return nil, x.failure
 		}
 	}
+	x.document = body
 	parsed := *response
 	parsed.Body, parsed.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 	return &parsed, nil

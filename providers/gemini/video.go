@@ -3,6 +3,7 @@ package gemini
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"google.golang.org/genai"
 
@@ -28,20 +29,20 @@ func (c *Client) StartVideo(ctx context.Context, request providers.VideoRequest)
 
 // PollVideo asks once whether a video is ready, and streams it to sink if so.
 func (c *Client) PollVideo(ctx context.Context, model, operation string, sink providers.Sink) (reply providers.Reply, done bool, err error) {
-	x := &exchange{model: model, lifter: wire.Lifter{Sink: sink, Fields: []wire.Field{
-		{Path: "steps.*.content.*.data"},
-		{Path: "response.videos.*.bytesBase64Encoded"},
-	}}}
+	x := &exchange{model: model, lifter: videoLifter(sink)}
 	poll := x.pollOmni
 	if c.onVertex() {
 		poll = x.pollVeo
+	} else if strings.HasPrefix(operation, finishedPrefix) {
+		poll = x.pollFinished
 	}
 	err = c.do(ctx, x, func(ctx context.Context, sdk *genai.Client) (err error) {
 		reply, done, err = poll(ctx, sdk, operation)
 		return err
 	})
+	err = x.unlessForeign(err)
 	switch failure, _ := errors.AsType[*providers.Error](err); {
-	case failure == nil:
+	case failure == nil, !x.refusal.fromAPI, failure.Kind == providers.BadCredential:
 	case x.downloading != "" && x.refusal.status/100 == 4 && c.isProcessing(ctx, x.downloading):
 		return reply, false, nil // an interaction completes before its file can be read
 	case failure.Kind == providers.ModelUnavailable, failure.Kind == providers.FileGone:
@@ -54,6 +55,13 @@ func (c *Client) PollVideo(ctx context.Context, model, operation string, sink pr
 	return reply, done, err
 }
 
+func videoLifter(sink providers.Sink) wire.Lifter {
+	return wire.Lifter{Sink: sink, MaxBytes: maxVideoBytes, Fields: []wire.Field{
+		{Path: "steps.*.content.*.data"},
+		{Path: "response.videos.*.bytesBase64Encoded"},
+	}}
+}
+
 func (c *Client) isProcessing(ctx context.Context, name string) bool {
 	file, _ := c.File(ctx, name)
 	return file.State == providers.FileProcessing
@@ -63,6 +71,9 @@ func (c *Client) isProcessing(ctx context.Context, name string) bool {
 func (c *Client) CancelVideo(ctx context.Context, model, operation string) error {
 	if c.onVertex() {
 		return providers.Errorf(providers.Unsupported, "Veo cannot stop a video once it has begun.")
+	}
+	if strings.HasPrefix(operation, finishedPrefix) {
+		return providers.Errorf(providers.Unsupported, "The video is already made.")
 	}
 	return c.do(ctx, &exchange{model: model}, func(ctx context.Context, sdk *genai.Client) error {
 		return cancelOmni(ctx, sdk, operation)

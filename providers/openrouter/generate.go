@@ -55,7 +55,7 @@ func (c *Client) Generate(ctx context.Context, request providers.Request) (provi
 	if err := checkRequest(request); err != nil {
 		return providers.Reply{}, err
 	}
-	x := &exchange{lifter: wire.Lifter{Sink: request.Sink, Fields: []wire.Field{
+	x := &exchange{lifter: wire.Lifter{Sink: request.Sink, MaxBytes: wire.MaxReplyBytes(request.ImageSize), Fields: []wire.Field{
 		{Path: "choices.*.message.images.*.image_url.url", Kind: wire.DataURL},
 		// These can be as large as the picture, and only a later turn would need them.
 		{Path: "choices.*.message.reasoning_details.*.data", Kind: wire.Unused},
@@ -122,6 +122,8 @@ func (c *Client) reply(x *exchange, parsed *chatReply) providers.Reply {
 		reply.Finish, reason = providers.Stopped, ""
 	}
 	reply.Reason = c.quote(reason)
+	reply.ImplausibleUsage = parsed.Usage != nil && min(parsed.Usage.Prompt, parsed.Usage.Completion) < 0
+	reply.DropImplausibleUsage(nil)
 	return reply
 }
 

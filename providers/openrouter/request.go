@@ -38,6 +38,12 @@ func checkRequest(request providers.Request) error {
 	switch {
 	case request.Output == providers.Audio:
 		return lacks("make speech")
+	case request.Upscale:
+		return lacks("enlarge a picture")
+	case request.Transcription != nil:
+		return lacks("use the transcription model")
+	case request.Tier != providers.Standard:
+		return lacks("promise the economy price")
 	case request.Transparent:
 		return lacks("ask for a transparent background")
 	}
@@ -72,6 +78,9 @@ func (x *exchange) chatRequest(request providers.Request) object {
 	}
 	if request.Temperature != nil {
 		body["temperature"] = *request.Temperature
+	}
+	if request.Thinking != "" {
+		body["reasoning"] = object{"effort": request.Thinking}
 	}
 	if plugins := pluginsFor(request); len(plugins) > 0 {
 		body["plugins"] = plugins

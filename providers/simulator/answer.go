@@ -8,25 +8,33 @@ import (
 
 // An answer is what a model makes of an order, before any API words it.
 type answer struct {
-	text    string
-	draft   []byte
-	media   [][]byte
-	fault   Fault // why it is not what was asked for
-	usage   Usage
-	version string
-	cost    int64
+	text       string
+	draft      []byte
+	media      [][]byte
+	transcript []object
+	tier       string
+	fault      Fault // why it is not what was asked for
+	usage      Usage
+	version    string
+	cost       int64
 }
 
 func (s *Simulator) answer(o order, b Behaviour) answer {
-	a := answer{usage: o.inputUsage(), version: cmp.Or(b.ModelVersion, o.model.id), fault: b.Fault}
+	a := answer{usage: o.inputUsage(), version: cmp.Or(b.ModelVersion, o.model.id), fault: b.Fault, tier: o.Tier}
 	room := min(cmp.Or(o.MaxOutputTokens, o.model.outputLimit()), o.model.outputLimit())
-	if o.model.kind != speechModel && b.Fault != PromptBlocked {
-		a.usage.Thoughts = min(room/4, 40+int64(len(o.Prompt)%160))
+	continues := o.model.maxUnary > 0 && room > o.model.maxUnary
+	if continues {
+		room = o.model.maxUnary
+	}
+	if o.model.kind != speechModel && o.model.kind != transcriptionModel && !b.blocksPrompt() {
+		a.usage.Thoughts = min(room, cmp.Or(b.Thoughts, min(room/4, 40+int64(len(o.Prompt)%160))))
 		room -= a.usage.Thoughts
 	}
 
 	switch {
 	case b.blocks(), b.Fault == NoImage:
+	case room == 0:
+		a.fault = Truncated
 	case b.Fault == TextOnly:
 		a.say(cmp.Or(b.Text, "I can't make that, but I can describe it if you like."), room)
 	case o.model.kind == imageModel:
@@ -34,12 +42,25 @@ func (s *Simulator) answer(o order, b Behaviour) answer {
 	case o.model.kind == speechModel:
 		a.usage.OutputAudio = min(room, 5+int64(len(o.Prompt))*3/2)
 		a.media = [][]byte{speechWAV(a.usage.OutputAudio)}
+	case o.model.kind == transcriptionModel:
+		a.transcribe(o)
 	case b.Text != "":
 		a.say(b.Text, room)
 	default:
 		a.say(o.defaultText(), room)
 	}
-	if o.grounded && b.Fault != PromptBlocked {
+	if continues && a.fault == Truncated && b.Fault != Truncated {
+		a.fault = Continuation
+	}
+	if b.Fault == HalfPicture {
+		for i, medium := range a.media {
+			a.media[i] = medium[:len(medium)/2]
+		}
+	}
+	if b.FullPrice {
+		a.tier = ""
+	}
+	if o.grounded && !b.blocksPrompt() {
 		a.usage.Searches = 1
 	}
 
@@ -50,7 +71,7 @@ func (s *Simulator) answer(o order, b Behaviour) answer {
 	if !ok {
 		priced = o.model
 	}
-	priced.regional = o.model.regional
+	priced.regional, priced.halfPrice = o.model.regional, a.tier != ""
 	a.cost = priced.cost(a.usage)
 	return a
 }

@@ -24,6 +24,11 @@ type Behaviour struct {
 	// IgnoreAspect paints a square whatever was asked.
 	IgnoreAspect bool
 
+	// Thoughts is how many tokens the model thinks for. A lower limit on output cuts the answer off, and is billed.
+	Thoughts int64
+	// FullPrice serves a request for the flex tier in the standard one.
+	FullPrice bool
+
 	// Usage replaces the token counts, in the reply and on the bill.
 	Usage *Usage
 	// NoUsage leaves the counts out of the reply. The call is still billed.
@@ -41,7 +46,9 @@ type Behaviour struct {
 	PollFaults, DownloadFaults []Fault
 }
 
-func (b Behaviour) blocks() bool { return b.Fault == PromptBlocked || b.Fault == AnswerBlocked }
+func (b Behaviour) blocks() bool { return b.blocksPrompt() || b.Fault == AnswerBlocked }
+
+func (b Behaviour) blocksPrompt() bool { return b.Fault == PromptBlocked || b.Fault == Screened }
 
 // Fault is one way in which a call can fail.
 type Fault string
@@ -64,17 +71,20 @@ const (
 	RateLimitedBare Fault = "rate limited bare" // 429 without details
 	Internal        Fault = "internal"          // 500
 	Moderated       Fault = "moderated"         // 400 "safety", as the video APIs can refuse a prompt
+	TwoCredentials  Fault = "two credentials"   // 400, from the Interactions API
 	Overloaded      Fault = "overloaded"        // 503
 )
 
 // Replies with status 200 that lack what was asked for. Their tokens are billed.
 const (
 	PromptBlocked Fault = "prompt blocked" // a blockReason and no candidates
+	Screened      Fault = "screened"       // the same, with no counts, as Vertex AI's Model Armor has it
 	AnswerBlocked Fault = "answer blocked" // SAFETY or IMAGE_SAFETY, without content
 	TextOnly      Fault = "text only"      // STOP, with words instead of a picture
 	NoImage       Fault = "no image"       // NO_IMAGE, with null parts
 	Truncated     Fault = "truncated"      // MAX_TOKENS
 	Continuation  Fault = "continuation"   // CONTINUATION, inviting another billed request
+	HalfPicture   Fault = "half picture"   // valid JSON around the first half of each medium
 	VideoFailed   Fault = "video failed"   // the operation starts, and ends in an error
 )
 
@@ -86,6 +96,15 @@ const (
 	CutLate          Fault = "cut late"          // it closes just before the body's end
 	Stalled          Fault = "stalled"           // half the body, then silence until the client leaves
 	Malformed        Fault = "malformed"         // a complete reply that is not JSON
+	CutUnmarked      Fault = "cut unmarked"      // half the body, with no length to tell by
+	Endless          Fault = "endless"           // a medium that goes on until the client leaves
+)
+
+// What a proxy or a captive portal sends in place of a reply.
+const (
+	ProxyPage     Fault = "proxy page"      // HTML with status 200
+	ProxyNotFound Fault = "proxy not found" // HTML with status 404
+	Portal        Fault = "portal"          // a redirect to a page
 )
 
 // Usage holds the token counts of a call. They do not overlap.

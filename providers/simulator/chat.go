@@ -32,8 +32,9 @@ type chatRequest struct {
 			Schema object
 		} `json:"json_schema"`
 	} `json:"response_format"`
-	Plugins  []plugin
-	Provider struct {
+	Reasoning struct{ Effort string }
+	Plugins   []plugin
+	Provider  struct {
 		RequireParameters bool `json:"require_parameters"`
 		// MaxPrice is in US dollars per million tokens.
 		MaxPrice *struct {
@@ -104,7 +105,7 @@ func (q *chatRequest) checkPrice(o order, b Behaviour) *apiError {
 func (q *chatRequest) order() (order, *apiError) {
 	o := order{
 		Call: Call{
-			Backend: OpenRouter, Model: q.Model, MaxOutputTokens: q.MaxTokens,
+			Backend: OpenRouter, Model: q.Model, MaxOutputTokens: q.MaxTokens, Thinking: q.Reasoning.Effort,
 			AspectRatio: q.ImageConfig.AspectRatio, ImageSize: strings.Replace(q.ImageConfig.ImageSize, "0.5K", "512", 1),
 		},
 		schema:   q.ResponseFormat.JSONSchema.Schema,

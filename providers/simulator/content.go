@@ -10,6 +10,7 @@ import (
 type target struct {
 	backend, id string
 	model       model
+	flex        bool      // asked for by header
 	refusal     *apiError // of the credential or the id
 }
 
@@ -49,17 +50,29 @@ func (a answer) contentReply(o order, b Behaviour) object {
 	if !b.NoUsage {
 		reply["usageMetadata"] = a.usageMetadata(o)
 	}
+	if a.fault == Screened {
+		reply["promptFeedback"], reply["usageMetadata"] = object{"blockReason": "MODEL_ARMOR"}, object{"trafficType": "ON_DEMAND"}
+		return reply
+	}
 	if a.fault == PromptBlocked {
 		reply["promptFeedback"] = object{"blockReason": "PROHIBITED_CONTENT"}
 		return reply
 	}
 
-	candidate := object{"index": 0, "finishReason": "STOP", "content": object{"role": "model", "parts": a.parts()}}
+	content := object{"role": "model"}
+	if parts := a.parts(); parts != nil || a.fault == NoImage {
+		content["parts"] = parts
+	}
+	candidate := object{"finishReason": "STOP", "content": content}
+	if o.Backend == Gemini {
+		candidate["index"] = 0
+	}
 	switch a.fault {
 	case AnswerBlocked:
-		delete(candidate, "content")
+		candidate["content"] = object{}
 		candidate["finishReason"] = "SAFETY"
 		if o.model.kind == imageModel {
+			delete(candidate, "content")
 			candidate["finishReason"] = "IMAGE_SAFETY"
 		}
 		candidate["finishMessage"] = cmp.Or(b.Text, "The output was filtered out because it violated the usage policy. Try rephrasing the prompt.")
@@ -87,6 +100,9 @@ func (a answer) parts() []object {
 	}
 	if a.text != "" {
 		parts = append(parts, object{"text": a.text})
+	}
+	for _, segment := range a.transcript {
+		parts = append(parts, object{"audioTranscription": segment})
 	}
 	for _, data := range a.media {
 		parts = append(parts, object{"inlineData": inline(data), "thoughtSignature": []byte("simulated")})
@@ -117,6 +133,14 @@ func (a answer) usageMetadata(o order) object {
 		"promptTokenCount": u.input(),
 		"totalTokenCount":  u.input() + u.output() + u.Thoughts,
 	}
+	switch {
+	case o.Backend == Vertex && a.tier == "flex":
+		metadata["trafficType"] = "ON_DEMAND_FLEX"
+	case o.Backend == Vertex:
+		metadata["trafficType"] = "ON_DEMAND"
+	case a.tier != "batch":
+		metadata["serviceTier"] = cmp.Or(a.tier, "standard")
+	}
 	count := func(field string, tokens int64) {
 		if tokens > 0 {
 			metadata[field] = tokens
@@ -141,6 +165,9 @@ func (a answer) usageMetadata(o order) object {
 	detail("promptTokensDetails", "VIDEO", u.Video)
 	detail("promptTokensDetails", "DOCUMENT", u.Document)
 	detail("cacheTokensDetails", "TEXT", u.Cached)
+	if o.Backend == Vertex {
+		detail("candidatesTokensDetails", "TEXT", u.OutputText)
+	}
 	detail("candidatesTokensDetails", "IMAGE", u.OutputImage)
 	detail("candidatesTokensDetails", "AUDIO", u.OutputAudio)
 	return metadata

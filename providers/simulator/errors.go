@@ -133,6 +133,8 @@ func (b Behaviour) failure(call Call, key string) *apiError {
 		return exhausted("Resource has been exhausted (e.g. check quota).")
 	case Moderated:
 		return &apiError{code: http.StatusBadRequest, status: "SAFETY", message: "The prompt could not be submitted. It contains words that violate the usage guidelines."}
+	case TwoCredentials:
+		return invalid("Multiple authentication credentials received. Please pass only one.")
 	case Internal:
 		return &apiError{code: http.StatusInternalServerError, status: "INTERNAL", message: "An internal error has occurred."}
 	case Overloaded:

@@ -1,11 +1,14 @@
 package simulator
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
+	"io"
 	"net/http"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 )
 
@@ -34,8 +37,14 @@ func (s *Simulator) serve(w http.ResponseWriter, r *http.Request, x exchange) {
 		return
 	}
 
-	b := s.decide(x.call)
-	due := time.After(s.options.Latency + b.Delay)
+	b, admitted := s.admit()
+	due, dismiss := time.After(0), func() {}
+	if admitted {
+		dismiss = sync.OnceFunc(s.dismiss)
+		defer dismiss()
+		b = s.decide(x.call)
+		due = time.After(s.options.Latency + b.Delay)
+	}
 	failure := b.failure(x.call, s.options.Key)
 	if failure == nil && x.unroutable != nil {
 		failure = x.unroutable(b)
@@ -57,7 +66,9 @@ func (s *Simulator) serve(w http.ResponseWriter, r *http.Request, x exchange) {
 	s.recordOutcome(x.call.Number, status, cost)
 
 	if await(r, due) && (b.Wait == nil || await(r, b.Wait)) {
-		deliver(w, r, status, encode(reply), b.Fault)
+		body := encode(reply)
+		dismiss() // before the reply, which a client may answer with its next call
+		deliver(w, r, status, body, b.Fault)
 	}
 }
 
@@ -88,11 +99,42 @@ func deliver(w http.ResponseWriter, r *http.Request, status int, body []byte, fa
 			<-r.Context().Done()
 		}
 		panic(http.ErrAbortHandler)
+	case CutUnmarked:
+		w.Header().Set("Transfer-Encoding", "identity") // has net/http end the body by closing the connection
+		_, _ = w.Write(body[:len(body)/2])
+	case Endless:
+		_, err := io.WriteString(w, `{"candidates":[{"content":{"parts":[{"inlineData":{"mimeType":"image/png","data":"`)
+		for filler := bytes.Repeat([]byte("A"), 1<<20); err == nil; {
+			_, err = w.Write(filler)
+		}
+	case ProxyPage:
+		writePortalPage(w, http.StatusOK)
+	case ProxyNotFound:
+		writePortalPage(w, http.StatusNotFound)
+	case Portal:
+		http.Redirect(w, r, portalPath, http.StatusFound)
 	case Malformed:
 		writeBody(w, status, slices.Concat(body[:len(body)/2], []byte("\n<html>upstream reset</html>")))
 	default:
 		writeBody(w, status, body)
 	}
+}
+
+// deliverOrFail answers a request that costs nothing, or gives the error reply that fault stands for.
+func (s *Simulator) deliverOrFail(w http.ResponseWriter, r *http.Request, body []byte, fault Fault) {
+	if failure := (Behaviour{Fault: fault}).failure(Call{}, s.options.Key); failure != nil {
+		w.Header().Del("Content-Type")
+		refuse(w, failure)
+		return
+	}
+	deliver(w, r, http.StatusOK, body, fault)
+}
+
+const portalPath = "/portal"
+
+func writePortalPage(w http.ResponseWriter, status int) {
+	w.Header().Set("Content-Type", "text/html")
+	writeBody(w, status, []byte("<!DOCTYPE html><html><body>Sign in to use this network.</body></html>"))
 }
 
 func writeJSON(w http.ResponseWriter, status int, reply object) {

@@ -41,6 +41,7 @@ type Processing struct {
 type storedFile struct {
 	Upload
 	extent
+	content    []byte // of JSON Lines
 	processing Processing
 	state      string
 	expires    time.Time
@@ -54,11 +55,15 @@ type transfer struct {
 	size       int64
 	digest     hash.Hash
 	head, tail []byte
+	content    []byte
 }
 
 func (t *transfer) Write(p []byte) (int, error) {
 	const kept = 1 << 20
 	t.size += int64(len(p))
+	if strings.HasSuffix(t.mime, "jsonl") {
+		t.content = append(t.content, p...)
+	}
 	room := min(len(p), kept-len(t.head))
 	t.head, t.tail = append(t.head, p[:room]...), append(t.tail, p[room:]...)
 	if len(t.tail) > 2*kept {
@@ -104,7 +109,9 @@ func (s *Simulator) routeFiles(version string) {
 	})
 	s.routes.HandleFunc("GET "+version+"/files/{id}", s.keyed(func(w http.ResponseWriter, r *http.Request) {
 		if id, ok := strings.CutSuffix(r.PathValue("id"), ":download"); ok {
-			s.download(w, r, id)
+			if !s.downloadResults(w, r, id) {
+				s.download(w, r, id)
+			}
 		} else if op, ok := s.updateOperation(id, func(*operation) {}); ok {
 			writeJSON(w, http.StatusOK, op.describe())
 		} else {
@@ -166,7 +173,7 @@ func (s *Simulator) receiveChunk(w http.ResponseWriter, r *http.Request) {
 		Upload: Upload{Name: "files/" + id, URI: origin(r) + "/v1beta/files/" + id, MIME: t.mime, Size: t.size, SHA256: [sha256.Size]byte(t.digest.Sum(nil))},
 		extent: measure(t.mime, append(t.head, t.tail...), t.size),
 
-		processing: s.processing, state: "PROCESSING", expires: s.options.Now().Add(fileLifetime),
+		content: t.content, processing: s.processing, state: "PROCESSING", expires: s.options.Now().Add(fileLifetime),
 	}
 	s.files = append(s.files, f)
 	writeJSON(w, http.StatusOK, object{"file": f.describe()})

@@ -64,6 +64,9 @@ var hexColour = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile
 func (o *order) pictureSpec(take int, small bool) pictureSpec {
 	const layouts = 4
 	size, _ := pixels(cmp.Or(o.AspectRatio, o.inputRatio()), true)
+	if own, ok := o.ownShape(); ok {
+		size = own
+	}
 	if k, ok := strings.CutSuffix(cmp.Or(o.ImageSize, "1K"), "K"); ok {
 		scale, _ := strconv.Atoi(k)
 		size = size.Mul(scale)

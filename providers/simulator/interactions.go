@@ -31,6 +31,10 @@ func (s *Simulator) routeInteractions() {
 	}
 	s.routes.HandleFunc("POST /v1beta/interactions", s.createInteraction)
 	s.routes.HandleFunc("GET /v1beta/interactions/{id}", keyed(func(w http.ResponseWriter, r *http.Request) {
+		if refusal := (Behaviour{Fault: s.options.PollRefusal}).failure(Call{}, s.options.Key); refusal != nil {
+			writeJSON(w, refusal.code, interactionError(refusal))
+			return
+		}
 		s.poll(w, r, r.PathValue("id"), interactionError)
 	}))
 	s.routes.HandleFunc("POST /v1beta/interactions/{id}/cancel", keyed(s.cancelInteraction))
@@ -112,8 +116,8 @@ func (q *interactionRequest) order(m model) (order, *apiError) {
 // setInteractionReplies sets the operation's replies and returns its price.
 func (op *operation) setInteractionReplies(o order, video object) int64 {
 	b, u := op.behaviour, o.inputUsage()
-	op.running = object{"id": op.Name, "model": o.model.id, "status": "in_progress"}
-	op.finished = object{"id": op.Name, "model": o.model.id, "status": "failed"}
+	op.running = object{"id": op.Name, "object": "interaction", "model": o.model.id, "status": "in_progress"}
+	op.finished = object{"id": op.Name, "object": "interaction", "model": o.model.id, "service_tier": "standard", "status": "failed"}
 	switch {
 	case b.blocks():
 		op.finished["errors"] = []object{{"code": "safety", "message": cmp.Or(b.Text, "The video was blocked by the safety filters.")}}
@@ -122,7 +126,9 @@ func (op *operation) setInteractionReplies(o order, video object) int64 {
 	default:
 		u.Thoughts, u.OutputVideo = 120, o.model.sizes[o.resolution]*int64(o.seconds)
 		op.finished["status"] = "completed"
-		op.finished["steps"] = []object{{"type": "user_input", "content": o.echo()}, {"type": "model_output", "content": []object{video}}}
+		op.finished["steps"] = []object{
+			{"type": "user_input", "content": o.echo()}, {"type": "thought", "signature": []byte("simulated")}, {"type": "model_output", "content": []object{video}},
+		}
 	}
 	u = *cmp.Or(b.Usage, &u)
 	if !b.NoUsage {

@@ -13,6 +13,7 @@ const (
 	textModel kind = iota
 	imageModel
 	speechModel
+	transcriptionModel
 	omniModel
 	veoModel
 )
@@ -32,7 +33,10 @@ type model struct {
 	longRates  rates // for prompts over 200,000 tokens
 	maxOutput  int64
 	studioOnly bool
-	noMinimal  bool   // lacks the lowest thinking level
+	thinking   string // the levels that it takes
+	maxUnary   int64  // output tokens after which a reply asks to be continued
+	flex       bool
+	halfPrice  bool   // is reached in the flex tier or a batch
 	location   string // the only one on Vertex AI, if set
 	regional   bool   // is reached off the global endpoint, which costs a tenth more
 
@@ -49,29 +53,30 @@ type model struct {
 
 // models is the simulator's own price list, as of 2027-01-02.
 func models() []model {
+	const threeLevels, fourLevels = "low medium high", "minimal low medium high"
 	return []model{
-		{id: "gemini-3.5-flash-lite", rates: rates{input: 300, cached: 30, output: 2500}},
-		{id: "gemini-3.1-flash-lite", rates: rates{input: 250, audioInput: 500, cached: 25, output: 1500}},
-		{id: "gemini-3.8-flash", rates: rates{input: 1500, cached: 150, output: 7500}, noMinimal: true},
-		{id: "gemini-3.6-flash", rates: rates{input: 1500, cached: 150, output: 7500}, studioOnly: true},
-		{id: "gemini-helium", rates: rates{input: 1500, cached: 75, output: 7500}, studioOnly: true},
-		{id: "gemini-4-hydrogen", rates: rates{input: 1500, cached: 75, output: 7500}, noMinimal: true},
-		{id: "gemini-4-neon", rates: rates{input: 3000, cached: 150, output: 15000}, noMinimal: true, studioOnly: true},
-		{id: "gemini-4-argon", rates: rates{input: 4000, cached: 200, output: 20000}, noMinimal: true},
-		{id: "gemini-4-carbon", rates: rates{input: 4000, cached: 200, output: 20000}, noMinimal: true},
-		{id: "gemini-3.1-pro-preview", rates: rates{input: 2000, cached: 200, output: 12000}, noMinimal: true,
+		{id: "gemini-3.5-flash-lite", rates: rates{input: 300, cached: 30, output: 2500}, thinking: fourLevels, flex: true},
+		{id: "gemini-3.1-flash-lite", rates: rates{input: 250, audioInput: 500, cached: 25, output: 1500}, thinking: fourLevels, flex: true},
+		{id: "gemini-3.8-flash", rates: rates{input: 1500, cached: 150, output: 7500}, thinking: threeLevels, flex: true},
+		{id: "gemini-3.6-flash", rates: rates{input: 1500, cached: 150, output: 7500}, thinking: fourLevels, flex: true, studioOnly: true},
+		{id: "gemini-helium", rates: rates{input: 1500, cached: 75, output: 7500}, thinking: fourLevels + " xhigh"},
+		{id: "gemini-4-hydrogen", rates: rates{input: 1500, cached: 75, output: 7500}, thinking: threeLevels + " xhigh", maxUnary: 32768},
+		{id: "gemini-4-neon", rates: rates{input: 3000, cached: 150, output: 15000}, thinking: threeLevels + " xhigh", maxUnary: 32768, studioOnly: true},
+		{id: "gemini-4-argon", rates: rates{input: 4000, cached: 200, output: 20000}, thinking: threeLevels, maxUnary: 32768},
+		{id: "gemini-4-carbon", rates: rates{input: 4000, cached: 200, output: 20000}, thinking: threeLevels, maxUnary: 32768},
+		{id: "gemini-3.1-pro-preview", rates: rates{input: 2000, cached: 200, output: 12000}, thinking: threeLevels, flex: true,
 			longRates: rates{input: 4000, cached: 400, output: 18000}},
-		{id: "gemini-3-flash-preview", rates: rates{input: 500, audioInput: 1000, cached: 50, output: 3000}},
-		{id: "gemini-2.5-flash-lite", rates: rates{input: 100, audioInput: 300, cached: 10, output: 400}, studioOnly: true},
-		{id: UnlistedModel, rates: rates{input: 1000, cached: 100, output: 5000}},
+		{id: "gemini-3-flash-preview", rates: rates{input: 500, audioInput: 1000, cached: 50, output: 3000}, thinking: fourLevels, flex: true},
+		{id: "gemini-2.5-flash-lite", rates: rates{input: 100, audioInput: 300, cached: 10, output: 400}, flex: true, studioOnly: true},
+		{id: UnlistedModel, rates: rates{input: 1000, cached: 100, output: 5000}, thinking: fourLevels},
 
-		{id: "gemini-nano-banana-3", kind: imageModel, rates: rates{input: 1500, output: 7500, media: 30000},
+		{id: "gemini-nano-banana-3", kind: imageModel, rates: rates{input: 1500, output: 7500, media: 30000}, thinking: "minimal medium high",
 			sizes: map[string]int64{"1K": 1120, "2K": 1680, "4K": 3780, "8K": 11340}, panoramas: true, location: "global", layers: true},
-		{id: "gemini-nano-banana-2.1", kind: imageModel, rates: rates{input: 1500, output: 7500, media: 30000}, maxOutput: 32768,
+		{id: "gemini-nano-banana-2.1", kind: imageModel, rates: rates{input: 1500, output: 7500, media: 30000}, thinking: "minimal medium high", maxOutput: 32768,
 			sizes: map[string]int64{"1K": 1120, "2K": 1680, "4K": 3780}, panoramas: true, location: "global", noSampling: true},
-		{id: "gemini-3.1-flash-lite-image", kind: imageModel, rates: rates{input: 250, output: 1500, media: 30000}, maxOutput: 4096,
+		{id: "gemini-3.1-flash-lite-image", kind: imageModel, rates: rates{input: 250, output: 1500, media: 30000}, thinking: "minimal high", maxOutput: 4096,
 			sizes: map[string]int64{"1K": 1120}, location: "global", noGrounding: true},
-		{id: "gemini-3.1-flash-image", kind: imageModel, rates: rates{input: 500, output: 3000, media: 60000}, maxOutput: 32768,
+		{id: "gemini-3.1-flash-image", kind: imageModel, rates: rates{input: 500, output: 3000, media: 60000}, thinking: "minimal high", maxOutput: 32768,
 			sizes: map[string]int64{"512": 747, "1K": 1120, "2K": 1680, "4K": 2520}, panoramas: true},
 		{id: "gemini-3-pro-image", kind: imageModel, rates: rates{input: 2000, output: 12000, media: 120000}, maxOutput: 32768,
 			sizes: map[string]int64{"1K": 1120, "2K": 1120, "4K": 2000}, inputImage: 560, location: "global"},
@@ -80,6 +85,7 @@ func models() []model {
 
 		{id: "gemini-3.8-flash-tts", kind: speechModel, rates: rates{input: 1000, media: 18000}, maxOutput: 16384, noGrounding: true},
 		{id: "gemini-3.8-flash-lite-tts", kind: speechModel, rates: rates{input: 1000, media: 12000}, maxOutput: 16384, noGrounding: true},
+		{id: "gemini-transcribe-1", kind: transcriptionModel, rates: rates{input: 1250, output: 7500}, noGrounding: true},
 		{id: "gemini-omni-1.2-flash", kind: omniModel, rates: rates{input: 1500, output: 9000, media: 12000}, studioOnly: true, maxImages: 6,
 			sizes: map[string]int64{"360p": 1931, "720p": 5792, "1080p": 8688, "4k": 17376}, seconds: []int{3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}},
 		veo("veo-3.1-generate-001", map[string]int64{"720p": 400e6, "1080p": 400e6, "4k": 600e6}),
@@ -137,7 +143,7 @@ func (m model) outputLimit() int64 { return cmp.Or(m.maxOutput, 65536) }
 
 func (m model) inputLimit() int64 {
 	switch m.kind {
-	case textModel:
+	case textModel, transcriptionModel:
 		return 1 << 20
 	case speechModel:
 		return 8192
@@ -163,6 +169,9 @@ func (m model) cost(u Usage) int64 {
 		(u.OutputImage+u.OutputAudio+u.OutputVideo)*r.media
 	if m.regional {
 		tokens += (tokens + 9) / 10
+	}
+	if m.halfPrice {
+		tokens = (tokens + 1) / 2
 	}
 	return tokens + u.Searches*searchPrice
 }

@@ -21,7 +21,7 @@ const (
 
 // routerModels go by OpenRouter's ids. It lacks one of Google's, as it often does.
 func routerModels() []model {
-	all := []model{{id: ForeignModel, rates: rates{input: 200, output: 800}, maxOutput: 4096}, {id: RouterModel, rates: rates{input: 2000, output: 9000}}}
+	all := []model{{id: ForeignModel, rates: rates{input: 200, output: 800}, maxOutput: 4096, thinking: "low medium high"}, {id: RouterModel, rates: rates{input: 2000, output: 9000}}}
 	for _, m := range models() {
 		if (m.kind == textModel || m.kind == imageModel) && m.id != "gemini-helium" {
 			m.id = "google/" + m.id
@@ -67,7 +67,7 @@ func routerFailure(fault Fault, upstream *apiError) *apiError {
 		return exhausted("Rate limit exceeded: free-models-per-day.")
 	case ModelRetired:
 		return notFound("No endpoints found for this model.")
-	case PromptBlocked, Moderated:
+	case PromptBlocked, Screened, Moderated:
 		return &apiError{code: http.StatusForbidden, message: "This model requires moderation. Your input was flagged.", metadata: object{"reasons": []string{"violence"}}}
 	}
 	if upstream == nil {
@@ -79,6 +79,17 @@ func routerFailure(fault Fault, upstream *apiError) *apiError {
 // ModelLists returns how many times OpenRouter's list has been read from its start.
 func (s *Simulator) ModelLists() int { return int(s.modelLists.Load()) }
 
+// ListPrice has OpenRouter's list give other rates for a model: US dollars a
+// token, under such names as "prompt" and "completion". Bills do not change.
+func (s *Simulator) ListPrice(id string, perToken map[string]string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.listedPrices[id] = object{}
+	for name, rate := range perToken {
+		s.listedPrices[id][name] = rate
+	}
+}
+
 func (s *Simulator) listRouterModels(w http.ResponseWriter, r *http.Request) {
 	const pageSize = 10 // short, so that every client has to turn a page
 	var all []object
@@ -87,6 +98,13 @@ func (s *Simulator) listRouterModels(w http.ResponseWriter, r *http.Request) {
 			all = append(all, describeForRouter(m))
 		}
 	}
+	s.mu.Lock()
+	for _, entry := range all {
+		if pricing, ok := s.listedPrices[entry["id"].(string)]; ok {
+			entry["pricing"] = pricing
+		}
+	}
+	s.mu.Unlock()
 	start, _ := strconv.Atoi(r.FormValue("offset"))
 	if start = min(max(start, 0), len(all)); start == 0 {
 		s.modelLists.Add(1)

@@ -15,7 +15,7 @@ type order struct {
 
 	schema                object
 	grounded, transparent bool
-	voice                 string
+	transcription         transcriptionConfig
 
 	seconds    int // of a video to make
 	resolution string
@@ -67,15 +67,13 @@ func (o *order) check() *apiError {
 		return invalid("Transparent background is not supported for this model")
 	case m.kind == imageModel && len(o.inputs) > cmp.Or(m.maxImages, 14):
 		return invalid("Too many input images: this model takes at most %d.", cmp.Or(m.maxImages, 14))
-	case o.voice != "" && !slices.Contains(strings.Fields(voices), strings.ToLower(o.voice)):
-		return invalid("Voice name %s is not supported. Allowed voice names are: %s", o.voice, strings.Join(strings.Fields(voices), ", "))
+	case o.Thinking != "" && !slices.Contains(strings.Fields(m.thinking), o.Thinking):
+		return invalid("Thinking level %s is not supported for this model.", strings.ToUpper(o.Thinking))
+	case o.Tier == "flex" && !m.flex:
+		return invalid("The flex service tier is not supported for this model.")
 	}
-	return nil
+	return cmp.Or(o.checkMask(), o.checkUpscale(), o.checkTranscription())
 }
-
-const voices = `achernar achird algenib algieba alnilam aoede autonoe callirrhoe charon despina enceladus erinome
-	fenrir gacrux iapetus kore laomedeia leda orus puck pulcherrima rasalgethi sadachbia sadaltager schedar
-	sulafat umbriel vindemiatrix zephyr zubenelgenubi`
 
 const mediaTypes = `image/png image/jpeg image/webp image/heic image/heif application/pdf
 	audio/wav audio/x-wav audio/mp3 audio/mpeg audio/aiff audio/x-aiff audio/aac audio/ogg audio/flac

@@ -25,7 +25,10 @@ type contentRequest struct {
 	Tools             []struct{ GoogleSearch *struct{} }
 	Store             *bool
 
-	SafetySettings, ToolConfig, Labels, CacheControl, ServiceTier, ContinuationToken json.RawMessage
+	ServiceTier  string
+	CacheControl *struct{ Mode string }
+
+	SafetySettings, ToolConfig, Labels, ContinuationToken json.RawMessage
 }
 
 type content struct {
@@ -61,14 +64,9 @@ type generationConfig struct {
 		ThinkingBudget  *int
 		IncludeThoughts bool
 	}
-	ImageConfig  struct{ AspectRatio, ImageSize, Background, Task string }
-	SpeechConfig struct {
-		LanguageCode string
-		VoiceConfig  struct {
-			Voice               string
-			PrebuiltVoiceConfig struct{ VoiceName string }
-		}
-	}
+	ImageConfig              struct{ AspectRatio, ImageSize, Background, Task string }
+	SpeechConfig             speechConfig
+	AudioTranscriptionConfig transcriptionConfig
 
 	StopSequences, MediaResolution, AudioTimestamp json.RawMessage
 }
@@ -103,16 +101,16 @@ func readJSON(r *http.Request, v any) ([]byte, *apiError) {
 // order checks a request and translates it.
 func (q *contentRequest) order(t target) (order, *apiError) {
 	config := q.GenerationConfig
-	voice := config.SpeechConfig.VoiceConfig
 	o := order{
 		model: t.model,
 		Call: Call{
 			Backend: t.backend, Model: t.id, MaxOutputTokens: config.MaxOutputTokens,
-			AspectRatio: config.ImageConfig.AspectRatio, ImageSize: config.ImageConfig.ImageSize,
+			AspectRatio: config.ImageConfig.AspectRatio, ImageSize: config.ImageConfig.ImageSize, Task: config.ImageConfig.Task,
+			Thinking: strings.ToLower(config.ThinkingConfig.ThinkingLevel),
 		},
-		schema:      config.ResponseJSONSchema,
-		transparent: config.ImageConfig.Background == "TRANSPARENT",
-		voice:       cmp.Or(voice.Voice, voice.PrebuiltVoiceConfig.VoiceName),
+		schema:        config.ResponseJSONSchema,
+		transparent:   config.ImageConfig.Background == "TRANSPARENT",
+		transcription: config.AudioTranscriptionConfig,
 	}
 	for _, tool := range q.Tools {
 		o.grounded = o.grounded || tool.GoogleSearch != nil
@@ -131,7 +129,13 @@ func (q *contentRequest) order(t target) (order, *apiError) {
 			refusal = cmp.Or(refusal, p.addTo(&o))
 		}
 	}
+	if t.flex || t.backend == Gemini && q.ServiceTier == "flex" {
+		o.Tier = "flex"
+	}
+	refusal = cmp.Or(refusal, config.SpeechConfig.cast(o.Turns))
 	switch {
+	case q.CacheControl != nil && t.backend == Vertex:
+		refusal = invalid(`Invalid JSON payload received. Unknown name "cacheControl": Cannot find field.`)
 	case len(q.Contents) == 0:
 		refusal = invalid("* GenerateContentRequest.contents: contents is not specified")
 	case q.Contents[len(q.Contents)-1].Role == "model":
@@ -159,6 +163,9 @@ func (p part) addTo(o *order) *apiError {
 		return invalid("Invalid value at 'contents.parts' (oneof), oneof field 'data' is already set.")
 	case p.Text != nil:
 		o.addText(*p.Text)
+		if o.model.kind == speechModel {
+			o.Turns = append(o.Turns, Turn{Speaker: p.SpeechMetadata.Speaker, Text: *p.Text})
+		}
 		return nil
 	case p.InlineData != nil:
 		in.MIME, in.Data = p.InlineData.MimeType, p.InlineData.Data
@@ -203,8 +210,6 @@ func (c generationConfig) check(m model, backend string) *apiError {
 		return invalid("* GenerateContentRequest.generation_config.temperature: temperature must be in the range [0.0, 2.0].")
 	case c.MaxOutputTokens < 0, backend == Vertex && c.MaxOutputTokens > m.outputLimit():
 		return invalid("Unable to submit request because it has a maxOutputTokens value of %d but the supported range is from 1 (inclusive) to %d (exclusive).", c.MaxOutputTokens, m.outputLimit()+1)
-	case m.noMinimal && strings.EqualFold(c.ThinkingConfig.ThinkingLevel, "minimal"):
-		return invalid("Thinking level MINIMAL is not supported for this model.")
 	case asks("IMAGE") && m.kind != imageModel, asks("AUDIO") != (m.kind == speechModel), asks("TEXT") && m.kind == speechModel, asks("VIDEO"):
 		return invalid("The requested combination of response modalities (%s) is not supported by the model.", strings.Join(c.ResponseModalities, ", "))
 	case c.ResponseJSONSchema != nil && c.ResponseMimeType != "application/json":

@@ -1,6 +1,9 @@
 package simulator
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+)
 
 // example returns a plain value that fits a JSON Schema. It follows the
 // keywords that the API documents for structured output.
@@ -51,6 +54,9 @@ func example(root, schema object, depth int) any {
 	case "null":
 		return nil
 	case "array":
+		if cues := exampleCues(schema["items"], nested); cues != nil {
+			return cues
+		}
 		least, _ := schema["minItems"].(float64)
 		items := make([]any, int(min(max(least, 1), 100)))
 		item := nested(schema["items"])
@@ -63,8 +69,41 @@ func example(root, schema object, depth int) any {
 	properties, _ := schema["properties"].(object)
 	for name, property := range properties {
 		value[name] = nested(property)
+		if name == "box_2d" {
+			value[name] = []int{250, 125, 750, 625} // top, left, bottom and right, in thousandths
+		}
 	}
 	return value
+}
+
+// exampleCues returns three cues in order if item has a start and an end, and otherwise nil.
+func exampleCues(item any, example func(any) any) (cues []any) {
+	schema, _ := item.(object)
+	properties, _ := schema["properties"].(object)
+	for name := range properties {
+		unit, ok := strings.CutPrefix(name, "start")
+		if !ok || properties["end"+unit] == nil {
+			continue
+		}
+		for i := range 3 {
+			cue, ok := example(item).(object)
+			if !ok {
+				return nil
+			}
+			for field, ms := range map[string]int{name: i * 2000, "end" + unit: i*2000 + 1500} {
+				if _, isText := cue[field].(string); isText {
+					cue[field] = fmt.Sprintf("00:%02d.%03d", ms/1000, ms%1000)
+				} else if strings.HasSuffix(strings.ToLower(unit), "ms") {
+					cue[field] = ms
+				} else {
+					cue[field] = float64(ms) / 1000
+				}
+			}
+			cues = append(cues, cue)
+		}
+		return cues
+	}
+	return nil
 }
 
 func first(list any) (any, bool) {

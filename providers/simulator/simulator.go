@@ -40,6 +40,10 @@ type Options struct {
 	// OnGoogleCloud gives the metadata server a service account. Point
 	// GCE_METADATA_HOST at the simulator either way, so that no other is probed.
 	OnGoogleCloud bool
+	// Limits are answered with 429, as the real quotas are.
+	Limits Limits
+	// PollRefusal is KeyBlocked or TwoCredentials for a key that may create interactions and not read them.
+	PollRefusal Fault
 	// Now is the clock by which uploads and sign-ins expire. The default is time.Now.
 	Now func() time.Time
 }
@@ -53,14 +57,20 @@ type Simulator struct {
 
 	signIns, modelLists atomic.Int64
 
-	mu         sync.Mutex
-	script     func(Call) Behaviour
-	calls      []Call
-	lastID     int
-	transfers  map[string]*transfer
-	files      []*storedFile
-	processing Processing
-	operations []*operation
+	mu           sync.Mutex
+	script       func(Call) Behaviour
+	calls        []Call
+	lastID       int
+	transfers    map[string]*transfer
+	files        []*storedFile
+	processing   Processing
+	operations   []*operation
+	traffic      traffic
+	listedPrices map[string]object
+
+	batchMu  sync.Mutex // held while a batch runs, and so taken before mu
+	batching Batching
+	batches  []*batchJob
 }
 
 // Call is one generating request, accepted or refused.
@@ -74,6 +84,10 @@ type Call struct {
 
 	MaxOutputTokens        int64
 	AspectRatio, ImageSize string
+	Task                   string // such as UPSCALE
+	Thinking               string // the level, in lower case
+	Tier                   string // flex, batch or empty
+	Turns                  []Turn // of speech
 
 	Body   []byte // as received
 	Status int    // of the reply; 0 while the script is deciding
@@ -94,12 +108,13 @@ func New(options Options) *Simulator {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	s := &Simulator{options: options, routes: http.NewServeMux(), transfers: map[string]*transfer{}}
+	s := &Simulator{options: options, routes: http.NewServeMux(), transfers: map[string]*transfer{}, listedPrices: map[string]object{}}
 	s.routeStudio()
 	s.routeInteractions()
 	s.routeVertex()
 	s.routeSignIn()
 	s.routeOpenRouter()
+	s.routes.HandleFunc(portalPath, func(w http.ResponseWriter, _ *http.Request) { writePortalPage(w, http.StatusOK) })
 	return s
 }
 

@@ -13,6 +13,7 @@ func (s *Simulator) routeStudio() {
 		s.routes.HandleFunc("GET "+version+"/models", s.keyed(listModels))
 		s.routes.HandleFunc("GET "+version+"/models/{id}", s.keyed(getModel))
 		s.routeFiles(version)
+		s.routeBatches(version)
 	}
 }
 
@@ -47,7 +48,12 @@ func (s *Simulator) checkKey(r *http.Request) *apiError {
 func (s *Simulator) studioAction(w http.ResponseWriter, r *http.Request) {
 	id, verb, _ := strings.Cut(r.PathValue("action"), ":")
 	m, missing := studioModel(r, id)
-	s.modelAction(w, r, verb, target{backend: Gemini, id: id, model: m, refusal: cmp.Or(s.checkKey(r), missing)})
+	t := target{backend: Gemini, id: id, model: m, refusal: cmp.Or(s.checkKey(r), missing)}
+	if verb == "batchGenerateContent" {
+		s.createBatch(w, r, t)
+		return
+	}
+	s.modelAction(w, r, verb, t)
 }
 
 func studioModel(r *http.Request, id string) (model, *apiError) {
@@ -58,7 +64,7 @@ func studioModel(r *http.Request, id string) (model, *apiError) {
 	case !ok && successor(id) != "":
 		return m, retired(id, successor(id))
 	case !ok, betaOnly && strings.HasPrefix(r.URL.Path, "/v1/"):
-		return m, notFound("models/%s is not found for this API version, or is not supported for generateContent. Call ListModels to see the list of available models and their supported methods.", id)
+		return m, notFound("models/%s is not found for API version v1beta, or is not supported for generateContent. Call ModelService.ListModels to see the list of available models and their supported methods.", id)
 	}
 	return m, nil
 }
@@ -86,12 +92,16 @@ func listModels(w http.ResponseWriter, r *http.Request) {
 }
 
 func describe(m model) object {
+	methods := []string{"generateContent", "countTokens"}
+	if m.kind == textModel || m.kind == imageModel {
+		methods = append(methods, "batchGenerateContent")
+	}
 	return object{
 		"name":                       "models/" + m.id,
 		"displayName":                m.id,
 		"inputTokenLimit":            m.inputLimit(),
 		"outputTokenLimit":           m.outputLimit(),
-		"supportedGenerationMethods": []string{"generateContent", "countTokens"},
+		"supportedGenerationMethods": methods,
 	}
 }
 

@@ -39,6 +39,7 @@ func (s *Simulator) vertexAction(w http.ResponseWriter, r *http.Request) {
 	if !ok || m.studioOnly || strings.HasSuffix(id, "-latest") || cmp.Or(m.location, location) != location {
 		t.refusal = cmp.Or(t.refusal, notFound("Publisher Model `%s` was not found or your project does not have access to it.", resource(r, id)))
 	}
+	t.flex = r.Header.Get("X-Vertex-AI-LLM-Shared-Request-Type") == "flex"
 	t.model.regional = location != "global"
 
 	switch verb {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"strings"
 )
 
 // Video is a remote operation that makes one.
@@ -55,6 +56,8 @@ func (o *order) checkVideo() *apiError {
 		return invalid("The request must have a prompt or an image.")
 	case !slices.Contains(m.seconds, o.seconds):
 		return invalid("Unsupported video duration %d seconds, supported durations are %v.", o.seconds, m.seconds)
+	case strings.Contains(o.Prompt, "<LAST_FRAME>") && m.kind == omniModel && (o.seconds > 10 || !strings.Contains(o.Prompt, "<FIRST_FRAME>")):
+		return invalid("A last frame needs a first frame, and a duration of at most 10 seconds.")
 	case m.sizes[o.resolution] == 0:
 		return invalid("Resolution %s is not supported for this model.", o.resolution)
 	case !slices.Contains([]string{"", "16:9", "9:16"}, o.AspectRatio):
@@ -123,17 +126,14 @@ func (s *Simulator) poll(w http.ResponseWriter, r *http.Request, name string, er
 
 func (s *Simulator) download(w http.ResponseWriter, r *http.Request, id string) {
 	op, ok := s.updateOperation(id, func(op *operation) { op.Downloads++ })
-	fault := nth(op.behaviour.DownloadFaults, op.Downloads)
-	switch failure := (Behaviour{Fault: fault}).failure(Call{}, s.options.Key); {
+	switch {
 	case !ok, op.Content == nil, op.Cancelled, !isOpen(op.behaviour.Until), !isOpen(op.behaviour.FileUntil):
 		refuse(w, fileGone(id))
 	case r.FormValue("alt") != "media":
 		refuse(w, invalid("A download needs alt=media."))
-	case failure != nil:
-		refuse(w, failure)
 	default:
 		w.Header().Set("Content-Type", "video/mp4")
-		deliver(w, r, http.StatusOK, op.Content, fault)
+		s.deliverOrFail(w, r, op.Content, nth(op.behaviour.DownloadFaults, op.Downloads))
 	}
 }
 

@@ -3,6 +3,7 @@ package wire
 import (
 	"context"
 	"errors"
+	"net/http"
 	"net/http/httptrace"
 	"net/url"
 	"sync/atomic"
@@ -37,6 +38,10 @@ func (d *Delivery) Failure(service string, err error) *providers.Error {
 	failure := providers.Errorf(providers.Failed, "The reply from %s was cut short or could not be read (%v). Try again.", service, err)
 	if errors.Is(err, context.DeadlineExceeded) {
 		failure = providers.Errorf(providers.Failed, "%s did not answer in time. Try again, or ask for less.", service)
+	}
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		failure = providers.Errorf(providers.Failed, "The reply from %s ran past %d MB, which no answer to this request does. Check the proxy and the base URL.",
+			service, tooLarge.Limit>>20).Because(providers.Garbage)
 	}
 	failure.MaybeBilled = true
 	return failure

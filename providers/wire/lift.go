@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +23,8 @@ import (
 type Lifter struct {
 	Sink   providers.Sink
 	Fields []Field
+	// MaxBytes bounds the whole reply, media included. Zero leaves it unbounded.
+	MaxBytes int64
 
 	slots int
 }
@@ -48,6 +51,8 @@ const (
 	maxRemainder = 32 << 20
 	maxDepth     = 10_000 // as in encoding/json
 	maxURLHead   = 256
+	// outsideStrings is every byte that JSON has between its strings.
+	outsideStrings = "{}[],: \t\r\n0123456789+-.eEtruefalsenull"
 )
 
 // Media returns the medium that left a marker. The marker is the field's
@@ -67,11 +72,14 @@ func (l *Lifter) Open() (w io.Writer, slot int) {
 }
 
 // Lift reads a JSON document to its end and returns it without its media. It
-// checks the syntax of only the strings that it lifts: the rest is for the parser.
+// stops at the first byte that JSON cannot hold, and leaves the grammar to the parser.
 func (l *Lifter) Lift(body io.Reader) ([]byte, error) {
 	buffers, ok := bufferPool.Get().(*liftBuffers)
 	if !ok {
 		buffers = &liftBuffers{in: bufio.NewReaderSize(nil, readSize)}
+	}
+	if l.MaxBytes > 0 {
+		body = http.MaxBytesReader(nil, io.NopCloser(body), l.MaxBytes)
 	}
 	buffers.in.Reset(body)
 	defer func() {
@@ -133,6 +141,8 @@ func (s *scanner) document() error {
 			err = s.key(&s.path[top])
 		case c == '"':
 			err = s.value()
+		case strings.IndexByte(outsideStrings, c) < 0:
+			return errors.New("it is not JSON")
 		}
 		if err != nil {
 			return err

@@ -38,32 +38,40 @@ func (s *Splicer) Marker(data *io.SectionReader) []byte {
 
 // SetBody makes document the request's body, each marker replaced by its medium.
 func (s *Splicer) SetBody(request *http.Request, document []byte) error {
+	open, size, err := s.Splice(document)
+	if err != nil {
+		return err
+	}
+	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(open()), nil }
+	request.Body, request.ContentLength = io.NopCloser(open()), size
+	return nil
+}
+
+// Splice returns a way to read document with each marker replaced by its medium, and the size of that.
+func (s *Splicer) Splice(document []byte) (open func() io.Reader, size int64, err error) {
 	texts := [][]byte{document}
 	if s.nonce != "" {
 		texts = bytes.Split(document, base64.StdEncoding.AppendEncode(nil, []byte(s.nonce)))
 	}
 	media := make([]*io.SectionReader, len(texts)) // the one before each text
-	request.ContentLength = int64(len(texts[0]))
+	size = int64(len(texts[0]))
 	for i := 1; i < len(texts); i++ {
-		size := min(base64.StdEncoding.EncodedLen(indexSize), len(texts[i]))
+		end := min(base64.StdEncoding.EncodedLen(indexSize), len(texts[i]))
 		var index uint
-		if _, err := fmt.Fscanf(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(texts[i][:size])), "%d", &index); err != nil || index >= uint(len(s.media)) {
-			return providers.Errorf(providers.BadRequest, "The request holds a damaged media marker.")
+		if _, err := fmt.Fscanf(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(texts[i][:end])), "%d", &index); err != nil || index >= uint(len(s.media)) {
+			return nil, 0, providers.Errorf(providers.BadRequest, "The request holds a damaged media marker.")
 		}
-		media[i], texts[i] = s.media[index], texts[i][size:]
-		request.ContentLength += int64(len(texts[i])) + (media[i].Size()+2)/3*4
+		media[i], texts[i] = s.media[index], texts[i][end:]
+		size += int64(len(texts[i])) + (media[i].Size()+2)/3*4
 	}
-	request.GetBody = func() (io.ReadCloser, error) {
+	return func() io.Reader {
 		if len(texts) == 1 {
-			return io.NopCloser(bytes.NewReader(document)), nil // net/http sends this with the headers
+			return bytes.NewReader(document) // net/http sends this with the headers
 		}
 		readers := []io.Reader{bytes.NewReader(texts[0])}
 		for i := 1; i < len(texts); i++ {
 			readers = append(readers, &base64Reader{data: media[i]}, bytes.NewReader(texts[i]))
 		}
-		return io.NopCloser(io.MultiReader(readers...)), nil
-	}
-	var err error
-	request.Body, err = request.GetBody()
-	return err
+		return io.MultiReader(readers...)
+	}, size, nil
 }

@@ -206,6 +206,7 @@ func TestLiftRefusesDamagedReplies(t *testing.T) {
 		"cut in an escape": `{"parts":[{"blob":{"data":"QUJD\u00`,
 		"inner padding":    `{"parts":[{"blob":{"data":"QQ==QUJD"}}]}`,
 		"a lone letter":    `{"parts":[{"blob":{"data":"QUJDQ"}}]}`,
+		"a page":           "<html>",
 		"too deep":         strings.Repeat("[", maxDepth+1),
 		"too much text":    `"` + strings.Repeat("x", maxRemainder) + `"`,
 	} {

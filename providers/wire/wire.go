@@ -10,10 +10,10 @@ import (
 )
 
 // NewTransport returns an adapter's transport. It honours the proxy variables,
-// and keeps enough connections open for a batch.
+// and keeps enough connections open for a list of requests.
 func NewTransport() *http.Transport {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost = 16
+	transport.MaxIdleConnsPerHost = 64
 	return transport
 }
 
@@ -23,4 +23,15 @@ func CheckBaseURL(service, address string) error {
 		return providers.Errorf(providers.BadRequest, "The base URL for %s is not an http:// or https:// address. Correct it or unset it.", service)
 	}
 	return nil
+}
+
+// MaxReplyBytes bounds a reply to a request for pictures of a size, or for anything smaller. It has room for several.
+func MaxReplyBytes(imageSize string) int64 {
+	switch imageSize {
+	case "8K":
+		return 640 << 20
+	case "4K":
+		return 256 << 20
+	}
+	return 96 << 20
 }
