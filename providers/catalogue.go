@@ -18,11 +18,25 @@ type Catalogue struct {
 
 // NewCatalogue returns the built-in catalogue, extended and repriced by overrides.
 func NewCatalogue(overrides map[string]Override) (*Catalogue, error) {
+	return NewUpdatedCatalogue(nil, overrides)
+}
+
+// NewUpdatedCatalogue is [NewCatalogue] with prices that came later than the built-in ones. Overrides win over them.
+func NewUpdatedCatalogue(updates map[string]PriceUpdate, overrides map[string]Override) (*Catalogue, error) {
 	base, err := builtin()
 	if err != nil {
 		return nil, err
 	}
-	c := &Catalogue{date: base.date, models: slices.Clone(base.models), byName: maps.Clone(base.byName)}
+	if len(updates) > 0 {
+		base = base.clone()
+		latest := base.date
+		for _, id := range slices.Sorted(maps.Keys(updates)) {
+			base.applyUpdate(id, updates[id])
+			latest = max(latest, updates[id].From)
+		}
+		base.date = latest
+	}
+	c := base.clone()
 	for _, id := range slices.Sorted(maps.Keys(overrides)) {
 		m, err := overrides[id].apply(base, id)
 		if err != nil {
@@ -38,6 +52,10 @@ func NewCatalogue(overrides map[string]Override) (*Catalogue, error) {
 		}
 	}
 	return c, nil
+}
+
+func (c *Catalogue) clone() *Catalogue {
+	return &Catalogue{date: c.date, models: slices.Clone(c.models), byName: maps.Clone(c.byName)}
 }
 
 func (c *Catalogue) put(m *Model) {
@@ -71,7 +89,7 @@ func (c *Catalogue) pricesBehind(m *Model) []DatedPrice {
 	return dearest
 }
 
-// Date returns the day (YYYY-MM-DD) on which the built-in facts were compiled.
+// Date returns the day (YYYY-MM-DD) of the latest prices.
 func (c *Catalogue) Date() string { return c.date }
 
 // Models returns every model but the retired, each kind's usual choice first.

@@ -2,7 +2,6 @@ package providers
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 )
 
@@ -12,7 +11,7 @@ const Listed Status = "listed"
 // OnOpenRouter returns the catalogue as OpenRouter serves it. Its list, unless
 // empty, says which models it has and at what price.
 func (c *Catalogue) OnOpenRouter(list []ListedModel) *Catalogue {
-	view := &Catalogue{date: c.date, models: slices.Clone(c.models), byName: maps.Clone(c.byName)}
+	view := c.clone()
 	entries := map[*Model]ListedModel{}
 	for _, entry := range list {
 		if known, ok := c.Find(entry.ID); ok {

@@ -81,7 +81,7 @@ func (c *memoryConfig) Settings() (call.Settings, error) {
 	s := call.Settings{
 		Paused: c.value(pausedKey) == "true", Zone: must(time.LoadLocation(c.value("timezone"))),
 		Backend: providers.Backend(c.value(backendKey)), OutputDir: c.value("output_dir"), Wait: c.wait,
-		BaseURLs: map[providers.Backend]string{providers.Gemini: c.apiURL, providers.Vertex: c.apiURL, providers.OpenRouter: c.apiURL},
+		BaseURLs: map[providers.Backend]string{providers.Gemini: c.apiURL, providers.Vertex: c.apiURL, providers.OpenRouter: c.apiURL + simulator.OpenRouterPath},
 		Models:   map[call.Task]call.Default{},
 	}
 	if limit, err := usage.ParseMoney(c.value(budgetKey)); err == nil {

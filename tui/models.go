@@ -87,7 +87,7 @@ func (m *modelsTab) actions(today) []action {
 	return append(list, on("s", "sort", func() effect {
 		m.byPrice, m.cursor = !m.byPrice, cursor{}
 		return effect{}
-	}))
+	}), on("u", "update prices", m.updatePrices))
 }
 
 func (m *modelsTab) makeDefault(info models.Info) dialog {

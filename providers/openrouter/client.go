@@ -41,10 +41,14 @@ func New(config Config) (*Client, error) {
 	if !providers.CouldBeKey(key) {
 		return nil, providers.Errorf(providers.BadCredential, "The OpenRouter key is empty or holds a character that no key has. %s", newKeyAdvice)
 	}
-	if err := wire.CheckBaseURL(service, config.BaseURL); err != nil {
+	return newClient(key, config.BaseURL)
+}
+
+func newClient(key, baseURL string) (*Client, error) {
+	if err := wire.CheckBaseURL(service, baseURL); err != nil {
 		return nil, err
 	}
-	return &Client{key: key, baseURL: strings.TrimRight(cmp.Or(config.BaseURL, defaultBaseURL), "/"), network: wire.NewTransport()}, nil
+	return &Client{key: key, baseURL: strings.TrimRight(cmp.Or(baseURL, defaultBaseURL), "/"), network: wire.NewTransport()}, nil
 }
 
 // Check tests the key at no cost.
@@ -100,7 +104,9 @@ func (c *Client) newRequest(ctx context.Context, x *exchange, path string, body 
 	if err != nil {
 		return nil, err
 	}
-	request.Header.Set("Authorization", "Bearer "+c.key)
+	if c.key != "" {
+		request.Header.Set("Authorization", "Bearer "+c.key)
+	}
 	if body == nil {
 		return request, nil
 	}

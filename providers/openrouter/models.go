@@ -45,6 +45,15 @@ type rates struct {
 	Above float64 `json:"min_prompt_tokens"`
 }
 
+// PublicModels is [Client.ListModels] for someone without a key.
+func PublicModels(ctx context.Context, baseURL string) ([]providers.ListedModel, error) {
+	c, err := newClient("", baseURL)
+	if err != nil {
+		return nil, err
+	}
+	return c.ListModels(ctx)
+}
+
 // ListModels returns every page of OpenRouter's list, with prices and capabilities.
 func (c *Client) ListModels(ctx context.Context) ([]providers.ListedModel, error) {
 	var listed []providers.ListedModel

@@ -84,7 +84,7 @@ func (r *Registry) List(ctx context.Context, req ListRequest) (*List, error) {
 	if err != nil {
 		return nil, err
 	}
-	catalogue, err := catalogueOf(settings)
+	catalogue, err := r.catalogueOf(settings)
 	if err != nil {
 		return nil, err
 	}

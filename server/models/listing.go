@@ -33,7 +33,7 @@ func (r *Registry) listingPath() string { return filepath.Join(r.home, "openrout
 // differ from the catalogue's, by its own list. When that cannot be had, an old
 // one serves, or else the catalogue alone: the call itself reports what is wrong.
 func (r *Registry) catalogueFor(ctx context.Context, backend providers.Backend, settings call.Settings) (*providers.Catalogue, error) {
-	catalogue, err := catalogueOf(settings)
+	catalogue, err := r.catalogueOf(settings)
 	if err != nil || !backend.Descriptor().ListsPrices {
 		return catalogue, err
 	}

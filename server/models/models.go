@@ -69,9 +69,13 @@ func (r *Registry) CheckCredential(ctx context.Context, credential call.Credenti
 	return nil
 }
 
-// catalogueOf returns the built-in models with the owner's additions.
-func catalogueOf(s call.Settings) (*providers.Catalogue, error) {
-	catalogue, err := providers.NewCatalogue(s.Overrides)
+// catalogueOf returns the built-in models with the stored prices and the owner's additions.
+func (r *Registry) catalogueOf(s call.Settings) (*providers.Catalogue, error) {
+	updates, err := r.storedPrices()
+	if err != nil {
+		return nil, err
+	}
+	catalogue, err := providers.NewUpdatedCatalogue(updates, s.Overrides)
 	if err != nil {
 		return nil, call.Errorf(call.InvalidInput, "the catalogue in config.toml is unusable: %v", err)
 	}

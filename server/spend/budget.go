@@ -44,7 +44,7 @@ func checkAllowed(s call.Settings, model string, estimate *usage.Money) error {
 		return call.Errorf(call.BudgetExceeded, "the daily budget is $0, which blocks all spending; the owner can raise it with `gemdeck budget set`")
 	case s.Limit != nil && estimate == nil:
 		return call.Errorf(call.BudgetExceeded, "%s has no known price, so it cannot be held to the daily budget; "+
-			"use a model from list_models, or have the owner give it a price in config.toml", model)
+			"use a model from list_models, or have the owner run `gemdeck models update` or give it a price in config.toml", model)
 	}
 	return nil
 }

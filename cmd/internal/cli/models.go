@@ -36,7 +36,7 @@ func newModelsCommand(out *printer, eng engineFunc, store *config.Store) *cobra.
 		return err
 	}
 	out.addJSONFlag(cmd)
-	cmd.AddCommand(newModelsUseCommand(out, eng, store))
+	cmd.AddCommand(newModelsUseCommand(out, eng, store), newModelsUpdateCommand(out, eng))
 	return cmd
 }
 
