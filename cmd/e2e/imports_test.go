@@ -37,8 +37,9 @@ var mayImport = map[string]string{
 	"server/jobs":   "server/call",
 	"server/spend":  "server/models providers/gemini providers/openrouter",
 	"server/models": "server/input",
-	"server/input":  "server/call server/files imaging",
-	"server/output": "server/call server/files imaging",
+	"server/input":  "server/call server/files server/media imaging",
+	"server/media":  "imaging/program",
+	"server/output": "server/call server/files server/media imaging",
 	"server/call":   "usage providers",
 
 	"server/engine/enginetest": "server/engine providers/simulator",
@@ -46,7 +47,8 @@ var mayImport = map[string]string{
 	"usage": "migrations",
 
 	"imaging":                    "imaging/codec imaging/internal/imagetest",
-	"imaging/codec":              "imaging/internal/pixel",
+	"imaging/codec":              "imaging/internal/pixel imaging/svg",
+	"imaging/svg":                "imaging/program",
 	"imaging/internal/imagetest": "imaging/internal/pixel",
 
 	"providers/gemini":     "providers providers/wire",

@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/gemdeck/gemdeck/imaging"
-	"github.com/gemdeck/gemdeck/server/files"
+	"github.com/gemdeck/gemdeck/server/media"
 )
 
 // put writes a file into the project.
@@ -44,7 +44,7 @@ func (w *world) samplePicture(format imaging.Format, width, height int) []byte {
 }
 
 func sampleWAV(size int) []byte {
-	return append(files.WAVHeader(int64(size), 16000), make([]byte, size)...)
+	return append(media.WAVHeader(int64(size), 16000), make([]byte, size)...)
 }
 
 // sampleMP4 is a video from the simulator, padded with a box that players skip.

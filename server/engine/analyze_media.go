@@ -105,7 +105,10 @@ func (e *Engine) analyze(ctx context.Context, by call.Caller, kind providers.Mod
 			defer m.Close()
 		}
 		m.Part.Start, m.Part.End = start, end
-		if err := cmp.Or(m.Check(kind, c.model.Backend), c.model.CheckLength(m)); err != nil {
+		if err := m.Ready(ctx, c.Call, kind, c.model.Backend); err != nil {
+			return nil, err
+		}
+		if err := c.model.CheckLength(m); err != nil {
 			return nil, err
 		}
 		prompt := providers.Part{Text: cmp.Or(strings.TrimSpace(req.Prompt), usual.prompt)}
@@ -114,7 +117,7 @@ func (e *Engine) analyze(ctx context.Context, by call.Caller, kind providers.Mod
 		if err != nil {
 			return nil, err
 		}
-		expected := c.model.ExpectedMedium(kind, tokens)
+		expected := c.model.ExpectedMedium(m.Kind, tokens)
 		expected.Input += c.model.ExpectedInput(request, 0).Input
 		request.Parts, request.MaxOutputTokens = []providers.Part{m.Part, prompt}, int(expected.Output)
 		return c.ask(ctx, request, expected, call.SlowTimeout)

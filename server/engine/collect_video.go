@@ -11,6 +11,7 @@ import (
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/files"
+	"github.com/gemdeck/gemdeck/server/media"
 	"github.com/gemdeck/gemdeck/server/models"
 	"github.com/gemdeck/gemdeck/server/output"
 	"github.com/gemdeck/gemdeck/server/spend"
@@ -147,7 +148,7 @@ func (c *paidCall) deliverVideo(ctx context.Context, got *answer, video remoteVi
 		c.Warn("%v", c.out.Rescue(ctx, got.spools[extra.Slot], file, paidBy, errors.New("the model returned more than one video")))
 	}
 	content := got.spools[got.Media[last].Slot]
-	if kind := files.Examine(content.Data()).MIME; !strings.HasSuffix(kind, "/mp4") {
+	if kind := media.Examine(content.Data()).MIME; !strings.HasSuffix(kind, "/mp4") {
 		file.Path += ".bin"
 		return nil, c.out.Rescue(ctx, content, file, paidBy, fmt.Errorf("the model's video came as %s, not as MP4", kind))
 	}

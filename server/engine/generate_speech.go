@@ -13,7 +13,7 @@ import (
 
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/call"
-	"github.com/gemdeck/gemdeck/server/files"
+	"github.com/gemdeck/gemdeck/server/media"
 	"github.com/gemdeck/gemdeck/server/models"
 	"github.com/gemdeck/gemdeck/server/output"
 	"github.com/gemdeck/gemdeck/server/spend"
@@ -92,7 +92,7 @@ func (c *paidCall) deliverSpeech(ctx context.Context, got *answer, file output.F
 		return nil, refusal(code, "speech", got.Reply)
 	}
 	content := got.spools[got.Media[0].Slot]
-	if wav, _ := files.ParseWAV(content.Data()); !wav.Whole || len(got.Media) > 1 {
+	if wav, _ := media.ParseWAV(content.Data()); !wav.Whole || len(got.Media) > 1 {
 		joined := c.out.NewSpool()
 		defer joined.Discard()
 		if err := joinSpeech(joined, got); err != nil {
@@ -116,7 +116,7 @@ func joinSpeech(w io.Writer, got *answer) error {
 	for _, medium := range got.Media {
 		samples := got.spools[medium.Slot].Data()
 		kind, params, _ := mime.ParseMediaType(medium.MIME)
-		if wav, ok := files.ParseWAV(samples); ok {
+		if wav, ok := media.ParseWAV(samples); ok {
 			samples, rate = wav.Samples, uint64(wav.BytesPerSecond/2)
 		} else if kind == "audio/l16" || kind == "audio/pcm" {
 			rate, _ = strconv.ParseUint(params["rate"], 10, 32)
@@ -125,7 +125,7 @@ func joinSpeech(w io.Writer, got *answer) error {
 		}
 		pieces, size = append(pieces, samples), size+samples.Size()
 	}
-	if _, err := w.Write(files.WAVHeader(size, uint32(cmp.Or(rate, usualSampleRate)))); err != nil {
+	if _, err := w.Write(media.WAVHeader(size, uint32(cmp.Or(rate, usualSampleRate)))); err != nil {
 		return err
 	}
 	_, err := io.Copy(w, io.MultiReader(pieces...))

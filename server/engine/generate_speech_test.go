@@ -10,7 +10,7 @@ import (
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/server/engine/enginetest"
-	"github.com/gemdeck/gemdeck/server/files"
+	"github.com/gemdeck/gemdeck/server/media"
 	"github.com/gemdeck/gemdeck/server/models"
 	"github.com/gemdeck/gemdeck/server/output"
 )
@@ -20,7 +20,7 @@ func TestSpeechIsSavedAsAWholeWAV(t *testing.T) {
 	result, err := r.GenerateSpeech(t.Context(), call.Caller{}, engine.GenerateSpeechRequest{Text: "\ufeffThe build passed.\r\n", Voice: " PUCK", Style: "calm", OutputPath: "out/said"})
 	r.Check(err)
 	saved := r.Read("out/said.wav")
-	wav, _ := files.ParseWAV(io.NewSectionReader(bytes.NewReader(saved), 0, int64(len(saved))))
+	wav, _ := media.ParseWAV(io.NewSectionReader(bytes.NewReader(saved), 0, int64(len(saved))))
 	if !wav.Whole || result.DurationSeconds != wav.Length().Seconds() || *result.File != (output.File{Path: r.Path("out/said.wav"), Format: "wav", Bytes: int64(len(saved))}) {
 		t.Errorf("%+v for %+v", result, wav)
 	}

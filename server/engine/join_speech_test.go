@@ -9,6 +9,7 @@ import (
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/files"
+	"github.com/gemdeck/gemdeck/server/media"
 	"github.com/gemdeck/gemdeck/server/output"
 )
 
@@ -17,12 +18,12 @@ func TestSpeechInPiecesIsJoined(t *testing.T) {
 	got := &answer{}
 	defer got.discard()
 	sink := got.freshSink(out)
-	for i, piece := range []string{string(files.WAVHeader(4, 16_000)) + "abcd", "efgh"} {
+	for i, piece := range []string{string(media.WAVHeader(4, 16_000)) + "abcd", "efgh"} {
 		_, _ = io.WriteString(sink(), piece)
 		got.Media = append(got.Media, providers.Media{MIME: "audio/L16; codec=pcm; rate=16000", Slot: i})
 	}
 	var joined strings.Builder
-	if err := joinSpeech(&joined, got); err != nil || joined.String() != string(files.WAVHeader(8, 16_000))+"abcdefgh" {
+	if err := joinSpeech(&joined, got); err != nil || joined.String() != string(media.WAVHeader(8, 16_000))+"abcdefgh" {
 		t.Errorf("%q, %v", joined.String(), err)
 	}
 	got.Media[1].MIME = "audio/mpeg"

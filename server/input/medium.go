@@ -3,6 +3,9 @@ package input
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"io"
 	"path"
 	"slices"
 	"strings"
@@ -11,9 +14,11 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/gemdeck/gemdeck/imaging"
+	"github.com/gemdeck/gemdeck/imaging/program"
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/files"
+	"github.com/gemdeck/gemdeck/server/media"
 )
 
 // The largest files that the models read.
@@ -76,12 +81,25 @@ func ExtensionsOf(kind providers.Modality) string {
 // Medium is a sound, a video or a document on its way to a model.
 type Medium struct {
 	Name string
-	// Kind is empty when no model reads the format, which part.MIME then names.
+	// Kind is empty when no model reads the format, which Part.MIME then names.
 	Kind providers.Modality
+	// Part may be sent once [Medium.Ready] has returned.
 	Part providers.Part
-	// Length is that of the whole recording, or zero when it is unknown.
-	Length time.Duration
-	Close  func()
+	// Info is zero for what the service fetches itself.
+	media.Info
+
+	source    *files.Source   // nil likewise
+	converted *program.Output // nil unless ffmpeg was needed
+}
+
+// Close releases the files behind the medium.
+func (m *Medium) Close() {
+	if m.source != nil {
+		m.source.Close()
+	}
+	if m.converted != nil {
+		m.converted.Close()
+	}
 }
 
 // OpenMedium opens a source and judges it by its content. The caller closes it.
@@ -92,7 +110,7 @@ func OpenMedium(ctx context.Context, scope files.Scope, source string) (*Medium,
 		return nil, call.Invalid("file is required")
 	}
 	if link, isYouTube, err := youTubeLink(address); isYouTube {
-		return &Medium{Name: link, Kind: providers.Video, Part: providers.Part{URI: link, MIME: "video/mp4"}, Close: func() {}}, err
+		return &Medium{Name: link, Kind: providers.Video, Part: providers.Part{URI: link, MIME: "video/mp4"}}, err
 	}
 	if InCloudStorage(address) {
 		extension := strings.ToLower(strings.TrimPrefix(path.Ext(address), "."))
@@ -103,47 +121,114 @@ func OpenMedium(ctx context.Context, scope files.Scope, source string) (*Medium,
 		if format.kind == "" {
 			return nil, call.Invalid("%s must end in the extension of an image, sound, video or PDF format, since gemdeck cannot look inside it", address)
 		}
-		return &Medium{Name: address, Kind: format.kind, Part: providers.Part{URI: address, MIME: format.mime}, Close: func() {}}, nil
+		return &Medium{Name: address, Kind: format.kind, Part: providers.Part{URI: address, MIME: format.mime}}, nil
 	}
 
 	src, err := scope.Open(ctx, source, MaxMediaBytes)
 	if err != nil {
 		return nil, Blame(ctx, err)
 	}
-	found := files.Examine(src.Data)
-	m := &Medium{Name: src.Name, Part: providers.Part{Data: src.Data, MIME: found.MIME}, Length: found.Length, Close: src.Close}
-	if format := findFormat(func(f mediaFormat) bool { return f.mime == found.MIME || f.alias == found.MIME }); format.kind != "" {
-		m.Kind, m.Part.MIME = format.kind, format.mime
-	} else if strings.HasPrefix(found.MIME, "image/") {
+	m := &Medium{Name: src.Name, source: src}
+	m.examine(src.Data)
+	return m, nil
+}
+
+func (m *Medium) examine(data *io.SectionReader) {
+	m.Info = media.Examine(data)
+	format := formatOf(m.Info.MIME)
+	m.Kind, m.Part.Data, m.Part.MIME = format.kind, data, cmp.Or(format.mime, m.Info.MIME)
+	switch {
+	case m.Convertible() && m.IsSound():
+		m.Kind = providers.Audio
+	case m.Convertible():
+		m.Kind = providers.Video
+	case strings.HasPrefix(m.Info.MIME, "image/"):
 		m.Kind = providers.Image
 	}
-	return m, nil
+}
+
+func formatOf(mime string) mediaFormat {
+	return findFormat(func(f mediaFormat) bool { return f.mime == mime || f.alias == mime })
 }
 
 // InCloudStorage reports whether an address is a gs:// one.
 func InCloudStorage(address string) bool { return strings.HasPrefix(address, "gs://") }
 
-// Check refuses a medium that is not of the kind wanted, or that the backend cannot take.
-func (m *Medium) Check(wanted providers.Modality, backend providers.Backend) error {
+// Ready makes the medium one of the kind wanted that the backend takes, without
+// its location, or says why it cannot be. A video that is wanted for its sound
+// stays a video where ffmpeg cannot get at it.
+func (m *Medium) Ready(ctx context.Context, c *call.Call, wanted providers.Modality, backend providers.Backend) error {
+	if err := m.checkKind(wanted); err != nil {
+		return err
+	}
+	var err error
+	switch {
+	case m.source == nil:
+	case m.Kind == providers.Document:
+		err = m.checkPDF()
+	default:
+		err = m.readyRecording(ctx, c, wanted, backend)
+	}
+	if err != nil {
+		return err
+	}
+	return m.checkBackend(backend)
+}
+
+func (m *Medium) checkKind(wanted providers.Modality) error {
+	switch {
+	case m.Kind == "":
+		return call.Invalid("%s holds %s, which the models do not read; convert it to one of: %s", m.Name, m.Part.MIME, ExtensionsOf(wanted))
+	case wanted == providers.Audio && m.Silent:
+		return call.Invalid("%s is a video without sound; use analyze_video for it", m.Name)
+	case m.Kind != wanted && (wanted != providers.Audio || m.Kind != providers.Video):
+		return call.Invalid("%s holds %s; use analyze_%s for it", m.Name, m.Part.MIME, m.Kind)
+	}
+	return nil
+}
+
+func (m *Medium) checkPDF() error {
+	switch size := m.Part.Data.Size(); {
+	case size > MaxPDFBytes:
+		return call.Invalid("%s is %s, and the models read PDFs of up to %s; split it", m.Name, humanize.Bytes(uint64(size)), humanize.Bytes(MaxPDFBytes))
+	case media.NeedsPassword(m.Part.Data):
+		return call.Invalid("%s is protected by a password, so no model can open it; make an unlocked copy: qpdf --password=PASSWORD --decrypt FILE unlocked.pdf", m.Name)
+	}
+	return nil
+}
+
+func (m *Medium) readyRecording(ctx context.Context, c *call.Call, wanted providers.Modality, backend providers.Backend) error {
+	view, err := media.WithoutLocation(m.Part.Data, m.Info)
+	convert := media.Convert
+	switch {
+	case err != nil && !errors.Is(err, media.ErrNeedsConverting):
+		return call.Invalid("%s: %v", m.Name, err)
+	case m.Kind != wanted && program.FFmpeg.Installed():
+		convert = media.Soundtrack
+	case err == nil && formatOf(m.Info.MIME).kind != "" && backend.Descriptor().Reads(m.Part.MIME):
+		m.Part.Data = view
+		return nil
+	}
+	c.Progress("Converting the %s", m.Kind)
+	if m.converted, err = convert(ctx, media.Recording{Data: m.Part.Data, Path: m.source.Path, Info: m.Info}); err != nil {
+		return Blame(ctx, fmt.Errorf("%s holds %s, and has to be converted for backend %s: %w", m.Name, m.Part.MIME, backend, err))
+	}
+	m.examine(m.converted.Data)
+	return nil
+}
+
+func (m *Medium) checkBackend(backend providers.Backend) error {
 	var size int64
 	if m.Part.Data != nil {
 		size = m.Part.Data.Size()
 	}
 	switch can := backend.Descriptor(); {
-	case m.Kind == "":
-		return call.Invalid("%s holds %s, which the models do not read; convert it to one of: %s", m.Name, m.Part.MIME, ExtensionsOf(wanted))
-	case m.Kind != wanted:
-		return call.Invalid("%s holds %s; use analyze_%s for it", m.Name, m.Part.MIME, m.Kind)
-	case m.Kind == providers.Document && size > MaxPDFBytes:
-		return call.Invalid("%s is %s, and the models read PDFs of up to %s; split it", m.Name, humanize.Bytes(uint64(size)), humanize.Bytes(MaxPDFBytes))
 	case InCloudStorage(m.Part.URI) && !can.ReadsCloudStorage:
 		return call.Invalid("only backend %s reads gs:// addresses; use that, or a local copy of the file",
 			providers.BackendChoices(func(d providers.Descriptor) bool { return d.ReadsCloudStorage }))
 	case !can.ClipsVideo && (m.Part.Start > 0 || m.Part.End > 0):
 		return call.Invalid("backend %s cannot clip a video; leave out start and end, or use backend %s",
 			backend, providers.BackendChoices(func(d providers.Descriptor) bool { return d.ClipsVideo }))
-	case !can.Reads(m.Part.MIME):
-		return call.Invalid("%s holds %s, which backend %s does not read; use backend gemini, or convert it to MP4 or MP3", m.Name, m.Part.MIME, backend)
 	case !can.TakesUploads && size > MaxInlineBytes:
 		return call.Invalid("%s is %s, and backend %s takes files of up to %s; use backend gemini, or backend vertex with a gs:// address",
 			m.Name, humanize.Bytes(uint64(size)), backend, humanize.Bytes(MaxInlineBytes))

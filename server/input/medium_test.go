@@ -3,6 +3,7 @@ package input_test
 import (
 	"bytes"
 	"encoding/json"
+	"io"
 	"os"
 	"strings"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/server/engine/enginetest"
 	"github.com/gemdeck/gemdeck/server/input"
+	"github.com/gemdeck/gemdeck/server/media"
 	"github.com/gemdeck/gemdeck/server/models"
 )
 
@@ -31,8 +33,12 @@ func TestEveryMediaFormatIsKnownByItsContent(t *testing.T) {
 		_, err := r.Analyze(engine.AnalyzeMediaRequest{File: "misnamed.PDF"})
 		r.Check(err)
 		kind, _, _ := strings.Cut(c.mime, "/")
+		data := io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))
+		view, err := media.WithoutLocation(data, media.Examine(data))
+		r.Check(err)
+		want, _ := io.ReadAll(view)
 		sent, row := r.API.Calls()[i], r.Rows()[i]
-		if sent.Media[0].MIME != c.mime || !bytes.Equal(sent.Media[0].Data, content) || row.Tool != "analyze_"+kind {
+		if sent.Media[0].MIME != c.mime || !bytes.Equal(sent.Media[0].Data, want) || row.Tool != "analyze_"+kind {
 			t.Errorf("%s went as %s through %s", c.file, sent.Media[0].MIME, row.Tool)
 		}
 		if want := map[string]string{"audio": "Transcribe", "video": "[MM:SS]"}[kind]; !strings.Contains(sent.Prompt, want) {
@@ -43,6 +49,32 @@ func TestEveryMediaFormatIsKnownByItsContent(t *testing.T) {
 		t.Errorf("%d small files were uploaded", n)
 	}
 	r.WantHoldsCovered()
+}
+
+func TestOtherContainersAreConverted(t *testing.T) {
+	enginetest.NeedFFmpeg(t)
+	r := enginetest.New(t)
+	for i, c := range []struct{ file, mime string }{
+		{"tone.wma", "audio/mp4"}, {"tone.caf", "audio/mp4"}, {"card.mkv", "video/mp4"}, {"route-fragmented.mp4", "video/mp4"},
+	} {
+		_, err := r.Analyze(engine.AnalyzeMediaRequest{File: r.SampleMedium(c.file)})
+		r.Check(err)
+		if sent := r.API.Calls()[i].Media[0]; sent.MIME != c.mime || bytes.Contains(sent.Data, []byte("12.3456")) {
+			t.Errorf("%s went as %s", c.file, sent.MIME)
+		}
+	}
+	r.WantHoldsCovered()
+}
+
+func TestARecordingGoesWithoutItsLocation(t *testing.T) {
+	r := enginetest.New(t)
+	for i, name := range []string{"located.mp4", "located.mov", "route.mp4"} {
+		_, err := r.Analyze(engine.AnalyzeMediaRequest{File: r.SampleMedium(name)})
+		r.Check(err)
+		if !bytes.Contains(r.Read(r.SampleMedium(name)), []byte("12.3456")) || bytes.Contains(r.API.Calls()[i].Media[0].Data, []byte("12.3456")) {
+			t.Errorf("the location of %s was sent", name)
+		}
+	}
 }
 
 func TestAYouTubeLinkIsPlainAndClipped(t *testing.T) {
@@ -71,6 +103,8 @@ func TestUnusableMediaCostNothing(t *testing.T) {
 	r.Write("ids.mp3", []byte("ID3,password\n1,hunter2\n"))
 	r.Write("notepad.mp3", []byte("\xff\xfeK\x00E\x00Y\x00=\x00a\x00\r\x00\n\x00"))
 	r.Write("day.wav", enginetest.Silence(172_800, 24*time.Hour))
+	r.Write("unfinished.mp4", r.Read(video)[:2000])
+	t.Setenv("PATH", "")
 	grow("huge.pdf", enginetest.BlankPDF(1), input.MaxPDFBytes+1)
 	grow("huge.mp4", r.Read(video), input.MaxMediaBytes+1)
 	for phrase, req := range map[string]engine.AnalyzeMediaRequest{
@@ -78,7 +112,9 @@ func TestUnusableMediaCostNothing(t *testing.T) {
 		"holds text/plain":          {File: "secrets.mp3"},
 		"ids.mp3 holds text/":       {File: "ids.mp3"},
 		"notepad.mp3 holds text/":   {File: "notepad.mp3"},
-		"matroska":                  {File: r.SampleMedium("card.mkv")},
+		"ffmpeg -i FILE out.mp4":    {File: r.SampleMedium("card.mkv")},
+		"protected by a password":   {File: r.SampleMedium("locked-r6.pdf")},
+		"has no index":              {File: "unfinished.mp4"},
 		"lasts 24h0m0s":             {File: "day.wav"},
 		"PDFs of up to 50 MB":       {File: "huge.pdf"},
 		"limit of 2.0 GB":           {File: "huge.mp4"},
@@ -94,8 +130,8 @@ func TestUnusableMediaCostNothing(t *testing.T) {
 		_, err := r.Analyze(req)
 		r.WantError(err, call.InvalidInput, phrase)
 	}
-	_, err := r.AnalyzeAudio(t.Context(), call.Caller{}, engine.AnalyzeMediaRequest{File: video})
-	r.WantError(err, call.InvalidInput, "use analyze_video")
+	_, err := r.AnalyzeVideo(t.Context(), call.Caller{}, engine.AnalyzeMediaRequest{File: r.SampleMedium("tone.webm")})
+	r.WantError(err, call.InvalidInput, "use analyze_audio")
 	if r.WantRequests(0); len(r.API.Uploads()) > 0 || r.Spent() != 0 {
 		t.Error("something was uploaded or spent")
 	}

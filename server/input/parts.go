@@ -2,6 +2,7 @@ package input
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"sync/atomic"
@@ -76,5 +77,5 @@ func (l Loader) storedImage(ctx context.Context, address string, backend provide
 	if err != nil {
 		return providers.Part{}, err
 	}
-	return m.Part, m.Check(providers.Image, backend)
+	return m.Part, cmp.Or(m.checkKind(providers.Image), m.checkBackend(backend))
 }

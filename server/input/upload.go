@@ -3,10 +3,10 @@ package input
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"golang.org/x/sync/singleflight"
 
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/call"
@@ -24,14 +24,23 @@ const (
 
 // Uploads sends large media ahead of their requests, each content once for all of a process's calls.
 type Uploads struct {
-	ledger  call.OpenLedger
-	now     func() time.Time
-	running singleflight.Group
+	ledger call.OpenLedger
+	now    func() time.Time
+
+	mu      sync.Mutex
+	running map[string]*upload // by content and account
+}
+
+// upload is one that is under way. Its result is set before done closes.
+type upload struct {
+	done chan struct{}
+	file providers.RemoteFile
+	ok   bool
 }
 
 // NewUploads returns Uploads that remember what they sent in the ledger.
 func NewUploads(ledger call.OpenLedger, now func() time.Time) *Uploads {
-	return &Uploads{ledger: ledger, now: now}
+	return &Uploads{ledger: ledger, now: now, running: map[string]*upload{}}
 }
 
 // Send returns the address of the medium at the backend, once it is ready for
@@ -44,21 +53,49 @@ func (u *Uploads) Send(ctx context.Context, c *call.Call, to providers.Uploader,
 		return "", call.Invalid("%s: %v", m.Name, files.Describe(err))
 	}
 	key := content + account
-	for {
-		led := false
-		file, err, _ := u.running.Do(key, func() (any, error) {
-			led = true
-			return u.placeFile(ctx, c, to, m, key)
-		})
-		switch {
-		case ctx.Err() != nil:
-			return "", ctx.Err()
-		case err == nil:
-			return awaitActive(ctx, c, to, m, file.(providers.RemoteFile))
-		case led: // otherwise it was another call's failure, or its cancellation
-			return "", err
+	file, err := u.once(ctx, key, func() (providers.RemoteFile, error) { return u.placeFile(ctx, c, to, m, key) })
+	switch {
+	case ctx.Err() != nil:
+		return "", ctx.Err()
+	case err != nil:
+		return "", err
+	}
+	return awaitActive(ctx, c, to, m, file)
+}
+
+// once runs place, unless another call is uploading the same. It waits for that
+// one only while ctx lasts, and takes over if that one fails or is cancelled.
+func (u *Uploads) once(ctx context.Context, key string, place func() (providers.RemoteFile, error)) (file providers.RemoteFile, err error) {
+	own := &upload{done: make(chan struct{})}
+	for other := u.claim(key, own); other != own; other = u.claim(key, own) {
+		select {
+		case <-ctx.Done():
+			return file, ctx.Err()
+		case <-other.done:
+			if other.ok {
+				return other.file, nil
+			}
 		}
 	}
+	defer func() {
+		u.mu.Lock()
+		defer u.mu.Unlock()
+		delete(u.running, key)
+		close(own.done)
+	}()
+	own.file, err = place()
+	own.ok = err == nil
+	return own.file, err
+}
+
+// claim returns the upload under way for key, which is own if there was none.
+func (u *Uploads) claim(key string, own *upload) *upload {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.running[key] == nil {
+		u.running[key] = own
+	}
+	return u.running[key]
 }
 
 // placeFile finds the earlier upload of a medium, or makes one.

@@ -36,7 +36,7 @@ func BenchmarkLargeUpload(b *testing.B) {
 	video, err := os.Create(filepath.Join(home, "large.mp4"))
 	check(nil, err)
 	defer video.Close()
-	head, err := os.ReadFile("../engine/testdata/media/card.mp4")
+	head, err := os.ReadFile("../media/testdata/card.mp4")
 	check(nil, err)
 	check(video.Write(head))
 	check(io.CopyN(video, rand.Reader, 1e9))

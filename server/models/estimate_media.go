@@ -7,8 +7,8 @@ import (
 
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/call"
-	"github.com/gemdeck/gemdeck/server/files"
 	"github.com/gemdeck/gemdeck/server/input"
+	"github.com/gemdeck/gemdeck/server/media"
 )
 
 const (
@@ -63,9 +63,9 @@ func (m *Model) MediumTokens(of *input.Medium) (tokens int64, measured bool) {
 	case of.Kind == providers.Video && m.Facts().Status == providers.Listed: // other vendors take many times Google's tokens for a frame
 		return m.Window(), false
 	case of.Kind == providers.Document && of.Part.Data != nil:
-		return min(cmp.Or(int64(files.CountPages(of.Part.Data))*pageTokens, m.Window()), m.Window()), false
+		return min(cmp.Or(int64(media.CountPages(of.Part.Data))*pageTokens, m.Window()), m.Window()), false
 	case span > 0:
-		seconds, measured = int64(span/time.Second)+2, true // either end may be rounded outwards
+		seconds, measured = int64(span/time.Second)+2, of.Measured || of.Part.End > 0 // either end may be rounded outwards
 	case of.Kind == providers.Audio && of.Part.Data != nil && of.Part.MIME != "audio/flac": // FLAC stores silence in almost nothing
 		seconds = of.Part.Data.Size()/leanestBytesPerSecond + 1
 	default:

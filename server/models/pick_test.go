@@ -60,8 +60,9 @@ func TestWhatCannotBeDoneIsRefusedBeforeAnyHold(t *testing.T) {
 	}
 	r.WantError(enginetest.ErrorOf(r.AskFor("Hello", models.ModelOptions{Model: "gemini-helium"})), call.ModelUnavailable, "backend gemini", "gemini-3.5-flash-lite")
 	r.WantError(enginetest.ErrorOf(r.Draw(engine.GenerateImageRequest{Prompt: "Hills", Grounding: true})), call.InvalidInput, "backend gemini")
+	t.Setenv("PATH", "")
 	r.Write("old.flv", []byte("FLV\x01\x05\x00\x00\x00\x09\x00\x00\x00\x00"))
-	r.WantError(enginetest.ErrorOf(r.AnalyzeVideo(t.Context(), call.Caller{}, engine.AnalyzeMediaRequest{File: "old.flv"})), call.InvalidInput, "backend gemini")
+	r.WantError(enginetest.ErrorOf(r.AnalyzeVideo(t.Context(), call.Caller{}, engine.AnalyzeMediaRequest{File: "old.flv"})), call.InvalidInput, "backend openrouter", "ffmpeg -i")
 	r.WantRequests(0)
 	for _, row := range r.Rows() {
 		if row.State != usage.Refused {

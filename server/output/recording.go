@@ -7,6 +7,7 @@ import (
 
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/files"
+	"github.com/gemdeck/gemdeck/server/media"
 )
 
 // RecordingResult is the result of an operation that writes speech or video.
@@ -37,5 +38,5 @@ func (w Writer) SaveRecording(ctx context.Context, content *files.Spool, file Fi
 // DescribeRecording returns the result for content that is saved as file.
 func DescribeRecording(content *files.Spool, file File) *RecordingResult {
 	file.Bytes = content.Data().Size()
-	return &RecordingResult{File: &file, DurationSeconds: files.Examine(content.Data()).Length.Round(10 * time.Millisecond).Seconds()}
+	return &RecordingResult{File: &file, DurationSeconds: media.Examine(content.Data()).Length.Round(10 * time.Millisecond).Seconds()}
 }

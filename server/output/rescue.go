@@ -8,6 +8,7 @@ import (
 	"github.com/gemdeck/gemdeck/imaging"
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/files"
+	"github.com/gemdeck/gemdeck/server/media"
 )
 
 // Rescue keeps a paid result that cannot be put at file.Path, and returns the error that says where it is.
@@ -44,7 +45,7 @@ func (w Writer) keepRescued(ctx context.Context, content *files.Spool, file File
 
 // wholeResult describes a picture or a speech, and reports whether all of it is there.
 func wholeResult(data *io.SectionReader) (File, bool) {
-	if wav, _ := files.ParseWAV(data); wav.Whole {
+	if wav, _ := media.ParseWAV(data); wav.Whole {
 		return File{Path: "speech.wav", Format: "wav"}, true
 	}
 	_, info, err := imaging.Decode(data)

@@ -4,9 +4,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"testing"
 	"time"
 
+	"github.com/gemdeck/gemdeck/imaging/program"
 	"github.com/gemdeck/gemdeck/server/files"
+	"github.com/gemdeck/gemdeck/server/media"
 )
 
 // Path returns where a name that is relative to the project leads.
@@ -32,17 +35,25 @@ func (r *Rig) Read(name string) []byte {
 	return content
 }
 
-// SampleMedium returns the path of a two-second recording made by testdata/media/make.sh.
+// SampleMedium returns the path of a two-second recording made by media/testdata/make.sh.
 // It serves the tests of the engine and of the packages beside it.
 func (r *Rig) SampleMedium(name string) string {
-	path, err := filepath.Abs(filepath.Join("..", "engine", "testdata", "media", name))
+	path, err := filepath.Abs(filepath.Join("..", "media", "testdata", name))
 	r.Check(err)
 	return path
 }
 
+// NeedFFmpeg skips a test on a computer without ffmpeg, except in CI.
+func NeedFFmpeg(t testing.TB) {
+	t.Helper()
+	if !program.FFmpeg.Installed() && os.Getenv("CI") == "" {
+		t.Skip("ffmpeg is not installed")
+	}
+}
+
 // Silence is a WAV file of size bytes of samples, which last as long as asked.
 func Silence(size int, length time.Duration) []byte {
-	return append(files.WAVHeader(int64(size), uint32(float64(size)/2/length.Seconds())), make([]byte, size)...)
+	return append(media.WAVHeader(int64(size), uint32(float64(size)/2/length.Seconds())), make([]byte, size)...)
 }
 
 // BlankPDF is a PDF of so many pages.

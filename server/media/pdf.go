@@ -1,4 +1,4 @@
-package files
+package media
 
 import (
 	"bufio"
@@ -72,7 +72,6 @@ func (c *pageCounter) unpack(in *bufio.Reader) error {
 }
 
 func atName(in *bufio.Reader, name string) bool {
-	const delimiters = "\x00\t\n\f\r /%<>[]()"
 	ahead, _ := in.Peek(len(name) + 1)
-	return len(ahead) > len(name) && string(ahead[:len(name)]) == name && strings.IndexByte(delimiters, ahead[len(name)]) >= 0
+	return len(ahead) > len(name) && string(ahead[:len(name)]) == name && strings.IndexByte(pdfDelimiters, ahead[len(name)]) >= 0
 }

@@ -1,4 +1,4 @@
-package files
+package media
 
 import (
 	"compress/zlib"
@@ -45,4 +45,25 @@ func FuzzCountPages(f *testing.F) {
 			t.Error("pages came from nowhere")
 		}
 	})
+}
+
+func TestOnlyAPasswordToOpenLocksAPDF(t *testing.T) {
+	for _, revision := range []string{"r2", "r3", "r4", "r5", "r6"} {
+		if !NeedsPassword(section(sample(t, "locked-"+revision+".pdf"))) {
+			t.Errorf("%s opens without its password", revision)
+		}
+		if NeedsPassword(section(sample(t, "restricted-"+revision+".pdf"))) {
+			t.Errorf("%s is locked by an owner's password", revision)
+		}
+	}
+	if NeedsPassword(section([]byte("%PDF-1.7\n(a page about /Encrypt and /Standard) trailer <</Root 1 0 R>>"))) {
+		t.Error("words lock a PDF")
+	}
+}
+
+func TestADictionaryHasItsOwnValues(t *testing.T) {
+	d := parseDictionary([]byte("<</CF<</StdCF<</Length 16>>>>/Filter/Standard/Length 128/U(a(b)\\)\\\\\\0011\\n\\\r\nz)/ID[<61 62><63>]/P -4>>"))
+	if d.number("Length") != 128 || d.number("P") != -4 || string(d["U"]) != "a(b))\\\x011\nz" || string(d["ID"]) != "ab" {
+		t.Errorf("%q", d)
+	}
 }
