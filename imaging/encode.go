@@ -11,32 +11,40 @@ import (
 )
 
 // Encode writes a picture. Quality runs from 1 to 100, is ignored by lossless
-// formats, and when 0 is the format's default. Where a format has no
+// formats, and when 0 is the format's default. WebP is lossless at 100.
+// Where a format has no
 // transparency, the picture lands on white.
-func Encode(w io.Writer, img image.Image, f Format, quality int) error {
+func (r *Room) Encode(w io.Writer, img image.Image, f Format, quality int) error {
 	if f == ICO {
-		return EncodeICO(w, img, IconSizes(img))
+		return r.EncodeICO(w, img, IconSizes(img))
+	}
+	size := img.Bounds().Size()
+	if err := f.CheckSize(size.X, size.Y); err != nil {
+		return err
+	}
+	if err := r.ensure(Output{f, size}.bytes()); err != nil {
+		return err
 	}
 	return codec.Encode(w, img, f, quality)
 }
 
-func encoded(img image.Image, f Format, quality int) ([]byte, error) {
+func (r *Room) encoded(img image.Image, f Format, quality int) ([]byte, error) {
 	var out bytes.Buffer
-	err := Encode(&out, img, f, quality)
+	err := r.Encode(&out, img, f, quality)
 	return out.Bytes(), err
 }
 
 // EncodeWithin returns the file of the best quality, up to maxQuality unless
 // that is 0, that is no larger than maxBytes; if none is, it returns the
 // smallest. The quality is 0 for a format without one.
-func EncodeWithin(img image.Image, f Format, maxQuality, maxBytes int) (data []byte, quality int, err error) {
+func (r *Room) EncodeWithin(img image.Image, f Format, maxQuality, maxBytes int) (data []byte, quality int, err error) {
 	low, high := 1, cmp.Or(maxQuality, 100)
 	if f.DefaultQuality() == 0 {
 		low, high = 0, 0
 	}
 	img = pixel.ToNRGBA(img)
 	for try := high; low <= high; try = (low + high + 1) / 2 {
-		candidate, err := encoded(img, f, try)
+		candidate, err := r.encoded(img, f, try)
 		if err != nil {
 			return nil, 0, err
 		}

@@ -1,7 +1,7 @@
 // Package imaging reads, changes and writes pictures: pixels in, pixels out.
 //
-// Start with [Decode], which gives an upright sRGB picture whatever the file
-// held, and [Encode]. No function changes a picture that it is given, but a
+// Start with [Gate.Reserve]. The [Room] that it gives decodes any file to an
+// upright sRGB picture, and encodes the result. No function changes a picture that it is given, but a
 // result may share memory with one. Errors name the cause and leave the
 // file's name to the caller.
 package imaging

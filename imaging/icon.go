@@ -22,7 +22,10 @@ func Icon(img image.Image, side int) image.Image {
 }
 
 // EncodeICO writes one icon file that holds the picture at each size.
-func EncodeICO(w io.Writer, img image.Image, sizes []int) error {
+func (r *Room) EncodeICO(w io.Writer, img image.Image, sizes []int) error {
+	if err := r.ensure(pixelBytes(img.Bounds().Size())); err != nil {
+		return err
+	}
 	icons := make([]image.Image, len(sizes))
 	for i, side := range sizes {
 		if side < 1 || side > MaxIconSide {

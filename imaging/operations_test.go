@@ -43,7 +43,7 @@ func TestScalingKeepsItsPromises(t *testing.T) {
 
 func TestResamplingMatchesTheReference(t *testing.T) {
 	src := imagetest.WithWindow(300, 200)
-	planes, _, _ := Decode(section(mustEncode(t, imagetest.Scene(300, 200), JPEG)))
+	planes, _, _ := newRoom(t).Decode(section(mustEncode(t, imagetest.Scene(300, 200), JPEG)))
 	for _, size := range []image.Point{{37, 25}, {200, 133}, {450, 100}} {
 		imagetest.WantAlike(t, stretch(src, size), ops.Resize(src, size.X, size.Y, ops.Lanczos), 36)
 		imagetest.WantAlike(t, stretch(planes, size), ops.Resize(planes, size.X, size.Y, ops.Lanczos), 40)
@@ -55,7 +55,7 @@ func TestResamplingMatchesTheReference(t *testing.T) {
 }
 
 func TestAnEnlargedJPEGHasNoChromaSteps(t *testing.T) {
-	planes, _, _ := Decode(section(mustEncode(t, ring(imagetest.RGB(255, 0, 0), imagetest.RGB(0, 160, 255)), JPEG)))
+	planes, _, _ := newRoom(t).Decode(section(mustEncode(t, ring(imagetest.RGB(255, 0, 0), imagetest.RGB(0, 160, 255)), JPEG)))
 	imagetest.WantAlike(t, stretch(planes, image.Pt(400, 400)), ops.Resize(pixel.ToNRGBA(planes), 400, 400, ops.Lanczos), 50)
 }
 
@@ -261,7 +261,7 @@ func TestPreviewIsSmallWhateverItShows(t *testing.T) {
 		return ops.Resize(imagetest.AnyPicture(t, ""), 600, 600, ops.NearestNeighbor)
 	})
 	for _, imgs := range [][]image.Image{{noise.Example(1)}, {noise.Example(2), imagetest.Scene(900, 10), imagetest.Scene(5, 5)}} {
-		data, err := Preview(imgs...)
+		data, err := newRoom(t).Preview(imgs...)
 		if size := mustDecode(t, data).Rect.Size(); err != nil || len(data) > 100_000 || max(size.X, size.Y) > PreviewSide {
 			t.Errorf("%v in %d bytes: %v", size, len(data), err)
 		}

@@ -18,7 +18,7 @@ const (
 
 // Preview returns one JPEG of at most 512 pixels a side and 100 KB: the
 // picture, or a contact sheet of several. Transparency shows as a chequerboard.
-func Preview(imgs ...image.Image) ([]byte, error) {
+func (r *Room) Preview(imgs ...image.Image) ([]byte, error) {
 	columns := max(squareColumns(len(imgs)), 1)
 	gap := min(previewGap, PreviewSide/columns/8)
 	side := max(1, (PreviewSide+gap)/columns-gap)
@@ -32,7 +32,7 @@ func Preview(imgs ...image.Image) ([]byte, error) {
 	for i, thumb := range thumbs {
 		sheet.paste(thumb, corners[i])
 	}
-	data, _, err := EncodeWithin(sheet.NRGBA, JPEG, previewQuality, previewBytes)
+	data, _, err := r.EncodeWithin(sheet.NRGBA, JPEG, previewQuality, previewBytes)
 	return data, err
 }
 

@@ -106,7 +106,20 @@ type resampler struct {
 	across, down axis
 }
 
+// resample works on a picture as it was stored if that makes it smaller, so that
+// fewer pixels are left to turn and to convert to sRGB.
 func resample(img image.Image, across, down axis) image.Image {
+	stored, steps := pixel.Split(img)
+	if across.scale*down.scale <= 1 {
+		return resampleStored(img, across, down)
+	}
+	if steps.Turn.SwapsSides() {
+		across, down = down, across
+	}
+	return steps.After(resampleStored(stored, across, down))
+}
+
+func resampleStored(img image.Image, across, down axis) image.Image {
 	r, size := resampler{img.Bounds().Size(), across, down}, image.Pt(len(across.first), len(down.first))
 	// Planes repeat each chroma sample, which shows as steps on coloured edges unless the picture shrinks well.
 	if planes, ok := img.(*image.YCbCr); ok && min(across.scale, down.scale) >= 1.5 {

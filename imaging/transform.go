@@ -30,11 +30,14 @@ func RotatedSize(source image.Point, degrees float64) (image.Point, error) {
 // Rotate turns a picture clockwise. Unless by quarter turns, the canvas grows
 // to hold it and the corners are clear.
 func Rotate(img image.Image, degrees float64) image.Image {
+	if math.Mod(degrees, 90) == 0 {
+		return pixel.Turned(img, pixel.Clockwise(int(math.Mod(degrees, 360)/90)))
+	}
 	return ops.Rotate(pixel.ToNRGBA(img), -degrees, color.Transparent)
 }
 
 // Flip turns a picture upside down, as a reflection in water.
-func Flip(img image.Image) image.Image { return ops.FlipV(pixel.ToNRGBA(img)) }
+func Flip(img image.Image) image.Image { return pixel.Turned(img, pixel.MirrorY) }
 
 // Flop mirrors a picture left to right.
-func Flop(img image.Image) image.Image { return ops.FlipH(pixel.ToNRGBA(img)) }
+func Flop(img image.Image) image.Image { return pixel.Turned(img, pixel.MirrorX) }

@@ -5,42 +5,50 @@ import (
 	"io"
 
 	"github.com/gemdeck/gemdeck/imaging/codec"
-	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
 
 // maxLosslessUpload is the size above which an opaque picture travels as JPEG.
 const maxLosslessUpload = 7 << 20
 
-// ForUpload returns a picture as a model should get it: whole, upright, in
-// sRGB, without metadata, as PNG or JPEG, and no larger than maxEdge on a side
-// unless that is 0. The Info describes the result, except that Animated is the source's.
-func ForUpload(r *io.SectionReader, maxEdge int) ([]byte, Info, error) {
-	h, err := codec.ReadHeader(r)
+// Upload writes a picture as a model should get it: whole, upright, in sRGB,
+// without metadata, as PNG or JPEG, and no larger than maxEdge on a side unless
+// that is 0. The Info describes the result, except that Animated and Pages are the source's.
+func (r *Room) Upload(w io.Writer, file *io.SectionReader, maxEdge int) (Info, error) {
+	h, err := codec.ReadHeader(file)
 	if err != nil {
-		return nil, Info{}, err
+		return Info{}, err
 	}
-	img, err := h.Decode(r) // also when the bytes are kept: damage must show before anything is paid
+	img, err := r.decode(h) // also when the bytes are kept: damage must show before anything is paid
 	if err != nil {
-		return nil, Info{}, err
+		return Info{}, err
 	}
-	if maxEdge == 0 || max(h.Width, h.Height) <= maxEdge {
-		if data, ok, err := h.Strip(r); ok || err != nil {
-			return data, h.Info, err
+	fits := maxEdge == 0 || max(h.Width, h.Height) <= maxEdge
+	if fits && h.StoredPlainly() && (h.Format == JPEG || h.Format == PNG) {
+		if bare, ok := h.Strip(); ok {
+			_, err := io.Copy(w, bare)
+			return h.Info, err
 		}
 	}
 	img = Shrink(img, maxEdge, maxEdge)
-	data, format, err := encodeForUpload(img, h.Format)
-	return data, Info{Format: format, Width: img.Bounds().Dx(), Height: img.Bounds().Dy(), Animated: h.Animated}, err
+	format, err := r.EncodeForUpload(w, img, h.Format)
+	return Info{Format: format, Width: img.Bounds().Dx(), Height: img.Bounds().Dy(), Animated: h.Animated, Pages: h.Pages}, err
 }
 
-func encodeForUpload(img image.Image, source Format) ([]byte, Format, error) {
-	opaque := pixel.Opaque(img)
-	if !opaque || source.Lossless() || source == GIF {
-		data, err := encoded(img, PNG, 0)
-		if err != nil || !opaque || len(data) <= maxLosslessUpload {
-			return data, PNG, err
+// EncodeForUpload writes a picture as PNG if it has transparency, or if its source
+// was lossless and the file is not too large. Otherwise it writes JPEG.
+func (r *Room) EncodeForUpload(w io.Writer, img image.Image, source Format) (Format, error) {
+	if !Opaque(img) {
+		return PNG, r.Encode(w, img, PNG, 0)
+	}
+	if source.Lossless() || source == GIF {
+		data, err := r.encoded(img, PNG, 0)
+		if err != nil {
+			return "", err
+		}
+		if len(data) <= maxLosslessUpload {
+			_, err := w.Write(data)
+			return PNG, err
 		}
 	}
-	data, err := encoded(img, JPEG, 0)
-	return data, JPEG, err
+	return JPEG, r.Encode(w, img, JPEG, 0)
 }

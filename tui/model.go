@@ -89,7 +89,7 @@ type (
 
 func newModel(ctx context.Context, opts Options) *model {
 	s := &services{Options: opts, background: newBackground(ctx), keys: newKeyMap(), changes: make(chan struct{}, 1)}
-	m := &model{services: s, filter: textinput.New(), pages: []page{
+	m := &model{services: s, gallery: preview.Gallery{Gate: s.Engine.Gate()}, filter: textinput.New(), pages: []page{
 		{name: "Overview", tab: &overviewTab{services: s}},
 		{name: "Calls", tab: newCalls(s)},
 		{name: "Outputs", tab: newOutputs(s)},

@@ -42,13 +42,14 @@ var mayImport = map[string]string{
 	"server/output": "server/call server/files server/media imaging",
 	"server/call":   "usage providers",
 
-	"server/engine/enginetest": "server/engine providers/simulator",
+	"server/engine/enginetest": "server/engine providers/simulator imaging/imagingtest",
 
 	"usage": "migrations",
 
 	"imaging":                    "imaging/codec imaging/internal/imagetest",
 	"imaging/codec":              "imaging/internal/pixel imaging/svg",
 	"imaging/svg":                "imaging/program",
+	"imaging/imagingtest":        "imaging",
 	"imaging/internal/imagetest": "imaging/internal/pixel",
 
 	"providers/gemini":     "providers providers/wire",
@@ -63,6 +64,16 @@ var onlyImporters = map[string]string{
 	"google.golang.org/genai":     "providers/gemini",
 	"modernc.org/sqlite":          "usage",
 	"database/sql":                "usage",
+
+	// No picture is decoded or encoded around the memory gate.
+	module + "imaging/codec":       "imaging",
+	module + "imaging/imagingtest": "server/engine/enginetest",
+	"image/jpeg":                   "imaging/codec providers/simulator",
+	"image/png":                    "imaging/codec providers/simulator",
+	"image/gif":                    "imaging/codec",
+	"github.com/gen2brain/avif":    "imaging/codec",
+	"github.com/gen2brain/heic":    "imaging/codec",
+	"github.com/gen2brain/webp":    "imaging/codec",
 
 	// An adapter can send a billed request.
 	module + "providers/gemini":     "server/spend",

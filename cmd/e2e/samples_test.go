@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/gemdeck/gemdeck/imaging"
+	"github.com/gemdeck/gemdeck/imaging/imagingtest"
 	"github.com/gemdeck/gemdeck/server/media"
 )
 
@@ -39,7 +40,7 @@ func (w *world) samplePicture(format imaging.Format, width, height int) []byte {
 		}
 	}
 	var encoded bytes.Buffer
-	w.check(imaging.Encode(&encoded, img, format, 0))
+	w.check(imagingtest.Encode(&encoded, img, format, 0))
 	return encoded.Bytes()
 }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/gemdeck/gemdeck/imaging"
+	"github.com/gemdeck/gemdeck/imaging/imagingtest"
 	"github.com/gemdeck/gemdeck/providers/simulator"
 )
 
@@ -114,7 +115,7 @@ func scriptPicture(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	format, _ := imaging.FormatOf(filepath.Ext(args[0]))
 	var encoded bytes.Buffer
-	ts.Check(imaging.Encode(&encoded, img, format, 0))
+	ts.Check(imagingtest.Encode(&encoded, img, format, 0))
 	ts.Check(os.MkdirAll(filepath.Dir(ts.MkAbs(args[0])), 0o755))
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), encoded.Bytes(), 0o644))
 }
@@ -122,7 +123,7 @@ func scriptPicture(ts *testscript.TestScript, _ bool, args []string) {
 // isimage FILE FORMAT WIDTHxHEIGHT decodes a file whole.
 func scriptIsImage(ts *testscript.TestScript, _ bool, args []string) {
 	data := []byte(ts.ReadFile(args[0]))
-	_, info, err := imaging.Decode(io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))))
+	_, info, err := imagingtest.Decode(io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))))
 	ts.Check(err)
 	if got, want := fmt.Sprintf("%s %dx%d", info.Format, info.Width, info.Height), args[1]+" "+args[2]; got != want {
 		ts.Fatalf("%s is %s, want %s", args[0], got, want)

@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/gemdeck/gemdeck/cmd/internal/exit"
-	"github.com/gemdeck/gemdeck/imaging"
+	"github.com/gemdeck/gemdeck/imaging/imagingtest"
 	"github.com/gemdeck/gemdeck/providers/simulator"
 	"github.com/gemdeck/gemdeck/usage"
 )
@@ -28,7 +28,7 @@ func (w *world) wantWholePicture(name string) {
 	w.t.Helper()
 	content, err := os.ReadFile(filepath.Join(w.project, name))
 	w.check(err)
-	_, _, err = imaging.Decode(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))))
+	_, _, err = imagingtest.Decode(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))))
 	w.check(err)
 }
 

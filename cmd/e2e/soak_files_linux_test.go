@@ -16,7 +16,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gemdeck/gemdeck/imaging"
+	"github.com/gemdeck/gemdeck/imaging/imagingtest"
 	"github.com/gemdeck/gemdeck/providers/simulator"
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/usage"
@@ -65,7 +65,7 @@ func (s *soak) auditFiles(calls []usage.Call) {
 		}
 		data, err := os.ReadFile(path)
 		s.check(err)
-		if picture, _, err := imaging.Decode(io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))); err != nil {
+		if picture, _, err := imagingtest.Decode(io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))); err != nil {
 			s.fail("files", "%s is partial: %v", path, err)
 		} else {
 			places[picture.Bounds().Size()] = append(places[picture.Bounds().Size()], path)

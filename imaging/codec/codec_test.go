@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"context"
 	"image"
 	"io"
 	"testing"
@@ -21,7 +22,7 @@ func mustEncode(t testing.TB, img image.Image, f Format) []byte {
 
 func mustDecode(t testing.TB, data []byte) *image.NRGBA {
 	t.Helper()
-	img, _, err := Decode(section(data))
+	img, _, err := decode(section(data))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -30,24 +31,38 @@ func mustDecode(t testing.TB, data []byte) *image.NRGBA {
 
 func grey(src *image.NRGBA) *image.NRGBA { return ops.Grayscale(src) }
 
-// withoutMetadata is a file that looks the same and holds only pixels.
-func withoutMetadata(data []byte) ([]byte, Info, error) {
-	h, err := ReadHeader(section(data))
+func decode(r *io.SectionReader) (image.Image, Info, error) {
+	h, err := ReadHeader(r)
 	if err != nil {
 		return nil, Info{}, err
 	}
-	img, err := h.Decode(section(data))
-	if err != nil {
-		return nil, Info{}, err
-	}
-	bare, ok, err := h.Strip(section(data))
-	if !ok {
-		bare, err = encoded(img, PNG, 0)
-	}
-	return bare, h.Info, err
+	img, err := h.Decode(context.Background())
+	return img, h.Info, err
 }
 
-func probe(r *io.SectionReader) (Info, error) {
-	h, err := ReadHeader(r)
-	return h.Info, err
+func mustHeader(t testing.TB, data []byte) *Header {
+	t.Helper()
+	h, err := ReadHeader(section(data))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return h
+}
+
+func readAll(t testing.TB, r *io.SectionReader) []byte {
+	t.Helper()
+	data, err := io.ReadAll(fromStart(r))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func mustStrip(t testing.TB, data []byte) []byte {
+	t.Helper()
+	bare, ok := mustHeader(t, data).Strip()
+	if !ok {
+		t.Fatal("the file cannot be stripped")
+	}
+	return readAll(t, bare)
 }

@@ -21,8 +21,23 @@ func (f Format) DefaultQuality() int {
 	return map[Format]int{JPEG: 90, WebP: 85, AVIF: 70, HEIC: 60}[f]
 }
 
+// EncoderMemory returns about the most bytes that [Encode] takes, besides the picture.
+func (f Format) EncoderMemory(size image.Point) int64 {
+	pixels := int64(size.X) * int64(size.Y)
+	switch f {
+	case WebP:
+		return wasmBytes + 35*pixels
+	case AVIF:
+		return wasmBytes + 115*pixels
+	case HEIC, SVG, TIFF:
+		return 12 * pixels
+	}
+	return 5 * pixels
+}
+
 // Encode writes a picture. Quality runs from 1 to 100, is ignored by lossless
-// formats, and when 0 is the format's default. Where a format has no
+// formats, and when 0 is the format's default. WebP is lossless at 100.
+// Where a format has no
 // transparency, the picture lands on white.
 //
 // The WebP, AVIF and HEIC codecs run as WebAssembly, compiled on first use, and
@@ -39,7 +54,7 @@ func Encode(w io.Writer, img image.Image, f Format, quality int) error {
 		return encodePNG(w, img)
 	case WebP:
 		// The encoder ignores stride, so it gets a tight copy. Method 2 is much faster than its default, and nearly as small.
-		return webp.Encode(w, ops.Clone(pixel.ToNRGBA(img)), webp.Options{Quality: quality, Method: 2})
+		return webp.Encode(w, ops.Clone(pixel.ToNRGBA(img)), webp.Options{Quality: quality, Method: 2, Lossless: quality == 100})
 	case AVIF:
 		premultiplied := image.NewRGBA(image.Rectangle{Max: img.Bounds().Size()})
 		draw.Draw(premultiplied, premultiplied.Rect, pixel.ToNRGBA(img), image.Point{}, draw.Src)

@@ -2,92 +2,67 @@ package codec
 
 import (
 	"bytes"
-	"encoding/binary"
-	"errors"
 	"image"
-	"io"
 	"slices"
-
-	ops "github.com/disintegration/imaging"
-	"golang.org/x/image/tiff"
 
 	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
 
-// orientation is the EXIF value, 1 to 8, that says how to turn a stored
-// picture upright. Any other value leaves it alone.
-type orientation int
-
-func (o orientation) turns() bool      { return o >= 2 && o <= 8 }
-func (o orientation) swapsSides() bool { return o >= 5 && o <= 8 }
-
-func (o orientation) apply(img image.Image) image.Image {
-	if !o.turns() {
-		return img
-	}
-	turns := [...]func(image.Image) *image.NRGBA{
-		2: ops.FlipH, 3: ops.Rotate180, 4: ops.FlipV,
-		5: ops.Transpose, 6: ops.Rotate270, 7: ops.Transverse, 8: ops.Rotate90,
-	}
-	return turns[o](pixel.ToNRGBA(img))
-}
-
-// tiffTags are the few entries of a TIFF or EXIF directory that affect how a picture looks.
-type tiffTags struct {
-	compression int
-	orientation orientation
-	profile     span
-}
-
-// readTIFFTags reads the first directory. Damaged metadata counts as absent, as it does in a browser.
-func readTIFFTags(r *io.SectionReader) (tags tiffTags) {
-	start, err := readAt(r, 0, 8)
-	if err != nil {
-		return tags
-	}
-	var order binary.ByteOrder = binary.BigEndian
-	if start[0] == 'I' {
-		order = binary.LittleEndian
-	}
-	directory := int64(order.Uint32(start[4:]))
-	count, err := readAt(r, directory, 2)
-	if err != nil {
-		return tags
-	}
-	const entrySize, typeLong = 12, 4
-	entries, _ := readAt(r, directory+2, int64(order.Uint16(count))*entrySize)
-	for entry := range slices.Chunk(entries, entrySize) {
-		value := int(order.Uint16(entry[8:]))
-		if order.Uint16(entry[2:]) == typeLong {
-			value = int(order.Uint32(entry[8:]))
-		}
-		switch order.Uint16(entry) {
-		case 259:
-			tags.compression = value
-		case 274:
-			tags.orientation = orientation(value)
-		case 34675:
-			tags.profile = span{offset: int64(order.Uint32(entry[8:])), size: int64(order.Uint32(entry[4:]))}
-		}
-	}
-	return tags
-}
-
 const exifPrefix = "Exif\x00\x00"
 
-func exifOrientation(exif []byte) orientation {
-	return readTIFFTags(section(bytes.TrimPrefix(exif, []byte(exifPrefix)))).orientation
+// orientations lists the turns that make a picture upright, by EXIF's number less one.
+func orientations() []pixel.Turn {
+	const x, y, t = pixel.MirrorX, pixel.MirrorY, pixel.Transpose
+	return []pixel.Turn{0, x, x | y, y, t, t | x, t | x | y, t | y}
 }
 
-func (h *Header) readTIFF(r *io.SectionReader) error {
-	tags := readTIFFTags(r)
-	if tags.compression == 6 || tags.compression == 7 {
-		return errors.New("JPEG compression inside a TIFF is not supported")
+func (d directory) turn() pixel.Turn {
+	if n := d.number(tagOrientation); n >= 1 && n <= 8 {
+		return orientations()[n-1]
 	}
-	h.orientation, h.profile = tags.orientation, tags.profile.read(r)
-	return h.readConfig(r, tiff.DecodeConfig)
+	return 0
 }
 
-func section(data []byte) *io.SectionReader {
-	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
+func exifTurn(exif []byte) pixel.Turn {
+	return firstDirectory(section(bytes.TrimPrefix(exif, []byte(exifPrefix)))).turn()
+}
+
+// orientationEXIF is EXIF data that says nothing else.
+func orientationEXIF(t pixel.Turn) []byte {
+	n := byte(slices.Index(orientations(), t) + 1)
+	return append([]byte("MM\x00*\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00"), n, 0, 0, 0, 0, 0, 0)
+}
+
+// updatedEXIF returns EXIF data for an upright sRGB picture of a new size. Nothing
+// moves, since makers' notes hold offsets of their own. The thumbnail is wiped:
+// it shows what an edit may have been meant to remove.
+func updatedEXIF(exif []byte, size image.Point) []byte {
+	exif = bytes.Clone(exif)
+	first := firstDirectory(section(exif))
+	set := func(d directory, tag uint16, value int) {
+		if e := d.find(tag); e.value.size == 2 {
+			d.order.PutUint16(exif[e.value.offset:], uint16(value))
+		} else if e.value.size == 4 {
+			d.order.PutUint32(exif[e.value.offset:], uint32(value))
+		}
+	}
+	const upright, sRGB = 1, 1
+	details := first.sub(tagEXIF)
+	set(first, tagOrientation, upright)
+	set(first, tagWidth, size.X)
+	set(first, tagHeight, size.Y)
+	set(details, tagEXIFWidth, size.X)
+	set(details, tagEXIFHeight, size.Y)
+	set(details, tagColorSpace, sRGB)
+	if first.next != 0 {
+		thumbnail := first.at(first.next)
+		start := min(thumbnail.number(tagThumbnail), len(exif))
+		end := min(start+thumbnail.number(tagThumbnailSize), len(exif))
+		clear(exif[start:end])
+		clear(exif[first.linkOffset():][:4])
+		if end == len(exif) && int64(start) > first.linkOffset() {
+			return exif[:start]
+		}
+	}
+	return exif
 }

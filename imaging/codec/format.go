@@ -92,10 +92,10 @@ func CheckSize(width, height int) error {
 		return fmt.Errorf("a picture of %d×%d pixels is empty", width, height)
 	}
 	if width > MaxPixels/height {
-		return fmt.Errorf("%d×%d pixels is over the limit of %d megapixels; use a smaller picture or size", width, height, MaxPixels/1_000_000)
+		return sizeError(fmt.Sprintf("%d×%d pixels is over the limit of %d megapixels; use a smaller picture or size", width, height, MaxPixels/1_000_000))
 	}
 	if max(width, height) > MaxSide {
-		return fmt.Errorf("%d×%d pixels is over the limit of %d a side; use a smaller picture or size", width, height, MaxSide)
+		return sizeError(fmt.Sprintf("%d×%d pixels is over the limit of %d a side; use a smaller picture or size", width, height, MaxSide))
 	}
 	return nil
 }

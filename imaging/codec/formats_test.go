@@ -47,8 +47,14 @@ func TestEachFormatRoundTrips(t *testing.T) {
 				t.Errorf("a clear pixel came back as %v", corner)
 			}
 
+			if err := mustHeader(t, data).CheckWhole(); err != nil {
+				t.Error(err)
+			}
 			for _, keep := range []int{len(data) / 3, len(data) * 9 / 10} {
-				if _, _, err := Decode(section(data[:keep])); err == nil || !strings.Contains(err.Error(), "cut short") {
+				if h, err := ReadHeader(section(data[:keep])); err == nil && f != BMP && h.CheckWhole() == nil {
+					t.Errorf("%d of %d bytes pass as whole", keep, len(data))
+				}
+				if _, _, err := decode(section(data[:keep])); err == nil || !strings.Contains(err.Error(), "cut short") {
 					t.Errorf("%d of %d bytes gave %v", keep, len(data), err)
 				}
 			}
@@ -86,7 +92,7 @@ func TestDamagedAVIFPixelsAreNoticed(t *testing.T) {
 	t.Parallel()
 	data := mustEncode(t, imagetest.Scene(64, 64), AVIF)
 	clear(data[bytes.Index(data, []byte("mdat"))+4:])
-	if _, _, err := Decode(section(data)); err == nil {
+	if _, _, err := decode(section(data)); err == nil {
 		t.Error("a file of zeros decoded")
 	}
 }
@@ -106,7 +112,7 @@ func TestPNGAgreesWithTheStandardLibrary(t *testing.T) {
 		}
 		var theirs bytes.Buffer
 		_ = png.Encode(&theirs, src)
-		if got, _, err := Decode(section(theirs.Bytes())); err != nil || !imagetest.SamePixels(got, src) {
+		if got, _, err := decode(section(theirs.Bytes())); err != nil || !imagetest.SamePixels(got, src) {
 			t.Fatalf("the standard encoder's pixels were misread: %v", err)
 		}
 	}
@@ -139,7 +145,7 @@ func TestGIF(t *testing.T) {
 	second.Pix[0] = 1
 	var animation bytes.Buffer
 	_ = gif.EncodeAll(&animation, &gif.GIF{Image: []*image.Paletted{image.NewPaletted(second.Rect, palette), second}, Delay: []int{1, 1}})
-	img, info, err := Decode(section(animation.Bytes()))
+	img, info, err := decode(section(animation.Bytes()))
 	if err != nil || !info.Animated {
 		t.Fatalf("got %v, %v", info, err)
 	}
@@ -185,12 +191,12 @@ func TestWhatIsNoPictureIsRefusedByName(t *testing.T) {
 		"empty":          nil,
 		"BigTIFF":        []byte("II+\x00\x08\x00\x00\x00"),
 		"text/plain":     []byte("KEY=secret\n"),
-		"image/svg+xml":  []byte(`<svg xmlns="http://www.w3.org/2000/svg"><circle r="1"/></svg>`),
+		"JXL picture":    []byte("\xff\x0a\x00\x00"),
 		"200 megapixels": huge(20_000, 20_000),
 		"65500 a side":   huge(70_000, 1),
 		"cut short":      slices.Clone(huge(1, 1)[:20]),
 	} {
-		if _, err := probe(section(data)); err == nil || !strings.Contains(err.Error(), cause) {
+		if _, err := ReadHeader(section(data)); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want %q", err, cause)
 		}
 	}

@@ -24,10 +24,14 @@ func agree(m, other pixel.ColorMap) bool {
 	return true
 }
 
-// convertGamut applies a conversion to sRGB that does not clamp, and may reuse src.
+func colorMapper(convert pixel.ColorMap) func(*image.NRGBA) {
+	return func(img *image.NRGBA) { pixel.MapColorsInto(img, img, convert) }
+}
+
+// gamutConverter returns what applies, in place, a conversion to sRGB that does not clamp.
 // In most profiles, Display P3 among them, each channel adds its own light
 // whatever the others hold, so three tables do the work of a call for each pixel.
-func convertGamut(src *image.NRGBA, convert pixel.ColorMap) *image.NRGBA {
+func gamutConverter(convert pixel.ColorMap) func(*image.NRGBA) {
 	const one = 1 << 14 // in linear light
 	var light [3][256][3]int32
 	for channel := range light {
@@ -47,18 +51,19 @@ func convertGamut(src *image.NRGBA, convert pixel.ColorMap) *image.NRGBA {
 		return c.R, c.G, c.B
 	}
 	if !agree(convert, summed) {
-		return pixel.MapColors(src, convert)
+		return colorMapper(convert)
 	}
 	var encode [one + 1]byte
 	for i := range encode {
 		encode[i] = pixel.Level(colorful.LinearRgb(float64(i)/one, 0, 0).R)
 	}
-	return pixel.RewriteRows(src, func(p []byte) {
+	convertRow := func(p []byte) {
 		for ; len(p) >= 4; p = p[4:] {
 			r, g, b := &light[0][p[0]], &light[1][p[1]], &light[2][p[2]]
 			p[0] = encode[min(max(r[0]+g[0]+b[0], 0), one)]
 			p[1] = encode[min(max(r[1]+g[1]+b[1], 0), one)]
 			p[2] = encode[min(max(r[2]+g[2]+b[2], 0), one)]
 		}
-	})
+	}
+	return func(img *image.NRGBA) { pixel.RewriteRows(img, convertRow) }
 }

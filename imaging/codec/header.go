@@ -2,14 +2,16 @@ package codec
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"image"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/gabriel-vasile/mimetype"
-	"golang.org/x/image/bmp"
 
 	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
@@ -19,155 +21,132 @@ type Info struct {
 	Format        Format
 	Width, Height int // once upright
 	Animated      bool
+	Pages         int   // more than 1 only in a TIFF or HEIC
+	Memory        int64 // the most bytes that decoding takes, its result included
 }
+
+// Size returns the width and height.
+func (i Info) Size() image.Point { return image.Pt(i.Width, i.Height) }
+
+func (i Info) pixels() int64 { return int64(i.Width) * int64(i.Height) }
 
 // Header is what must be known about a file besides its pixels.
 type Header struct {
 	Info
-	orientation orientation
-	profile     []byte            // ICC
-	coding      *pixel.Coding     // ITU-T H.273 code points
-	heif        heifLayout        // AVIF and HEIC
-	wrapped     *io.SectionReader // the PNG within an ICO or SVG
-	firstFrame  span              // of an animated WebP
-	recolored   bool              // decoding had to convert the colours
+	file    *io.SectionReader
+	content content
+	turn    pixel.Turn    // makes the stored pixels upright
+	profile []byte        // ICC
+	coding  *pixel.Coding // ITU-T H.273 code points
+	depth   int           // bits a channel, if over 8
 }
 
-// storedSize is the picture's size before it is turned upright.
-func (h *Header) storedSize() image.Point {
-	if h.orientation.swapsSides() {
-		return image.Pt(h.Height, h.Width)
-	}
-	return image.Pt(h.Width, h.Height)
+// content is one format's way to read a file.
+type content interface {
+	// readHeader fills in the header, with the size as stored.
+	readHeader(h *Header) error
+	// decode returns the pixels in the file's own orientation and colour space.
+	decode(ctx context.Context, h *Header) (image.Image, error)
 }
-
-// maxMetadata bounds any one piece of metadata that is read into memory.
-const maxMetadata = 8 << 20
-
-var errTruncated = errors.New("the file is cut short; save or download it again")
 
 // ReadHeader refuses what is not a picture or is over [MaxPixels], but does
 // not notice damage further into the file.
-func ReadHeader(r *io.SectionReader) (h Header, err error) {
+func ReadHeader(r *io.SectionReader) (_ *Header, err error) {
 	defer recoverToError(&err)
-	if h.Format, err = sniff(r); err != nil {
-		return Header{}, err
+	h := &Header{Info: Info{Pages: 1}, file: r}
+	if h.Format, h.content, err = sniff(r); err != nil {
+		return nil, err
 	}
-	switch h.Format {
-	case JPEG:
-		err = h.readJPEG(r)
-	case PNG:
-		err = h.readPNG(r)
-	case WebP:
-		err = h.readWebP(r)
-	case GIF:
-		err = h.readGIF(r)
-	case TIFF:
-		err = h.readTIFF(r)
-	case BMP:
-		err = h.readConfig(r, bmp.DecodeConfig)
-	case AVIF, HEIC:
-		err = h.readHEIF(r)
-	case ICO:
-		err = h.readICO(r)
-	case SVG:
-		err = h.readSVG(r)
+	if err := h.content.readHeader(h); err != nil {
+		return nil, decodeError(h.Format, err)
 	}
-	if err != nil {
-		return Header{}, decodeError(h.Format, err)
-	}
-	if h.orientation.swapsSides() {
-		h.Width, h.Height = h.Height, h.Width
-	}
-	if err := CheckSize(h.Width, h.Height); err != nil {
-		return Header{}, err
+	upright := h.turn.Size(h.Size())
+	h.Width, h.Height = upright.X, upright.Y
+	if err := cmp.Or(CheckSize(h.Width, h.Height), h.checkDynamicRange()); err != nil {
+		return nil, err
 	}
 	return h, nil
 }
 
-func sniff(r *io.SectionReader) (Format, error) {
+func sniff(r *io.SectionReader) (Format, content, error) {
 	if r.Size() == 0 {
-		return "", errors.New("the file is empty")
+		return "", nil, errors.New("the file is empty")
 	}
 	start, err := readAt(r, 0, min(r.Size(), 512))
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	has := func(offset int, magic string) bool {
 		return len(start) > offset && bytes.HasPrefix(start[offset:], []byte(magic))
 	}
 	switch {
 	case has(0, "\xff\xd8\xff"):
-		return JPEG, nil
+		return JPEG, new(jpegFile), nil
 	case has(0, pngSignature):
-		return PNG, nil
+		return PNG, pngFile{}, nil
 	case has(0, "RIFF") && has(8, "WEBP"):
-		return WebP, nil
+		return WebP, new(webpFile), nil
 	case has(0, "GIF87a"), has(0, "GIF89a"):
-		return GIF, nil
+		return GIF, gifFile{}, nil
+	case has(0, "II*\x00") && has(8, "CR"), has(4, "ftypcrx "), has(0, "FUJIFILMCCD-RAW"), has(0, "IIRO"), has(0, "IIU\x00"):
+		return "", nil, unsupported(cameraRaw)
 	case has(0, "II*\x00"), has(0, "MM\x00*"):
-		return TIFF, nil
+		return TIFF, new(tiffFile), nil
 	case has(0, "II+\x00"), has(0, "MM\x00+"):
-		return "", errors.New("BigTIFF is not supported; save it again as an ordinary TIFF or a PNG")
+		return "", nil, unsupported("a BigTIFF")
 	case has(0, "BM") && has(15, "\x00\x00\x00"):
-		return BMP, nil
+		return BMP, new(bmpFile), nil
 	case has(0, svgStart):
-		return SVG, nil
+		return SVG, new(svgFile), nil
 	case has(0, "\x00\x00\x01\x00") && has(5, "\x00") && start[4] > 0:
-		return ICO, nil
+		return ICO, new(icoFile), nil
 	case has(4, "ftyp"):
 		for brand := range slices.Chunk(start[8:max(8, min(len(start), int(start[3])))], 4) {
 			switch string(brand) {
 			case "avif", "avis":
-				return AVIF, nil
+				return AVIF, new(avifFile), nil
 			case "heic", "heix", "hevc", "heim", "heis":
-				return HEIC, nil
+				return HEIC, new(heicFile), nil
 			}
 		}
 	}
-	return "", fmt.Errorf("it holds %s, not a JPEG, PNG, WebP, GIF, AVIF, HEIC, TIFF or BMP picture", mimetype.Detect(start))
-}
-
-// decodeError puts a decoder's complaint in words for the user.
-func decodeError(f Format, err error) error {
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, errTruncated) {
-		return errTruncated
+	kind := mimetype.Detect(start)
+	if strings.HasPrefix(kind.String(), "image/") {
+		return "", nil, unsupported(fmt.Sprintf("a %s picture (%s)", strings.ToUpper(strings.TrimPrefix(kind.Extension(), ".")), kind))
 	}
-	return fmt.Errorf("the %s data is cut short, damaged or of a kind that cannot be read (%w); save it again as PNG or JPEG", f, err)
+	return "", nil, fmt.Errorf("it holds %s, not a JPEG, PNG, WebP, GIF, AVIF, HEIC, TIFF or BMP picture", kind)
 }
 
-func (h *Header) readConfig(r *io.SectionReader, decode func(io.Reader) (image.Config, error)) error {
-	config, err := decode(fromStart(r))
+func (h *Header) readConfig(r io.Reader, decode func(io.Reader) (image.Config, error)) error {
+	config, err := decode(r)
 	h.Width, h.Height = config.Width, config.Height
 	return err
 }
 
-// fromStart returns a reader with its own position, so that callers may share r.
-func fromStart(r *io.SectionReader) *io.SectionReader { return io.NewSectionReader(r, 0, r.Size()) }
+// storedSize is the picture's size before it is turned upright.
+func (h *Header) storedSize() image.Point { return h.turn.Size(h.Size()) }
 
-// readAt returns exactly size bytes, and allocates nothing for a size that the file cannot hold.
-func readAt(r *io.SectionReader, offset, size int64) ([]byte, error) {
-	if offset < 0 || size < 0 || size > r.Size()-offset {
-		return nil, errTruncated
+// CheckWhole refuses a file that stops short of its end, where the format marks one.
+func (h *Header) CheckWhole() error {
+	if c, ok := h.content.(interface{ checkWhole(*Header) error }); ok {
+		if err := c.checkWhole(h); err != nil {
+			return decodeError(h.Format, err)
+		}
 	}
-	data := make([]byte, size)
-	if n, err := r.ReadAt(data, offset); n < len(data) {
-		return nil, err
-	}
-	return data, nil
+	return nil
 }
 
-// A span is one labelled part of a file: a JPEG segment, or a PNG or RIFF chunk.
-type span struct {
-	kind         string
-	offset, size int64 // of its payload
-}
-
-// read returns the payload, or nil if it is too large for metadata or cannot be read.
-func (s span) read(r *io.SectionReader) []byte {
-	if s.size > maxMetadata {
-		return nil
+// SplitPages returns each page as a file whose main picture it is.
+func (h *Header) SplitPages() []*io.SectionReader {
+	c, ok := h.content.(interface {
+		page(h *Header, n int) *io.SectionReader
+	})
+	if !ok {
+		return []*io.SectionReader{h.file}
 	}
-	data, _ := readAt(r, s.offset, s.size)
-	return data
+	pages := make([]*io.SectionReader, h.Pages)
+	for n := range pages {
+		pages[n] = c.page(h, n)
+	}
+	return pages
 }

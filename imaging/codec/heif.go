@@ -1,188 +1,241 @@
 package codec
 
 import (
-	"bytes"
-	"encoding/binary"
+	"cmp"
 	"errors"
 	"image"
 	"io"
 	"slices"
+	"strings"
+
+	"go4.org/media/heif/bmff"
 
 	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
 
-// heifLayout is what the AVIF and HEIC decoders leave to their caller.
-type heifLayout struct {
-	visible image.Rectangle // the part to show, before orientation
-	tile    image.Point     // the size of each coded piece
-	turn    orientation
-	configs []span // of each HEVC picture and tile
-	primary span   // where the file names its main item
-	alpha   []byte // the item that holds transparency, spelt as at primary
+// A heifFile is the container of an AVIF or HEIC: items, and links between them.
+type heifFile struct {
+	meta    span       // the box that describes the items, with its header
+	boxes   []bmff.Box // within it
+	items   []*heifItem
+	byID    map[uint32]*heifItem
+	links   []bmff.ItemReference
+	primary *heifItem
+	visible image.Rectangle // the part of the primary item to show, before its turn
+	extras  bool            // the file holds more than items, such as a video
 }
 
-// boxes lists the ISO BMFF boxes within a span, after skipping its own fields.
-func boxes(r *io.SectionReader, within span, skip int64) (found []span, err error) {
-	const maxBoxes = 1 << 14
-	for offset, end := within.offset+skip, within.offset+within.size; offset+8 <= end && len(found) < maxBoxes; {
-		start, err := readAt(r, offset, 8)
-		if err != nil {
-			return found, err
-		}
-		box := span{kind: string(start[4:]), offset: offset + 8, size: int64(binary.BigEndian.Uint32(start)) - 8}
-		switch box.size + 8 {
-		case 0:
-			box.size = end - box.offset
-		case 1:
-			if long, err := readAt(r, box.offset, 8); err == nil {
-				box.offset, box.size = box.offset+8, int64(binary.BigEndian.Uint64(long))-16
-			}
-		}
-		if box.size < 0 || box.size > end-box.offset {
-			return found, errTruncated
-		}
-		found, offset = append(found, box), box.offset+box.size
-	}
-	return found, nil
+type heifItem struct {
+	*bmff.ItemInfoEntry
+	location   bmff.ItemLocationBoxEntry
+	properties []bmff.Box
 }
 
-// children is boxes for metadata, where damage counts as absence.
-func children(r *io.SectionReader, within span, skip int64) []span {
-	found, _ := boxes(r, within, skip)
-	return found
+func (it *heifItem) id() uint32 { return uint32(it.ItemID) }
+
+func body(box bmff.Box) fields {
+	data, _ := io.ReadAll(box.Body()) // from memory
+	return data
 }
 
-func named(boxes []span, kind string) span {
-	if i := slices.IndexFunc(boxes, func(box span) bool { return box.kind == kind }); i >= 0 {
-		return boxes[i]
-	}
-	return span{}
-}
-
-// fields reads big-endian numbers in turn, and zeros past the end.
-type fields []byte
-
-func (f *fields) next(size int) (value int) {
-	for _, b := range (*f)[:min(size, len(*f))] {
-		value = value<<8 | int(b)
-	}
-	*f = (*f)[min(size, len(*f)):]
-	return value
-}
-
-// idSize reads a box's version and flags. Later versions have longer item numbers.
-func (f *fields) idSize() (size, flags int) { return 2 + 2*min(f.next(1), 1), f.next(3) }
-
-// itemProperties returns the property boxes of one item, in order.
-func itemProperties(r *io.SectionReader, meta []span, item int) (own []span) {
-	iprp := children(r, named(meta, "iprp"), 0)
-	all, table := children(r, named(iprp, "ipco"), 0), fields(named(iprp, "ipma").read(r))
-	idSize, flags := table.idSize()
-	indexSize := 1 + flags&1
-	for table.next(4); len(table) > 0 && own == nil; {
-		id := table.next(idSize)
-		for range table.next(1) {
-			if index := table.next(indexSize) & (1<<(8*indexSize-1) - 1); id == item && index >= 1 && index <= len(all) {
-				own = append(own, all[index-1])
-			}
-		}
-	}
-	return own
-}
-
-func (h *Header) readHEIF(r *io.SectionReader) error {
-	top, err := boxes(r, span{size: r.Size()}, 0)
-	if err != nil && named(top, "mdat").size == 0 { // phones append data of their own after the pixels
-		return err
-	}
-	h.Animated = named(top, "moov").size > 0
-	meta := children(r, named(top, "meta"), 4)
-	h.heif = heifLayout{turn: 1, primary: named(meta, "pitm")}
-	pitm := fields(h.heif.primary.read(r))
-	idSize, _ := pitm.idSize()
-	item := pitm.next(idSize)
-	properties := itemProperties(r, meta, item)
-	for _, property := range properties {
-		h.readProperty(property.kind, property.read(r))
-	}
-	if h.heif.visible.Empty() {
-		return errors.New("it names no main picture")
-	}
-	if err := CheckSize(h.heif.tile.X, h.heif.tile.Y); err != nil { // all of it is decoded, however little is shown
-		return err
-	}
-	h.Width, h.Height = h.heif.visible.Dx(), h.heif.visible.Dy()
-	if h.Format == AVIF {
-		h.orientation = h.heif.turn
-		return nil
-	}
-	if h.heif.turn.swapsSides() { // the HEIC decoder crops and turns by itself
-		h.Width, h.Height = h.Height, h.Width
-	}
-	if h.coding == nil { // a tiled picture has no hvcC of its own, and is decoded to full range
-		h.coding = hevcCoding(named(properties, "hvcC").read(r))
-	}
-	h.heif.configs = slices.DeleteFunc(children(r, named(children(r, named(meta, "iprp"), 0), "ipco"), 0), func(box span) bool { return box.kind != "hvcC" })
-	for _, link := range itemLinks(r, meta) {
-		switch {
-		case link.kind == "dimg" && link.from == item:
-			h.heif.tile = sizeOf(named(itemProperties(r, meta, link.to), "ispe").read(r))
-		case link.kind == "auxl" && link.to == item && isAlpha(named(itemProperties(r, meta, link.from), "auxC").read(r)):
-			h.heif.alpha = bigEndian(uint32(link.from))[4-idSize:]
-		}
+// named returns the body of the first box of a kind, or nil.
+func named(boxes []bmff.Box, kind string) fields {
+	if i := slices.IndexFunc(boxes, func(box bmff.Box) bool { return box.Type().EqualString(kind) }); i >= 0 {
+		return body(boxes[i])
 	}
 	return nil
 }
 
-func (h *Header) readProperty(kind string, data fields) {
+func (it *heifItem) size() image.Point {
+	var size image.Point
+	for _, property := range it.properties {
+		if property.Type().EqualString("ispe") { // of several, a decoder may believe any
+			extent := body(property)
+			extent.take(4)
+			size = image.Pt(max(size.X, extent.next(4)), max(size.Y, extent.next(4)))
+		}
+	}
+	return size
+}
+
+// read parses the container, and fills in what its primary item says of itself.
+func (f *heifFile) read(h *Header) error {
+	for boxes, end := bmff.NewReader(fromStart(h.file)), int64(0); end < h.file.Size(); {
+		box, err := boxes.ReadBox()
+		if err != nil {
+			f.extras = true
+			break
+		}
+		end = cmp.Or(box.Size(), h.file.Size()-box.Offset()) + box.Offset()
+		kind := box.Type().String()
+		switch {
+		case kind != "meta" && kind != "mdat" && kind != "moov":
+			f.extras = f.extras || kind != "ftyp" // phones append data of their own
+		case end > h.file.Size():
+			return errTruncated
+		case kind == "moov":
+			h.Animated, f.extras = true, true
+		case kind == "meta" && f.byID == nil:
+			f.meta = span{offset: box.Offset(), size: end - box.Offset()}
+			if err := f.readItems(box); err != nil {
+				return err
+			}
+		}
+	}
+	if f.primary == nil || f.primary.size() == (image.Point{}) {
+		return errors.New("it names no main picture")
+	}
+	f.visible = image.Rectangle{Max: f.primary.size()}
+	if err := CheckSize(f.visible.Dx(), f.visible.Dy()); err != nil { // all of it is decoded, however little is shown
+		return err
+	}
+	for _, property := range f.primary.properties {
+		f.readProperty(h, property.Type().String(), body(property))
+	}
+	h.Width, h.Height = f.visible.Dx(), f.visible.Dy()
+	return nil
+}
+
+func (f *heifFile) readItems(box bmff.Box) error {
+	if f.meta.size > maxMetadata {
+		return errors.New("its table of contents is too large")
+	}
+	meta, err := box.Parse()
+	if err != nil {
+		return err
+	}
+	f.boxes, f.byID = meta.(*bmff.MetaBox).Children, map[uint32]*heifItem{}
+	if sizes := named(f.boxes, "iloc"); len(sizes) > 4 && sizes[4] == 0 { // the parser would list extents of no bytes without end
+		return errors.New("its items have no place")
+	}
+	var parsed []bmff.Box
+	for _, child := range f.boxes {
+		box, err := child.Parse()
+		if err != nil && slices.Contains([]string{"iinf", "iloc", "iprp", "iref", "pitm"}, child.Type().String()) {
+			return err
+		}
+		parsed = append(parsed, box)
+		if table, ok := box.(*bmff.ItemInfoBox); ok {
+			for _, info := range table.ItemInfos {
+				item := &heifItem{ItemInfoEntry: info}
+				f.items, f.byID[item.id()] = append(f.items, item), item
+			}
+		}
+	}
+	for _, box := range parsed {
+		f.describeItems(box)
+	}
+	return nil
+}
+
+func (f *heifFile) describeItems(box bmff.Box) {
+	switch box := box.(type) {
+	case *bmff.PrimaryItemBox:
+		f.primary = f.byID[uint32(box.ItemID)]
+	case *bmff.ItemReferenceBox:
+		f.links = box.References
+	case *bmff.ItemLocationBox:
+		for _, location := range box.Items {
+			if item := f.byID[location.ItemID]; item != nil {
+				item.location = location
+			}
+		}
+	case *bmff.ItemPropertiesBox:
+		all := box.PropertyContainer.Properties
+		for _, table := range box.Associations {
+			for _, row := range table.Entries {
+				for _, property := range row.Associations {
+					if item := f.byID[row.ItemID]; item != nil && property.Index >= 1 && int(property.Index) <= len(all) {
+						item.properties = append(item.properties, all[property.Index-1])
+					}
+				}
+			}
+		}
+	}
+}
+
+func (f *heifFile) readProperty(h *Header, kind string, data fields) {
 	switch kind {
-	case "ispe":
-		h.heif.tile = sizeOf(data)
-		h.heif.visible = image.Rectangle{Max: h.heif.tile}
-	case "clap": // a size, and how far its centre is from the picture's
+	case "clap": // a size, and how far its centre is from the picture's, after the turns so far
 		fraction := func() float64 { return float64(int32(data.next(4))) / float64(max(data.next(4), 1)) }
-		width, height, whole := fraction(), fraction(), h.heif.visible
-		corner := image.Pt(int((float64(whole.Dx())-width)/2+fraction()), int((float64(whole.Dy())-height)/2+fraction()))
-		h.heif.visible = image.Rect(0, 0, int(width+0.5), int(height+0.5)).Add(corner).Intersect(whole)
-	case "irot": // quarter turns anticlockwise
-		h.heif.turn = [...]orientation{1, 8, 3, 6}[data.next(1)&3]
-	case "imir": // after the turn: top to bottom, or left to right
-		h.heif.turn = [2][9]orientation{{1: 4, 8: 5, 3: 2, 6: 7}, {1: 2, 8: 7, 3: 4, 6: 5}}[data.next(1)&1][h.heif.turn]
+		width, height, right, down := fraction(), fraction(), fraction(), fraction()
+		if h.turn&pixel.MirrorX != 0 {
+			right = -right
+		}
+		if h.turn&pixel.MirrorY != 0 {
+			down = -down
+		}
+		if h.turn.SwapsSides() {
+			width, height, right, down = height, width, down, right
+		}
+		corner := image.Pt(int((float64(f.visible.Dx())-width)/2+right), int((float64(f.visible.Dy())-height)/2+down))
+		f.visible = image.Rect(0, 0, int(width+0.5), int(height+0.5)).Add(corner).Intersect(f.visible)
+	case "irot":
+		h.turn = h.turn.Then(pixel.Clockwise(-data.next(1)))
+	case "imir":
+		h.turn = h.turn.Then([...]pixel.Turn{pixel.MirrorY, pixel.MirrorX}[data.next(1)&1])
 	case "colr":
-		if !bytes.HasPrefix(data, []byte("nclx")) {
-			h.profile = data[min(4, len(data)):]
+		if string(data.take(4)) != "nclx" {
+			h.profile = data
 			return
 		}
-		data.next(4)
 		h.coding = &pixel.Coding{Primaries: byte(data.next(2)), Transfer: byte(data.next(2)), Matrix: byte(data.next(2)), FullRange: data.next(1) >= 0x80}
 	}
 }
 
-func sizeOf(ispe fields) image.Point {
-	ispe.next(4)
-	return image.Pt(ispe.next(4), ispe.next(4))
-}
-
-func isAlpha(auxC []byte) bool {
-	return bytes.Contains(auxC, []byte("hevc:2015:auxid:1")) || bytes.Contains(auxC, []byte("auxiliary:alpha"))
-}
-
-// An itemLink ties an item to the first of those that it refers to.
-type itemLink struct {
-	kind     string
-	from, to int
-}
-
-func itemLinks(r *io.SectionReader, meta []span) (links []itemLink) {
-	const maxLinks = 64 // phones add a few: thumbnail, depth, gain map, portrait mattes
-	iref := named(meta, "iref")
-	start := fields(iref.read(r))
-	idSize, _ := start.idSize()
-	all := children(r, iref, 4)
-	for _, box := range all[:min(len(all), maxLinks)] {
-		data := fields(box.read(r))
-		from, _, to := data.next(idSize), data.next(2), data.next(idSize)
-		links = append(links, itemLink{box.kind, from, to})
+// data returns an item's bytes.
+func (f *heifFile) data(file *io.SectionReader, it *heifItem) (data []byte, err error) {
+	const inMetaBox = 1
+	if it.location.ConstructionMethod == inMetaBox {
+		file = section(named(f.boxes, "idat"))
 	}
-	return links
+	for _, extent := range it.location.Extents {
+		offset := int64(it.location.BaseOffset + extent.Offset)
+		part, err := readAt(file, offset, cmp.Or(int64(extent.Length), file.Size()-offset))
+		if err != nil || int64(len(data)+len(part)) > file.Size() {
+			return nil, errTruncated
+		}
+		data = append(data, part...)
+	}
+	return data, nil
 }
+
+// tiles returns the items that a grid is made of. Any other item is its own one tile.
+func (f *heifFile) tiles(it *heifItem) (tiles []*heifItem) {
+	if it.ItemType != "grid" {
+		return []*heifItem{it}
+	}
+	for _, link := range f.links {
+		if link.Type.EqualString("dimg") && link.FromItemID == it.id() {
+			for _, id := range link.ToItemIDs {
+				if tile := f.byID[id]; tile != nil {
+					tiles = append(tiles, tile)
+				}
+			}
+		}
+	}
+	return tiles
+}
+
+// attached returns the items that have a link of some kind to the primary one.
+func (f *heifFile) attached(kind string) (items []*heifItem) {
+	for _, link := range f.links {
+		if item := f.byID[link.FromItemID]; item != nil && link.Type.EqualString(kind) && slices.Contains(link.ToItemIDs, f.primary.id()) {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// auxiliaryRole names what an auxiliary picture is for.
+func auxiliaryRole(it *heifItem) string {
+	switch kind := string(named(it.properties, "auxC")); {
+	case strings.Contains(kind, "auxid:1"), strings.Contains(kind, "auxiliary:alpha"):
+		return roleAlpha
+	case strings.Contains(kind, "gainmap"):
+		return lostGainMap
+	}
+	return lostDepthMap
+}
+
+const roleAlpha = "alpha"

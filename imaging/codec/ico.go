@@ -2,11 +2,16 @@ package codec
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"image"
 	"io"
 	"slices"
+
+	"github.com/sergeymakinen/go-ico"
 
 	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
@@ -47,21 +52,59 @@ func iconPNG(icon image.Image) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-// readICO finds an icon's largest picture.
-func (h *Header) readICO(r *io.SectionReader) error {
-	start, err := readAt(r, 0, icoHeaderSize)
+// An icoFile is read for its largest picture.
+type icoFile struct {
+	png    wrappedPNG
+	bitmap *io.SectionReader // if that is no PNG
+	icons  int
+}
+
+func (f *icoFile) readHeader(h *Header) error {
+	start, err := readAt(h.file, 0, icoHeaderSize)
 	if err != nil {
 		return err
 	}
-	directory, err := readAt(r, icoHeaderSize, icoEntrySize*int64(start[4]))
+	f.icons = int(start[4])
+	directory, err := readAt(h.file, icoHeaderSize, icoEntrySize*int64(f.icons))
 	if err != nil {
 		return err
 	}
-	// Taking one from a width turns the 0 that stands for 256 into the largest.
-	largest := slices.MaxFunc(slices.Collect(slices.Chunk(directory, icoEntrySize)), func(a, b []byte) int { return int(a[0]-1) - int(b[0]-1) })
-	h.wrapped = io.NewSectionReader(r, int64(binary.LittleEndian.Uint32(largest[12:])), int64(binary.LittleEndian.Uint32(largest[8:])))
-	if err := h.readPNG(h.wrapped); err != nil {
-		return fmt.Errorf("its largest icon must be a PNG: %w", err)
+	// Taking one from a width turns the 0 that stands for 256 into the largest. Depth breaks a tie.
+	largest := slices.MaxFunc(slices.Collect(slices.Chunk(directory, icoEntrySize)), func(a, b []byte) int {
+		return cmp.Or(cmp.Compare(a[0]-1, b[0]-1), cmp.Compare(a[6], b[6]))
+	})
+	size, offset := int64(binary.LittleEndian.Uint32(largest[8:])), int64(binary.LittleEndian.Uint32(largest[12:]))
+	if offset+size > h.file.Size() {
+		return errTruncated
 	}
+	icon := io.NewSectionReader(h.file, offset, size)
+	if hasAt(icon, 0, pngSignature) {
+		return f.png.readHeader(h, icon)
+	}
+	info := readBMPInfo(icon, 0)
+	f.bitmap, h.Width, h.Height = icon, int(info.Width), int(max(info.Height, -info.Height)/2) // a mask is the other half
+	h.Memory = 2*size + 12*h.pixels()
 	return nil
+}
+
+// decode hands the library an icon of the one picture, since it would choose depth over size.
+func (f *icoFile) decode(_ context.Context, h *Header) (image.Image, error) {
+	if f.bitmap == nil {
+		return decodePNG(f.png.file)
+	}
+	bitmap, err := readAt(f.bitmap, 0, f.bitmap.Size())
+	if err != nil {
+		return nil, err
+	}
+	if info := readBMPInfo(f.bitmap, 0); info.Bits == 32 && int64(info.Size)+4*h.pixels() <= int64(len(bitmap)) {
+		if pixels := bitmap[info.Size:][:4*h.pixels()]; alphaUnused(pixels) { // the mask alone says what is clear
+			makeOpaque(pixels)
+		}
+	}
+	directory := slices.Concat([]byte{0, 0, 1, 0, 1, 0}, make([]byte, 8), littleEndian(uint32(len(bitmap))), littleEndian(icoHeaderSize+icoEntrySize))
+	img, err := ico.Decode(bytes.NewReader(append(directory, bitmap...)))
+	if feature, ok := errors.AsType[ico.UnsupportedError](err); ok {
+		return nil, unsupported("an ICO with a rare feature (" + string(feature) + ")")
+	}
+	return img, err
 }

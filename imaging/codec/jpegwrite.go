@@ -32,27 +32,27 @@ func encodeJPEG(w io.Writer, img image.Image, quality int) error {
 	}
 
 	first := strips[0].Bytes()
-	var scan span
-	for marker := byte(0); marker != markerSOS; {
-		var err error
-		if marker, scan, err = nextSegment(section(first), scan.offset+scan.size); err != nil {
-			return err
+	var scan segment
+	err := walkJPEG(section(first), func(s segment) bool {
+		if scan = s; s.marker == markerSOF0 {
+			binary.BigEndian.PutUint16(first[s.offset+1:], uint16(size.Y))
 		}
-		if marker == markerSOF0 {
-			binary.BigEndian.PutUint16(first[scan.offset+1:], uint16(size.Y))
-		}
+		return s.marker != markerSOS
+	})
+	if err != nil {
+		return err
 	}
 	out := append([]byte{0xff, markerSOI}, jfifSegment...)
-	out = append(out, first[2:scan.offset-4]...)
+	out = append(out, first[2:scan.start()]...)
 	out = binary.BigEndian.AppendUint16(append(out, 0xff, markerDRI, 0, 4), uint16(blocksAcross*blocksDown))
-	out = append(out, first[scan.offset-4:scan.offset+scan.size]...)
+	out = append(out, first[scan.start():scan.end()]...)
 	for i := range strips {
-		out = append(out, strips[i].Bytes()[scan.offset+scan.size:]...)
+		out = append(out, strips[i].Bytes()[scan.end():]...)
 		if i < len(strips)-1 {
 			out[len(out)-1] = markerRST0 + byte(i%8) // in place of the strip's end marker
 		}
 	}
-	_, err := w.Write(out)
+	_, err = w.Write(out)
 	return err
 }
 

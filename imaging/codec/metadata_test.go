@@ -17,7 +17,7 @@ import (
 	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
 
-func exifWith(o orientation) []byte {
+func exifWith(o int) []byte {
 	return []byte("MM\x00*\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00" + string(rune(o)) + "\x00\x00\x00\x00\x00\x00GPS 51.5N")
 }
 
@@ -32,23 +32,19 @@ func withChunk(png []byte, kind string, payload []byte) []byte {
 	return append(out.Bytes(), png[afterHeader:]...)
 }
 
-func box(kind string, parts ...[]byte) []byte {
-	body := slices.Concat(parts...)
-	return slices.Concat(bigEndian(uint32(len(body)+8)), []byte(kind), body)
-}
-
 // heifWith is the header of a 40×30 picture that has these further properties.
 func heifWith(brand string, properties ...[]byte) []byte {
 	version := make([]byte, 4)
-	properties = slices.Insert(properties, 0, box("ispe", version, bigEndian(40), bigEndian(30)))
+	properties = slices.Insert(properties, 0, newBox("ispe", version, bigEndian(40), bigEndian(30)))
 	table := []byte{0, 1, byte(len(properties))}
 	for i := range properties {
 		table = append(table, byte(i+1))
 	}
-	return slices.Concat(box("ftyp", []byte(brand), version), box("meta", version,
-		box("pitm", version, []byte{0, 1}),
-		box("iref", version, box("auxl", []byte{0, 2, 0, 1, 0, 1})),
-		box("iprp", box("ipco", properties...), box("ipma", version, bigEndian(1), table))))
+	return slices.Concat(newBox("ftyp", []byte(brand), version), newBox("meta", version,
+		newBox("pitm", version, []byte{0, 1}),
+		newBox("iinf", version, []byte{0, 1}, newBox("infe", []byte{2, 0, 0, 0, 0, 1, 0, 0}, []byte("av01\x00"))),
+		newBox("iref", version, newBox("auxl", []byte{0, 2, 0, 1, 0, 1})),
+		newBox("iprp", newBox("ipco", properties...), newBox("ipma", version, bigEndian(1), table))))
 }
 
 // displayP3 is a matrix profile with Display P3's primaries and sRGB's curve.
@@ -87,7 +83,7 @@ func jpegWithProfile(jpeg, profile []byte) []byte {
 func TestEveryOrientationComesUpright(t *testing.T) {
 	upright := imagetest.Scene(48, 32)
 	// Where EXIF says that the stored first row and first column belong.
-	stored := map[orientation]*image.NRGBA{
+	stored := map[int]*image.NRGBA{
 		1: upright, 2: ops.FlipH(upright), 3: ops.Rotate180(upright), 4: ops.FlipV(upright),
 		5: ops.Transpose(upright), 6: ops.Rotate90(upright), 7: ops.Transverse(upright), 8: ops.Rotate270(upright),
 	}
@@ -97,9 +93,9 @@ func TestEveryOrientationComesUpright(t *testing.T) {
 			withChunk(mustEncode(t, img, PNG), "eXIf", exifWith(o)),
 		} {
 			imagetest.WantAlike(t, mustDecode(t, data), upright, 33)
-			upload, _, err := withoutMetadata(append(data, "GPS trailer"...))
-			if err != nil || bytes.Contains(upload, []byte("GPS")) {
-				t.Fatalf("orientation %d was uploaded with its metadata: %v", o, err)
+			upload := mustStrip(t, append(data, "GPS trailer"...))
+			if bytes.Contains(upload, []byte("GPS")) {
+				t.Fatalf("orientation %d kept its metadata", o)
 			}
 			imagetest.WantAlike(t, mustDecode(t, upload), upright, 31)
 		}
@@ -110,23 +106,23 @@ func TestAVIFIsCroppedTurnedAndMirrored(t *testing.T) {
 	src := imagetest.Scene(40, 30)
 	for turns := range byte(4) {
 		for axis, mirror := range []func(image.Image) *image.NRGBA{ops.FlipV, ops.FlipH} {
-			h, err := ReadHeader(section(heifWith("avif", box("irot", []byte{turns}), box("imir", []byte{byte(axis)}))))
-			if want := mirror(ops.Rotate(src, 90*float64(turns), nil)); err != nil || !imagetest.SamePixels(h.orientation.apply(src), want) {
-				t.Errorf("%d turns and axis %d gave orientation %d: %v", turns, axis, h.orientation, err)
+			h, err := ReadHeader(section(heifWith("avif", newBox("irot", []byte{turns}), newBox("imir", []byte{byte(axis)}))))
+			if want := mirror(ops.Rotate(src, 90*float64(turns), nil)); err != nil || !imagetest.SamePixels(h.turn.Apply(src), want) {
+				t.Errorf("%d turns and axis %d gave orientation %d: %v", turns, axis, h.turn, err)
 			}
 		}
 	}
 	one := bigEndian(1)
-	h, err := ReadHeader(section(heifWith("avif", box("clap", bigEndian(20), one, bigEndian(10), one, bigEndian(5), one, bigEndian(0), one))))
-	if want := image.Rect(15, 10, 35, 20); err != nil || h.heif.visible != want {
-		t.Errorf("shows %v, want %v: %v", h.heif.visible, want, err)
+	h, err := ReadHeader(section(heifWith("avif", newBox("clap", bigEndian(20), one, bigEndian(10), one, bigEndian(5), one, bigEndian(0), one))))
+	if want := image.Rect(15, 10, 35, 20); err != nil || h.content.(*avifFile).visible != want {
+		t.Errorf("shows %v, want %v: %v", h.content.(*avifFile).visible, want, err)
 	}
 }
 
 func TestACropHidesNoPictureOverTheLimit(t *testing.T) {
 	one, side := bigEndian(1), bigEndian(16_000)
-	file := heifWith("avif", box("ispe", bigEndian(0), side, side), box("clap", bigEndian(20), one, bigEndian(10), one))
-	if info, err := probe(section(file)); err == nil || !strings.Contains(err.Error(), "200 megapixels") {
+	file := heifWith("avif", newBox("ispe", bigEndian(0), side, side), newBox("clap", bigEndian(20), one, bigEndian(10), one))
+	if info, err := ReadHeader(section(file)); err == nil || !strings.Contains(err.Error(), "200 megapixels") {
 		t.Errorf("got %v, %v", info, err)
 	}
 }
@@ -144,7 +140,7 @@ func TestProfilesBecomeSRGB(t *testing.T) {
 		withChunk(mustEncode(t, red, PNG), "cICP", []byte{12, 13, 0, 1}),
 	} {
 		imagetest.WantColor(t, mustDecode(t, data), 8, 8, imagetest.RGB(255, 0, 0), 6)
-		upload, _, _ := withoutMetadata(data)
+		upload := mustStrip(t, data)
 		imagetest.WantColor(t, mustDecode(t, upload), 8, 8, imagetest.RGB(255, 0, 0), 6)
 	}
 	imagetest.WantColor(t, mustDecode(t, jpegWithProfile(mustEncode(t, red, JPEG), displayP3()[:200])), 8, 8, imagetest.RGB(234, 51, 35), 2)
@@ -163,7 +159,9 @@ func TestGamutTablesMatchTheProfile(t *testing.T) {
 	pipeline, _ := profilePipeline(displayP3())
 	src := imagetest.Scene(256, 256)
 	for _, convert := range []pixel.ColorMap{pipeline.Transform, func(r, g, b float64) (float64, float64, float64) { return r * g, g, b }} {
-		imagetest.WantAlike(t, convertGamut(ops.Clone(src), convert), pixel.MapColors(src, convert), 55)
+		got := ops.Clone(src)
+		gamutConverter(convert)(got)
+		imagetest.WantAlike(t, got, pixel.MapColors(src, convert), 55)
 	}
 }
 
@@ -183,7 +181,7 @@ func (r trappedReader) ReadAt(p []byte, offset int64) (int, error) {
 func TestAPanicWhileReadingIsAnError(t *testing.T) {
 	file := section(mustEncode(t, imagetest.Scene(300, 300), PNG))
 	for _, limit := range []int{0, 5000} { // in the header, and in the goroutine that inflates
-		if _, _, err := Decode(io.NewSectionReader(trappedReader{file, limit}, 0, file.Size())); err == nil || !strings.Contains(err.Error(), "trapped") {
+		if _, _, err := decode(io.NewSectionReader(trappedReader{file, limit}, 0, file.Size())); err == nil || !strings.Contains(err.Error(), "trapped") {
 			t.Errorf("got %v", err)
 		}
 	}
@@ -192,14 +190,16 @@ func TestAPanicWhileReadingIsAnError(t *testing.T) {
 // FuzzMetadata runs every parser of ours on the way to a decoder. None may panic, hang or pass an impossible size.
 func FuzzMetadata(f *testing.F) {
 	small := imagetest.Scene(8, 8)
-	for _, format := range []Format{JPEG, PNG, GIF, TIFF, BMP, ICO, SVG} {
+	blank := map[Format]*Header{}
+	for _, format := range []Format{JPEG, PNG, GIF, TIFF, BMP, ICO, SVG, WebP, AVIF} {
+		blank[format] = mustHeader(f, mustEncode(f, small, format))
 		f.Add(mustEncode(f, small, format))
 	}
 	f.Add(withSegment(jpegWithProfile(mustEncode(f, small, JPEG), displayP3()), markerAPP1, append([]byte(exifPrefix), exifWith(6)...)))
 	f.Add(withChunk(withChunk(mustEncode(f, small, PNG), "eXIf", exifWith(3)), "cICP", []byte{12, 13, 0, 1}))
 	f.Add([]byte("RIFF\x30\x00\x00\x00WEBPVP8X\x0a\x00\x00\x00\x28\x00\x00\x00\x07\x00\x00\x07\x00\x00EXIF\x23\x00\x00\x00" + string(exifWith(8))))
-	f.Add(heifWith("avif", box("irot", []byte{1}), box("clap", make([]byte, 32)), box("colr", []byte("nclx\x00\x01\x00\x0d\x00\x06\x80"))))
-	f.Add(heifWith("heic", box("hvcC", make([]byte, 22), []byte{1, 33, 0, 1, 0, 24, 0x42, 1, 1}, bytes.Repeat([]byte{0xf5}, 21))))
+	f.Add(heifWith("avif", newBox("irot", []byte{1}), newBox("clap", make([]byte, 32)), newBox("colr", []byte("nclx\x00\x01\x00\x0d\x00\x06\x80"))))
+	f.Add(heifWith("heic", newBox("hvcC", make([]byte, 22), []byte{1, 33, 0, 1, 0, 24, 0x42, 1, 1}, bytes.Repeat([]byte{0xf5}, 21))))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		h, err := ReadHeader(section(data))
 		if err != nil && strings.Contains(err.Error(), "runtime error") {
@@ -211,11 +211,17 @@ func FuzzMetadata(f *testing.F) {
 			t.Fatal(err)
 		}
 		profilePipeline(h.profile)
-		if h.Width*h.Height <= 1<<12 && (h.Format == JPEG || h.Format == PNG) {
-			if upload, info, err := withoutMetadata(data); err == nil {
-				if again, err := probe(section(upload)); err != nil || again.Width != info.Width || again.Height != info.Height {
-					t.Fatalf("%v was uploaded as %v: %v", info, again, err)
+		_, _ = h.CheckWhole(), h.SplitPages()
+		if bare, ok := h.Strip(); ok && h.pixels() <= 1<<12 && (h.Format == JPEG || h.Format == PNG) {
+			if _, err := h.Decode(t.Context()); err == nil {
+				if again, err := ReadHeader(bare); err != nil || again.Size() != h.Size() {
+					t.Fatalf("%v was stripped to %v: %v", h.Info, again, err)
 				}
+			}
+		}
+		if edited, ok := blank[h.Format]; ok {
+			if _, _, err := edited.WithMetadataOf(h); err != nil {
+				t.Fatal(err)
 			}
 		}
 	})

@@ -2,7 +2,9 @@ package codec
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
+	"image"
 	"image/png"
 	"io"
 
@@ -21,7 +23,7 @@ func walkPNG(r *io.SectionReader, visit func(span) bool) error {
 			return err
 		}
 		chunk := span{kind: string(start[4:]), offset: offset + 8, size: int64(binary.BigEndian.Uint32(start))}
-		if offset = chunk.offset + chunk.size + 4; offset > r.Size() {
+		if offset = chunk.end() + 4; offset > r.Size() {
 			return errTruncated
 		}
 		if !visit(chunk) || chunk.kind == "IEND" {
@@ -30,42 +32,64 @@ func walkPNG(r *io.SectionReader, visit func(span) bool) error {
 	}
 }
 
-func (h *Header) readPNG(r *io.SectionReader) error {
-	if err := h.readConfig(r, png.DecodeConfig); err != nil {
+func inflate(compressed []byte) []byte {
+	r, err := zlib.NewReader(bytes.NewReader(compressed))
+	if err != nil {
+		return nil
+	}
+	data, _ := io.ReadAll(io.LimitReader(r, maxMetadata))
+	return data
+}
+
+type pngFile struct{}
+
+func (pngFile) readHeader(h *Header) error {
+	if err := h.readConfig(fromStart(h.file), png.DecodeConfig); err != nil {
 		return err
 	}
 	var compressedProfile []byte
-	err := walkPNG(r, func(chunk span) bool {
+	err := walkPNG(h.file, func(chunk span) bool {
 		switch chunk.kind {
+		case "IHDR":
+			data := fields(chunk.read(h.file))
+			data.take(8)
+			h.Memory = 6 * h.pixels()
+			if depth := data.next(1); depth > 8 {
+				h.depth, h.Memory = depth, 12*h.pixels()
+			}
+			if interlaced := data.next(4)&0xff != 0; interlaced { // each pass is a picture too
+				h.Memory += h.Memory / 2
+			}
 		case "acTL":
-			data := chunk.read(r)
-			h.Animated = len(data) >= 4 && binary.BigEndian.Uint32(data) > 1
+			data := fields(chunk.read(h.file))
+			h.Animated = data.next(4) > 1
 		case "eXIf":
-			h.orientation = exifOrientation(chunk.read(r))
+			h.turn = exifTurn(chunk.read(h.file))
 		case "cICP":
-			if data := chunk.read(r); len(data) == 4 {
+			if data := chunk.read(h.file); len(data) == 4 {
 				h.coding = &pixel.Coding{Primaries: data[0], Transfer: data[1]}
 			}
 		case "iCCP":
-			_, compressedProfile, _ = bytes.Cut(chunk.read(r), []byte{0, 0})
+			_, compressedProfile, _ = bytes.Cut(chunk.read(h.file), []byte{0, 0})
 		}
 		return chunk.kind != "IDAT"
 	})
-	if profile, err := zlib.NewReader(bytes.NewReader(compressedProfile)); err == nil {
-		h.profile, _ = io.ReadAll(io.LimitReader(profile, maxMetadata))
-	}
+	h.profile = inflate(compressedProfile)
 	return err
 }
 
-// stripPNG copies only the chunks that hold the first frame's pixels.
-func stripPNG(data []byte) ([]byte, error) {
-	out := append(make([]byte, 0, len(data)), pngSignature...)
-	err := walkPNG(section(data), func(chunk span) bool {
-		switch chunk.kind {
-		case "IHDR", "PLTE", "tRNS", "IDAT", "IEND":
-			out = append(out, data[chunk.offset-8:chunk.offset+chunk.size+4]...)
-		}
-		return true
-	})
-	return out, err
+func (pngFile) checkWhole(h *Header) error {
+	return walkPNG(h.file, func(span) bool { return true })
+}
+
+func (pngFile) decode(_ context.Context, h *Header) (image.Image, error) { return decodePNG(h.file) }
+
+// A wrappedPNG is the picture within an ICO or SVG.
+type wrappedPNG struct{ file *io.SectionReader }
+
+func (w *wrappedPNG) readHeader(h *Header, file *io.SectionReader) error {
+	outer := h.file
+	defer func() { h.file = outer }()
+	w.file, h.file = file, file
+	return pngFile{}.readHeader(h)
 }

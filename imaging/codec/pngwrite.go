@@ -81,7 +81,8 @@ type pngStrip struct {
 
 // A pngWorker holds the buffers that one core reuses from strip to strip.
 type pngWorker struct {
-	pixels          func(y int) []byte // one row, as NRGBA
+	read            func(pixels []byte, y int)
+	row             []byte
 	channels, width int
 	raw, filtered   []byte
 	deflated        bytes.Buffer
@@ -89,15 +90,10 @@ type pngWorker struct {
 }
 
 func newPNGWorker(img image.Image, channels int) *pngWorker {
-	w := &pngWorker{channels: channels, width: img.Bounds().Dx(), compressors: map[int]*flate.Writer{}}
-	switch src := img.(type) {
-	case *image.NRGBA:
-		w.pixels = func(y int) []byte { return pixel.Row(src, y) }
-	case *image.YCbCr:
-		convert, buffer := pixel.JPEGCoding().RowConverter(src), make([]byte, 4*w.width)
-		w.pixels = func(y int) []byte { convert(buffer, y); return buffer }
+	return &pngWorker{
+		read: pixel.RowReader(img), row: make([]byte, 4*img.Bounds().Dx()),
+		channels: channels, width: img.Bounds().Dx(), compressors: map[int]*flate.Writer{},
 	}
-	return w
 }
 
 func (w *pngWorker) compress(top, bottom int) pngStrip {
@@ -109,7 +105,8 @@ func (w *pngWorker) compress(top, bottom int) pngStrip {
 	}
 	clear(w.raw[:stride])
 	for y := max(top-1, 0); y < bottom; y++ {
-		packRow(w.raw[(y-top+1)*stride+w.channels:][:rowBytes], w.pixels(y), w.channels)
+		w.read(w.row, y)
+		packRow(w.raw[(y-top+1)*stride+w.channels:][:rowBytes], w.row, w.channels)
 	}
 	raw, filtered := w.raw[:(rows+1)*stride], w.filtered[:rows*(1+rowBytes)]
 
@@ -184,5 +181,3 @@ func (c *chunkWriter) chunk(kind string, parts ...[]byte) {
 	}
 	c.write(bigEndian(checksum))
 }
-
-func bigEndian(v uint32) []byte { return binary.BigEndian.AppendUint32(nil, v) }

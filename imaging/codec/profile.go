@@ -3,7 +3,6 @@ package codec
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
 	"image"
 	"slices"
 
@@ -20,35 +19,51 @@ const (
 	transferHLG  = 18
 )
 
-// toSRGB converts a picture from the colour space that its header names.
-func (h *Header) toSRGB(img image.Image) (image.Image, error) {
-	if pipeline, inputs := profilePipeline(h.profile); pipeline != nil {
-		h.recolored = true
-		inks, isCMYK := img.(*image.CMYK)
-		switch {
-		case inputs == 4 && isCMYK:
-			return convertInks(inks, pipeline), nil
-		case inputs == 3:
-			return convertGamut(pixel.ToNRGBA(img), pipeline.Transform), nil
-		case inputs == 1 && pixel.IsGrey(pixel.ToNRGBA(img)): // some editors keep a grey profile on a picture that they coloured
-			return pixel.MapColors(pixel.ToNRGBA(img), func(grey, _, _ float64) (r, g, b float64) {
-				out := make([]float64, 4)
-				pipeline.TransformGeneral(out, []float64{grey, 0, 0, 0})
-				return out[0], out[1], out[2]
-			}), nil
-		}
+// checkDynamicRange refuses what would look washed out without tone mapping.
+func (h *Header) checkDynamicRange() error {
+	if h.profile != nil || h.coding == nil || h.coding.Transfer != transferPQ && h.coding.Transfer != transferHLG {
+		return nil
 	}
+	return &UnsupportedError{
+		Kind:    "an HDR picture (PQ or HLG)",
+		Command: "ffmpeg -i INPUT -vf zscale=t=linear,format=gbrpf32le,zscale=p=709,tonemap=hable,zscale=t=13,format=rgb24 out.png",
+	}
+}
+
+// colorPipeline returns the conversion from the header's colour space to sRGB and
+// how many channels it takes, or nil if none is needed.
+func (h *Header) colorPipeline() (pipeline *icc.Pipeline, inputs int) {
 	if h.profile != nil || h.coding == nil {
-		return img, nil
-	}
-	if h.coding.Transfer == transferPQ || h.coding.Transfer == transferHLG {
-		return nil, errors.New("it is an HDR picture (PQ or HLG) with no colour profile; export it as SDR")
+		return profilePipeline(h.profile)
 	}
 	// Browsers show every ordinary transfer curve as sRGB's, so only the primaries matter.
 	space := meta.CodingIndependentCodePoints{ColorPrimaries: h.coding.Primaries, TransferCharacteristics: transferSRGB, VideoFullRange: 1, IsSet: true}
-	if pipeline := space.PipelineToSRGB(); pipeline != nil {
-		h.recolored = true
-		return convertGamut(pixel.ToNRGBA(img), pipeline.Transform), nil
+	return space.PipelineToSRGB(), 3
+}
+
+func (h *Header) isSRGB() bool {
+	pipeline, _ := h.colorPipeline()
+	return pipeline == nil
+}
+
+// toSRGB converts inks at once. For other colours it returns what will, or nil if they are sRGB.
+func (h *Header) toSRGB(img image.Image) (_ image.Image, recolor func(*image.NRGBA)) {
+	pipeline, inputs := h.colorPipeline()
+	inks, isCMYK := img.(*image.CMYK)
+	switch {
+	case pipeline == nil:
+	case inputs == 4 && isCMYK:
+		return convertInks(inks, pipeline), nil
+	case inputs == 3:
+		return img, gamutConverter(pipeline.Transform)
+	case inputs == 1:
+		if rgb := pixel.ToNRGBA(img); pixel.IsGrey(rgb) { // some editors keep a grey profile on a picture that they coloured
+			return rgb, colorMapper(func(grey, _, _ float64) (r, g, b float64) {
+				out := make([]float64, 4)
+				pipeline.TransformGeneral(out, []float64{grey, 0, 0, 0})
+				return out[0], out[1], out[2]
+			})
+		}
 	}
 	return img, nil
 }

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"bytes"
+	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -26,9 +27,13 @@ func encodeSVG(w io.Writer, img image.Image) error {
 	return err
 }
 
-// readSVG finds the picture that [encodeSVG] embedded. Vector art is not drawn.
-func (h *Header) readSVG(r *io.SectionReader) error {
-	data, err := readAt(r, 0, r.Size())
+// An svgFile holds the picture that [encodeSVG] embedded.
+type svgFile struct{ png wrappedPNG }
+
+func (f *svgFile) decode(context.Context, *Header) (image.Image, error) { return decodePNG(f.png.file) }
+
+func (f *svgFile) readHeader(h *Header) error {
+	data, err := readAt(h.file, 0, h.file.Size())
 	if err != nil {
 		return err
 	}
@@ -40,6 +45,5 @@ func (h *Header) readSVG(r *io.SectionReader) error {
 	if data, err = base64.StdEncoding.AppendDecode(nil, data); err != nil {
 		return err
 	}
-	h.wrapped = section(data)
-	return h.readPNG(h.wrapped)
+	return f.png.readHeader(h, section(data))
 }

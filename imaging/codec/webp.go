@@ -3,6 +3,7 @@ package codec
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/binary"
 	"errors"
 	"image"
@@ -14,31 +15,62 @@ import (
 	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
 
-func (h *Header) readWebP(r *io.SectionReader) error {
-	for offset := int64(12); offset+8 <= r.Size(); {
+// walkWebP visits each chunk, as far as the file's header says that they go.
+func walkWebP(r *io.SectionReader, visit func(span)) error {
+	riff, err := readAt(r, 0, 8)
+	if err != nil {
+		return err
+	}
+	for offset, end := int64(12), 8+int64(binary.LittleEndian.Uint32(riff[4:])); offset+8 <= end; {
 		start, err := readAt(r, offset, 8)
 		if err != nil {
 			return err
 		}
 		chunk := span{kind: string(start[:4]), offset: offset + 8, size: int64(binary.LittleEndian.Uint32(start[4:]))}
-		offset = chunk.offset + chunk.size + chunk.size%2
+		if chunk.end() > r.Size() {
+			return errTruncated
+		}
+		visit(chunk)
+		offset = chunk.end() + chunk.size%2
+	}
+	return nil
+}
+
+type webpFile struct {
+	firstFrame span  // of an animation
+	cut        error // why the chunks could not be walked to their end
+}
+
+func (f *webpFile) readHeader(h *Header) error {
+	f.cut = walkWebP(h.file, func(chunk span) {
 		switch chunk.kind {
 		case "ANMF":
-			h.Animated, h.firstFrame = true, cmp.Or(h.firstFrame, chunk)
+			h.Animated, f.firstFrame = true, cmp.Or(f.firstFrame, chunk)
 		case "EXIF":
-			h.orientation = exifOrientation(chunk.read(r))
+			h.turn = exifTurn(chunk.read(h.file))
 		case "ICCP":
-			h.profile = chunk.read(r)
+			h.profile = chunk.read(h.file)
 		}
+	})
+	err := h.readConfig(fromStart(h.file), webp.DecodeConfig)
+	h.Memory = 3*h.file.Size() + 12*h.pixels()
+	return err
+}
+
+func (f *webpFile) checkWhole(*Header) error { return f.cut }
+
+func (f *webpFile) decode(_ context.Context, h *Header) (image.Image, error) {
+	if h.Animated {
+		return f.decodeFirstFrame(h)
 	}
-	return h.readConfig(r, webp.DecodeConfig)
+	return decodeWebP(buffered(h.file))
 }
 
 // decodeFirstFrame presents an animation's first frame to the decoder as a
 // still picture, so that the other frames cost nothing.
-func (h *Header) decodeFirstFrame(r *io.SectionReader) (image.Image, error) {
+func (f *webpFile) decodeFirstFrame(h *Header) (image.Image, error) {
 	const frameHeader, hasAlpha = 16, 0x10
-	frame, err := readAt(r, h.firstFrame.offset, h.firstFrame.size)
+	frame, err := readAt(h.file, f.firstFrame.offset, f.firstFrame.size)
 	if err != nil || len(frame) < frameHeader {
 		return nil, errTruncated
 	}

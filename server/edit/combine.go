@@ -6,6 +6,7 @@ import (
 	"image"
 	"image/color"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -64,24 +65,29 @@ func (e Editor) CombineImages(ctx context.Context, req CombineImagesRequest) (*o
 }
 
 func (e Editor) saveSheet(ctx context.Context, all input.Pictures, corners []image.Point, size image.Point, background color.NRGBA, to output.PictureDestination) (output.File, error) {
-	leave, err := e.lanes.Enter(ctx, imaging.EncodingWeight(to.Format, size))
+	drawers := min(len(all), runtime.GOMAXPROCS(0))
+	work := imaging.Work{Largest: size, Outputs: []imaging.Output{{Format: to.Format, Size: size}}}
+	if work.Inputs = slices.Repeat([]imaging.Info{imaging.Heaviest(all.Infos()...)}, drawers); work.Check() != nil || work.Inputs[0].Memory > 256<<20 {
+		work.Inputs = work.Inputs[:1]
+	}
+	room, err := e.in.Reserve(ctx, work)
 	if err != nil {
 		return output.File{}, err
 	}
-	defer leave()
+	defer room.Release()
 	sheet := imaging.BlankCanvas(size, background)
 	drawing, drawCtx := errgroup.WithContext(ctx)
-	drawing.SetLimit(runtime.GOMAXPROCS(0))
+	drawing.SetLimit(len(work.Inputs))
 	for i, in := range all {
 		drawing.Go(func() (err error) {
 			defer call.RecoverToError(&err)
-			return drawOn(drawCtx, sheet, in, imaging.Layer{At: corners[i], Blend: imaging.Over, Opacity: 1})
+			return drawOn(drawCtx, room, sheet, in, imaging.Layer{At: corners[i], Blend: imaging.Over, Opacity: 1})
 		})
 	}
 	if err := drawing.Wait(); err != nil {
 		return output.File{}, err
 	}
-	return e.savePicture(ctx, sheet.NRGBA, imaging.PNG, to)
+	return e.savePicture(ctx, room, sheet.NRGBA, imaging.PNG, to)
 }
 
 func (r CombineImagesRequest) layout() (imaging.Layout, error) {

@@ -52,10 +52,10 @@ func (e Editor) CompositeImages(ctx context.Context, req CompositeImagesRequest)
 			return nil, err
 		}
 	}
-	return e.editOne(ctx, base, req.Options, pixelEdit{pixels: all.Largest(), apply: func(img image.Image) (image.Image, error) {
+	return e.editOne(ctx, base, req.Options, pixelEdit{others: []imaging.Info{imaging.Heaviest(inputs.Infos()...)}, apply: func(room *imaging.Room, img image.Image) (image.Image, error) {
 		canvas := imaging.NewCanvas(img)
 		for i, in := range inputs {
-			if err := drawOn(ctx, canvas, in, layers[i]); err != nil {
+			if err := drawOn(ctx, room, canvas, in, layers[i]); err != nil {
 				return nil, err
 			}
 		}
@@ -78,11 +78,11 @@ func (e Editor) place(o Overlay, in input.Picture, base image.Point) (imaging.La
 	return imaging.Layer{At: at, Blend: blend, Opacity: opacity}, cmp.Or(badGravity, badBlend, badOpacity)
 }
 
-func drawOn(ctx context.Context, canvas imaging.Canvas, in input.Picture, layer imaging.Layer) error {
+func drawOn(ctx context.Context, room *imaging.Room, canvas imaging.Canvas, in input.Picture, layer imaging.Layer) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	img, err := in.Decode()
+	img, err := in.Decode(room)
 	if err == nil {
 		canvas.Draw(img, layer)
 	}

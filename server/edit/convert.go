@@ -110,12 +110,12 @@ func (e Editor) saveConverted(ctx context.Context, in input.Picture, req Convert
 	if err := each[0].Format.CheckSize(size.X, size.Y); err != nil {
 		return nil, in.Blame(err)
 	}
-	leave, err := e.lanes.Enter(ctx, max(in.Weight(), imaging.EncodingWeight(each[0].Format, size)))
+	room, err := e.in.Reserve(ctx, imaging.Work{Inputs: []imaging.Info{in.Info}, Outputs: []imaging.Output{{Format: each[0].Format, Size: size}}})
 	if err != nil {
 		return nil, err
 	}
-	defer leave()
-	img, err := in.Decode() // also when the bytes are kept: a damaged file must not pass as converted
+	defer room.Release()
+	img, err := in.Decode(room) // also when the bytes are kept: a damaged file must not pass as converted
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +127,7 @@ func (e Editor) saveConverted(ctx context.Context, in input.Picture, req Convert
 		}
 		contents[i] = e.out.NewSpool()
 		defer contents[i].Discard()
-		if saved[i], err = e.writeConverted(contents[i], in, img, to, sizes, req.MaxBytes); err != nil {
+		if saved[i], err = e.writeConverted(room, contents[i], in, img, to, sizes, req.MaxBytes); err != nil {
 			return nil, call.Invalid("cannot convert %s: %v", in.Name, err)
 		}
 		if size := contents[i].Data().Size(); req.MaxBytes > 0 && size > int64(req.MaxBytes) {
@@ -146,26 +146,27 @@ func (e Editor) saveConverted(ctx context.Context, in input.Picture, req Convert
 	return saved, nil
 }
 
-func (e Editor) writeConverted(w io.Writer, in input.Picture, img image.Image, to output.PictureDestination, sizes []int, maxBytes int) (output.File, error) {
+func (e Editor) writeConverted(room *imaging.Room, w io.Writer, in input.Picture, img image.Image, to output.PictureDestination, sizes []int, maxBytes int) (output.File, error) {
 	if len(sizes) > 0 && to.Format != imaging.ICO {
 		img = imaging.Icon(img, sizes[0])
 	}
 	file := e.out.Describe(img, to.Format, to)
-	fits := maxBytes == 0 || in.Data.Size() <= int64(maxBytes)
+	bare, ok := imaging.WithoutLocation(in.Data)
+	fits := ok && (maxBytes == 0 || bare.Size() <= int64(maxBytes))
 	var err error
 	switch {
 	case len(sizes) > 0 && to.Format == imaging.ICO:
 		file.Width, file.Height = slices.Max(sizes), slices.Max(sizes)
-		err = imaging.EncodeICO(w, img, sizes)
+		err = room.EncodeICO(w, img, sizes)
 	case len(sizes) == 0 && fits && !in.Animated && to.Keeps(in.Format):
-		_, err = io.Copy(w, io.NewSectionReader(in.Data, 0, in.Data.Size()))
+		_, err = io.Copy(w, bare)
 	case maxBytes > 0:
 		var data []byte
-		if data, file.Quality, err = imaging.EncodeWithin(img, to.Format, to.Quality, maxBytes); err == nil {
+		if data, file.Quality, err = room.EncodeWithin(img, to.Format, to.Quality, maxBytes); err == nil {
 			_, err = w.Write(data)
 		}
 	default:
-		err = imaging.Encode(w, img, to.Format, to.Quality)
+		err = room.Encode(w, img, to.Format, to.Quality)
 	}
 	return file, err
 }

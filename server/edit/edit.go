@@ -16,24 +16,25 @@ import (
 
 // Editor runs the picture tools for one call.
 type Editor struct {
-	call  *call.Call
-	in    input.Loader
-	out   output.Writer
-	lanes imaging.Lanes
+	call *call.Call
+	in   input.Loader
+	out  output.Writer
 }
 
 // New returns an editor that reads through in and saves through out.
 func New(c *call.Call, in input.Loader, out output.Writer) Editor {
-	return Editor{call: c, in: in, out: out, lanes: in.Lanes}
+	return Editor{call: c, in: in, out: out}
 }
 
 // A pixelEdit makes a new picture from an input's pixels.
 type pixelEdit struct {
-	// pixels is the most that any step's result holds, if that is more than the input.
-	pixels int
+	// largest is the size of the largest picture that a step makes, if that is not the input or the result.
+	largest image.Point
+	// others are further pictures that apply decodes and holds.
+	others []imaging.Info
 	// size is the result's, if that is not the input's.
 	size  image.Point
-	apply func(image.Image) (image.Image, error)
+	apply func(*imaging.Room, image.Image) (image.Image, error)
 }
 
 // editOne is the whole of an operation that turns one input into one file.
@@ -54,28 +55,30 @@ func (e Editor) saveEdited(ctx context.Context, in input.Picture, to output.Pict
 	if err := format.CheckSize(size.X, size.Y); err != nil {
 		return output.File{}, in.Blame(err)
 	}
-	leave, err := e.lanes.Enter(ctx, max(in.Weight(), change.pixels, imaging.EncodingWeight(format, size)))
+	room, err := e.in.Reserve(ctx, imaging.Work{
+		Inputs: append([]imaging.Info{in.Info}, change.others...), Largest: change.largest, Outputs: []imaging.Output{{Format: format, Size: size}},
+	})
 	if err != nil {
 		return output.File{}, err
 	}
-	defer leave()
-	img, err := in.Decode()
+	defer room.Release()
+	img, err := in.Decode(room)
 	if err != nil {
 		return output.File{}, err
 	}
-	if img, err = change.apply(img); err != nil {
+	if img, err = change.apply(room, img); err != nil {
 		return output.File{}, err
 	}
-	return e.savePicture(ctx, img, in.UsualFormat(), to)
+	return e.savePicture(ctx, room, img, in.UsualFormat(), to)
 }
 
 // savePicture writes a local result, in the format that the destination asks
 // for, or else in usual if that holds its transparency.
-func (e Editor) savePicture(ctx context.Context, img image.Image, usual imaging.Format, to output.PictureDestination) (output.File, error) {
+func (e Editor) savePicture(ctx context.Context, room *imaging.Room, img image.Image, usual imaging.Format, to output.PictureDestination) (output.File, error) {
 	if to.Format == "" && !usual.KeepsAlpha() && !imaging.Opaque(img) {
 		usual = imaging.PNG
 	}
-	encoded, file, err := e.out.Encode(img, usual, to)
+	encoded, file, err := e.out.Encode(room, img, usual, to)
 	if err != nil {
 		return output.File{}, err
 	}

@@ -80,7 +80,7 @@ func (t Transform) editOf(in input.Picture, usualFit imaging.Fit) (pixelEdit, er
 		return pixelEdit{}, err
 	}
 	var all steps
-	size, most := in.Size(), 0
+	size, largest := in.Size(), image.Point{}
 	if crop := t.Crop; crop != nil {
 		if min(crop.Left, crop.Top) < 0 || min(crop.Width, crop.Height) < 1 || crop.Width > size.X-crop.Left || crop.Height > size.Y-crop.Top {
 			return pixelEdit{}, call.Invalid("a crop of %d×%d at left %d, top %d does not lie within %s, which is %d×%d",
@@ -98,7 +98,7 @@ func (t Transform) editOf(in input.Picture, usualFit imaging.Fit) (pixelEdit, er
 		if size, err = scaling.Size(size); err != nil {
 			return pixelEdit{}, in.Blame(err)
 		}
-		most = imaging.Area(size)
+		largest = size
 		all.add(true, scaling.Apply)
 	}
 	if size, err = imaging.RotatedSize(size, t.Rotate); err != nil {
@@ -108,7 +108,7 @@ func (t Transform) editOf(in input.Picture, usualFit imaging.Fit) (pixelEdit, er
 	all.add(t.Flip, imaging.Flip)
 	all.add(t.Flop, imaging.Flop)
 	all.add(background.A > 0, func(img image.Image) image.Image { return imaging.OnColor(img, background) })
-	return pixelEdit{pixels: max(most, imaging.Area(size)), size: size, apply: all.apply}, nil
+	return pixelEdit{largest: largest, size: size, apply: all.apply}, nil
 }
 
 // steps are changes that cannot fail, in order.
@@ -120,7 +120,7 @@ func (s *steps) add(wanted bool, step func(image.Image) image.Image) {
 	}
 }
 
-func (s steps) apply(img image.Image) (image.Image, error) {
+func (s steps) apply(_ *imaging.Room, img image.Image) (image.Image, error) {
 	for _, step := range s {
 		img = step(img)
 	}

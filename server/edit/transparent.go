@@ -100,7 +100,7 @@ func withoutEarlierResults(sources []string) []string {
 func (e Editor) saveCutOut(ctx context.Context, in input.Picture, background imaging.Background, to output.PictureDestination) (output.File, error) {
 	var before, after, border float64
 	var removed color.NRGBA
-	file, err := e.saveEdited(ctx, in, to, pixelEdit{apply: func(img image.Image) (image.Image, error) {
+	file, err := e.saveEdited(ctx, in, to, pixelEdit{apply: func(_ *imaging.Room, img image.Image) (image.Image, error) {
 		before = imaging.TransparentPercent(img)
 		img, removed = imaging.RemoveBackground(img, background)
 		if after, border = imaging.TransparentPercent(img), imaging.ClearBorder(img); after == 100 {

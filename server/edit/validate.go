@@ -50,6 +50,9 @@ func (e Editor) ValidateImage(ctx context.Context, req ValidateImageRequest) (*V
 	defer src.Close()
 	v := &Validation{Exists: true, Bytes: src.Data.Size()}
 	if err := e.examine(ctx, src, v); err != nil {
+		if _, rare := errors.AsType[*imaging.UnsupportedError](err); rare || errors.Is(err, imaging.ErrTooLarge) {
+			return nil, call.Invalid("%s cannot be checked: %v", src.Name, err)
+		}
 		v.Reason = err.Error()
 	}
 	v.Valid = v.Reason == ""
@@ -66,12 +69,12 @@ func (e Editor) examine(ctx context.Context, src *files.Source, v *Validation) e
 	if named, ok := imaging.FormatOf(src.Path); ok && named != info.Format {
 		e.call.Warn("the file is named like %s but holds %s", named, info.Format)
 	}
-	leave, err := e.lanes.Enter(ctx, input.Picture{Source: src, Info: info}.Weight())
+	room, err := e.in.Gate.Reserve(ctx, imaging.Work{Inputs: []imaging.Info{info}})
 	if err != nil {
 		return err
 	}
-	defer leave()
-	img, _, err := imaging.Decode(src.Data)
+	defer room.Release()
+	img, _, err := room.Decode(src.Data)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,9 +52,10 @@ func (c *paidCall) deliverOne(ctx context.Context, order *imageOrder, to output.
 	}
 	got := image.Pt(info.Width, info.Height)
 	size := order.shape.sizeFor(got)
-	pixels := max(imaging.Area(got), imaging.EncodingWeight(to.Format, size))
+	work := imaging.Work{Inputs: []imaging.Info{info}, Outputs: []imaging.Output{{Format: cmp.Or(to.Format, info.Format), Size: size}}, Paid: true}
 	if order.mask != nil {
-		pixels = max(pixels, order.mask.pixels())
+		work.Inputs = append(work.Inputs, order.mask.inputs()...)
+		work.Outputs[0].Size = order.mask.base.Size()
 	} else if surprise := order.shape.mismatchWarning(got); surprise != "" {
 		c.Warn("%s", surprise)
 	}
@@ -63,12 +65,12 @@ func (c *paidCall) deliverOne(ctx context.Context, order *imageOrder, to output.
 		return c.out.Save(ctx, original, asReturned, to.Overwrite, paidBy)
 	}
 
-	leave, err := c.in.Lanes.Enter(ctx, pixels)
+	room, err := c.in.Reserve(ctx, work)
 	if err != nil {
-		return output.File{}, err
+		return output.File{}, c.out.Rescue(ctx, original, asReturned, paidBy, err)
 	}
-	defer leave()
-	encoded, file, err := c.finish(original, order, size, to)
+	defer room.Release()
+	encoded, file, err := c.finish(room, original, order, size, to)
 	if err != nil {
 		return output.File{}, c.out.Rescue(ctx, original, asReturned, paidBy, err)
 	}
@@ -77,12 +79,12 @@ func (c *paidCall) deliverOne(ctx context.Context, order *imageOrder, to output.
 }
 
 // finish masks, cuts out, scales and encodes the model's picture.
-func (c *paidCall) finish(original *files.Spool, order *imageOrder, size image.Point, to output.PictureDestination) (_ *files.Spool, _ output.File, err error) {
+func (c *paidCall) finish(room *imaging.Room, original *files.Spool, order *imageOrder, size image.Point, to output.PictureDestination) (_ *files.Spool, _ output.File, err error) {
 	defer call.RecoverToError(&err)
 	if err := imaging.CheckSize(size.X, size.Y); err != nil {
 		return nil, output.File{}, err
 	}
-	img, info, err := imaging.Decode(original.Data())
+	img, info, err := room.Decode(original.Data())
 	if err != nil {
 		return nil, output.File{}, err
 	}
@@ -98,10 +100,10 @@ func (c *paidCall) finish(original *files.Spool, order *imageOrder, size image.P
 	}
 	if order.mask == nil {
 		img = imaging.Cover(img, size.X, size.Y)
-	} else if img, err = order.mask.apply(img); err != nil {
+	} else if img, err = order.mask.apply(room, img); err != nil {
 		return nil, output.File{}, err
 	}
-	encoded, file, err := c.out.Encode(img, info.Format, to)
+	encoded, file, err := c.out.Encode(room, img, info.Format, to)
 	if order.key != nil {
 		file.TransparentPercent = new(imaging.TransparentPercent(img))
 	}

@@ -44,7 +44,7 @@ type Options struct {
 type Engine struct {
 	opts    Options
 	life    *jobs.Lifetime
-	lanes   imaging.Lanes
+	gate    imaging.Gate
 	uploads *input.Uploads
 	store   *output.Store
 	models  *models.Registry
@@ -63,9 +63,9 @@ func New(opts Options) *Engine {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	e := &Engine{opts: opts, life: jobs.NewLifetime(), lanes: imaging.NewLanes()}
+	e := &Engine{opts: opts, life: jobs.NewLifetime()}
 	e.uploads = input.NewUploads(e.Ledger, opts.Now)
-	e.store = output.NewStore(opts.Home, e.lanes, e.Ledger, e.life.Go)
+	e.store = output.NewStore(opts.Home, &e.gate, e.Ledger, e.life.Go)
 	e.spender = spend.New(opts.Config, e.Ledger)
 	e.models = models.NewRegistry(opts.Home, opts.Config, e.spender.FreeBackend, opts.Now)
 	e.jobs = jobs.NewRunner(e.life, opts.Config, e.Ledger, opts.Now, map[string]jobs.Resumer{
@@ -75,6 +75,9 @@ func New(opts Options) *Engine {
 }
 
 func (e *Engine) settings() (call.Settings, error) { return call.ReadSettings(e.opts.Config) }
+
+// Gate returns the one gate that every picture in this process passes.
+func (e *Engine) Gate() *imaging.Gate { return &e.gate }
 
 // Ledger returns the shared ledger, opening it on first use. The engine closes it.
 func (e *Engine) Ledger(ctx context.Context) (*usage.Ledger, error) {

@@ -14,7 +14,7 @@ import (
 )
 
 func TestSpeechInPiecesIsJoined(t *testing.T) {
-	out := output.NewStore(t.TempDir(), imaging.NewLanes(), nil, nil).Writer(&call.Call{}, files.Scope{})
+	out := output.NewStore(t.TempDir(), new(imaging.Gate), nil, nil).Writer(&call.Call{}, files.Scope{})
 	got := &answer{}
 	defer got.discard()
 	sink := got.freshSink(out)

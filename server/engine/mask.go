@@ -1,10 +1,8 @@
 package engine
 
 import (
-	"bytes"
 	"context"
 	"image"
-	"io"
 
 	"github.com/gemdeck/gemdeck/imaging"
 	"github.com/gemdeck/gemdeck/providers"
@@ -30,12 +28,12 @@ func (r GenerateImageRequest) checkMask() error {
 	return nil
 }
 
-func (m *maskedEdit) load() (*imaging.Mask, error) {
-	base, err := m.base.Decode()
+func (m *maskedEdit) load(room *imaging.Room) (*imaging.Mask, error) {
+	base, err := m.base.Decode(room)
 	if err != nil {
 		return nil, err
 	}
-	marks, err := m.marks.Decode()
+	marks, err := m.marks.Decode(room)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +44,7 @@ func (m *maskedEdit) load() (*imaging.Mask, error) {
 	return mask, nil
 }
 
-func (m *maskedEdit) pixels() int { return input.Pictures{m.base, m.marks}.Largest() }
+func (m *maskedEdit) inputs() []imaging.Info { return []imaging.Info{m.base.Info, m.marks.Info} }
 
 // maskParts returns the picture and its mask at one size, labelled if the model knows masks.
 func (c *paidCall) maskParts(ctx context.Context, m *maskedEdit, native bool) ([]providers.Part, error) {
@@ -54,20 +52,20 @@ func (c *paidCall) maskParts(ctx context.Context, m *maskedEdit, native bool) ([
 	if err != nil {
 		return nil, err
 	}
-	leave, err := c.in.Lanes.Enter(ctx, m.pixels())
+	room, err := c.in.Reserve(ctx, imaging.Work{Inputs: m.inputs()})
 	if err != nil {
 		return nil, err
 	}
-	defer leave()
-	mask, err := m.load()
+	defer room.Release()
+	mask, err := m.load(room)
 	if err != nil {
 		return nil, err
 	}
-	var drawn bytes.Buffer
-	if err := imaging.Encode(&drawn, imaging.Shrink(mask.Image(), maxReferenceEdge, maxReferenceEdge), imaging.PNG, 0); err != nil {
+	drawn := c.in.Scratch.NewSpool()
+	if err := room.Encode(drawn, imaging.Shrink(mask.Image(), maxReferenceEdge, maxReferenceEdge), imaging.PNG, 0); err != nil {
 		return nil, m.marks.Blame(err)
 	}
-	marks := providers.Part{MIME: imaging.PNG.MIME(), Data: io.NewSectionReader(bytes.NewReader(drawn.Bytes()), 0, int64(drawn.Len()))}
+	marks := providers.Part{MIME: imaging.PNG.MIME(), Data: drawn.Data()}
 	if native {
 		base.Role, marks.Role = providers.BaseImage, providers.Mask
 	}
@@ -75,8 +73,8 @@ func (c *paidCall) maskParts(ctx context.Context, m *maskedEdit, native bool) ([
 }
 
 // apply takes only the marked area from the model, which redraws every pixel.
-func (m *maskedEdit) apply(edited image.Image) (image.Image, error) {
-	mask, err := m.load()
+func (m *maskedEdit) apply(room *imaging.Room, edited image.Image) (image.Image, error) {
+	mask, err := m.load(room)
 	if err != nil {
 		return nil, err
 	}

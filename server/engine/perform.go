@@ -30,8 +30,10 @@ func perform[R call.Result](ctx context.Context, e *Engine, by call.Caller, tool
 		}
 		by.Progress = job.Track(by.Progress)
 		c, scope := &call.Call{ID: job.ID, Tool: tool, Caller: by, Settings: settings}, e.scope(settings, by)
+		var scratch files.Scratch
+		defer scratch.Discard()
 		result, err := recovering(ctx, work, frame{
-			Call: c, job: job, in: input.Loader{Scope: scope, Lanes: e.lanes, Warn: c.Warn}, out: e.store.Writer(c, scope),
+			Call: c, job: job, in: input.Loader{Scope: scope, Gate: &e.gate, Scratch: &scratch, Warn: c.Warn}, out: e.store.Writer(c, scope),
 		})
 		if err != nil {
 			return none, call.AsError(err)

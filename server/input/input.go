@@ -13,8 +13,10 @@ import (
 // Loader opens the inputs of one call.
 type Loader struct {
 	Scope files.Scope
-	Lanes imaging.Lanes
-	Warn  func(format string, args ...any)
+	Gate  *imaging.Gate
+	// Scratch holds pictures that are ready for a model.
+	Scratch *files.Scratch
+	Warn    func(format string, args ...any)
 }
 
 // Blame blames the input, unless the call was cancelled while it loaded.

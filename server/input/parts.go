@@ -1,10 +1,8 @@
 package input
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"io"
 	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
@@ -55,20 +53,22 @@ func (l Loader) imagePart(ctx context.Context, source string, maxEdge int, backe
 
 // PartOf is [Loader.ImageParts] for one picture that is already open.
 func (l Loader) PartOf(ctx context.Context, in Picture, maxEdge int, backend providers.Backend) (providers.Part, error) {
-	leave, err := l.Lanes.Enter(ctx, in.Weight())
+	room, err := l.Reserve(ctx, imaging.Work{Inputs: []imaging.Info{in.Info}})
 	if err != nil {
 		return providers.Part{}, err
 	}
-	defer leave()
-	data, sent, err := imaging.ForUpload(in.Data, maxEdge)
+	defer room.Release()
+	spool := l.Scratch.NewSpool()
+	sent, err := room.Upload(spool, in.Data, maxEdge)
 	if err != nil {
 		return providers.Part{}, in.Blame(err)
 	}
-	if most := backend.Descriptor().MaxImageBytes; most > 0 && len(data) > most {
+	data := spool.Data()
+	if most := backend.Descriptor().MaxImageBytes; most > 0 && data.Size() > int64(most) {
 		return providers.Part{}, call.Invalid("%s comes to %s, and backend %s takes images of up to %s; convert it to JPEG, give a gs:// address, or use backend gemini",
-			in.Name, humanize.Bytes(uint64(len(data))), backend, humanize.Bytes(uint64(most)))
+			in.Name, humanize.Bytes(uint64(data.Size())), backend, humanize.Bytes(uint64(most)))
 	}
-	return providers.Part{MIME: sent.Format.MIME(), Data: io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))}, nil
+	return providers.Part{MIME: sent.Format.MIME(), Data: data}, nil
 }
 
 // storedImage refers to a picture in Cloud Storage, which the service fetches as it is.

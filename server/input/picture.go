@@ -18,20 +18,9 @@ type Picture struct {
 	imaging.Info
 }
 
-// Size is that of the upright picture.
-func (p Picture) Size() image.Point { return image.Pt(p.Width, p.Height) }
-
-// Weight is how many pixels the picture counts for in [imaging.Lanes].
-func (p Picture) Weight() int {
-	if p.Format == imaging.HEIC { // its decoder takes about 45 bytes a pixel, over twice what any work on them does
-		return 2 * imaging.Area(p.Size())
-	}
-	return imaging.Area(p.Size())
-}
-
-// Decode reads the pixels. The caller has entered a lane for them.
-func (p Picture) Decode() (image.Image, error) {
-	img, _, err := imaging.Decode(p.Data)
+// Decode reads the pixels.
+func (p Picture) Decode(room *imaging.Room) (image.Image, error) {
+	img, _, err := room.Decode(p.Data)
 	if err != nil {
 		return nil, p.Blame(err)
 	}
@@ -62,12 +51,22 @@ func (all Pictures) Close() {
 	}
 }
 
-// Largest returns the greatest weight.
-func (all Pictures) Largest() (pixels int) {
-	for _, p := range all {
-		pixels = max(pixels, p.Weight())
+// Infos returns each picture's header.
+func (all Pictures) Infos() []imaging.Info {
+	infos := make([]imaging.Info, len(all))
+	for i, p := range all {
+		infos[i] = p.Info
 	}
-	return pixels
+	return infos
+}
+
+// Reserve waits for the memory that work on the call's pictures needs. The caller releases the room.
+func (l Loader) Reserve(ctx context.Context, work imaging.Work) (*imaging.Room, error) {
+	room, err := l.Gate.Reserve(ctx, work)
+	if err != nil {
+		return nil, Blame(ctx, err)
+	}
+	return room, nil
 }
 
 // OpenImage opens a source whose header shows it to be a picture. The caller closes it.
@@ -77,7 +76,10 @@ func (l Loader) OpenImage(ctx context.Context, source string) (Picture, error) {
 		return Picture{}, Blame(ctx, err)
 	}
 	in := Picture{Source: src}
-	if in.Info, err = imaging.Probe(src.Data); err != nil {
+	if in.Info, err = imaging.Probe(src.Data); err == nil {
+		err = imaging.Work{Inputs: []imaging.Info{in.Info}}.Check()
+	}
+	if err != nil {
 		src.Close()
 		return Picture{}, in.Blame(err)
 	}

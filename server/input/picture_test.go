@@ -6,14 +6,12 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
-	"testing/synctest"
 
 	"github.com/gemdeck/gemdeck/imaging"
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/server/engine/enginetest"
-	"github.com/gemdeck/gemdeck/server/input"
 	"github.com/gemdeck/gemdeck/server/models"
 )
 
@@ -52,32 +50,4 @@ func TestVertexIsNotSentAnImageOverItsLimit(t *testing.T) {
 	r.WantRequests(0)
 	_, err = r.Analyze(engine.AnalyzeMediaRequest{File: "noise.png", ModelOptions: models.ModelOptions{Backend: "gemini"}})
 	r.Check(err)
-}
-
-func TestAThirdPhonePhotoInHEICWaitsAndASmallPictureDoesNot(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		lanes := imaging.NewLanes()
-		photo := input.Picture{Info: imaging.Info{Format: imaging.HEIC, Width: 4032, Height: 3024}}
-		icon := input.Picture{Info: imaging.Info{Format: imaging.PNG, Width: 64, Height: 64}}
-		entered := make(chan func(), 4)
-		enter := func(p input.Picture, wantInside int) {
-			t.Helper()
-			go func() {
-				if leave, err := lanes.Enter(t.Context(), p.Weight()); err == nil {
-					entered <- leave
-				}
-			}()
-			if synctest.Wait(); len(entered) != wantInside {
-				t.Fatalf("%d pictures are being decoded, want %d", len(entered), wantInside)
-			}
-		}
-		enter(photo, 1)
-		enter(photo, 2)
-		enter(photo, 2)
-		enter(icon, 3)
-		(<-entered)()
-		if synctest.Wait(); len(entered) != 3 {
-			t.Error("the third photo did not take the place of the first")
-		}
-	})
 }

@@ -91,7 +91,13 @@ func (w Writer) preview(ctx context.Context, saved []File) (*call.Picture, error
 			return nil, err
 		}
 	}
-	data, err := imaging.Preview(thumbnails...)
+	side := image.Pt(imaging.PreviewSide, imaging.PreviewSide)
+	room, err := w.store.gate.Reserve(ctx, imaging.Work{Largest: side, Outputs: []imaging.Output{{Format: imaging.JPEG, Size: side}}})
+	if err != nil {
+		return nil, err
+	}
+	defer room.Release()
+	data, err := room.Preview(thumbnails...)
 	if err != nil {
 		return nil, err
 	}
@@ -99,17 +105,21 @@ func (w Writer) preview(ctx context.Context, saved []File) (*call.Picture, error
 }
 
 func (w Writer) thumbnail(ctx context.Context, file File) (image.Image, error) {
-	leave, err := w.store.lanes.Enter(ctx, file.Width*file.Height)
-	if err != nil {
-		return nil, err
-	}
-	defer leave()
 	src, err := files.OpenFile(file.Path)
 	if err != nil {
 		return nil, err
 	}
 	defer src.Close()
-	img, _, err := imaging.Decode(src.Data)
+	info, err := imaging.Probe(src.Data)
+	if err != nil {
+		return nil, err
+	}
+	room, err := w.store.gate.Reserve(ctx, imaging.Work{Inputs: []imaging.Info{info}})
+	if err != nil {
+		return nil, err
+	}
+	defer room.Release()
+	img, _, err := room.Decode(src.Data)
 	if err != nil {
 		return nil, err
 	}

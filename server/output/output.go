@@ -16,7 +16,7 @@ import (
 type Store struct {
 	home       string
 	files      *files.Store
-	lanes      imaging.Lanes
+	gate       *imaging.Gate
 	ledger     call.OpenLedger
 	background func(chore func(context.Context))
 	tidied     sync.Map // keys: the folders cleared of what dead processes left
@@ -24,8 +24,8 @@ type Store struct {
 
 // NewStore returns a store that keeps replaced and rescued files in home, lists
 // what it saves in the ledger, and has background run its chores.
-func NewStore(home string, lanes imaging.Lanes, ledger call.OpenLedger, background func(chore func(context.Context))) *Store {
-	return &Store{home: home, files: files.NewStore(home), lanes: lanes, ledger: ledger, background: background}
+func NewStore(home string, gate *imaging.Gate, ledger call.OpenLedger, background func(chore func(context.Context))) *Store {
+	return &Store{home: home, files: files.NewStore(home), gate: gate, ledger: ledger, background: background}
 }
 
 // Files returns the store of spools and kept files.

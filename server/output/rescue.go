@@ -48,7 +48,7 @@ func wholeResult(data *io.SectionReader) (File, bool) {
 	if wav, _ := media.ParseWAV(data); wav.Whole {
 		return File{Path: "speech.wav", Format: "wav"}, true
 	}
-	_, info, err := imaging.Decode(data)
+	info, err := imaging.CheckWhole(data)
 	return File{Path: "picture" + info.Format.Ext(), Width: info.Width, Height: info.Height, Format: string(info.Format)}, err == nil
 }
 

@@ -54,10 +54,10 @@ func (w Writer) Save(ctx context.Context, content *files.Spool, file File, overw
 
 // Encode writes img to a new spool, in the format that the destination
 // asks for, or else in own. The caller discards the spool.
-func (w Writer) Encode(img image.Image, own imaging.Format, to PictureDestination) (*files.Spool, File, error) {
+func (w Writer) Encode(room *imaging.Room, img image.Image, own imaging.Format, to PictureDestination) (*files.Spool, File, error) {
 	format := cmp.Or(to.Format, own)
 	encoded := w.store.files.NewSpool()
-	if err := imaging.Encode(encoded, img, format, to.Quality); err != nil {
+	if err := room.Encode(encoded, img, format, to.Quality); err != nil {
 		encoded.Discard()
 		return nil, File{}, call.Invalid("cannot write %s: %v", strings.ToUpper(string(format)), err)
 	}

@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -51,9 +52,9 @@ type key struct {
 
 // Gallery draws the pictures that each frame asks for. It decodes one file at a
 // time, which bounds memory and lets a scrolling user skip those passed over.
-// The zero value is ready to use.
 type Gallery struct {
 	Terminal Terminal
+	Gate     *imaging.Gate
 
 	drawn   []Drawn // the least recently shown first
 	missing []key   // asked for by the current frame
@@ -89,8 +90,9 @@ func (g *Gallery) Fetch() tea.Cmd {
 		next.id = g.drawn[0].id
 		g.drawn = slices.Delete(g.drawn, 0, 1)
 	}
+	gate := g.Gate
 	return func() tea.Msg {
-		next.picture, next.err = next.load()
+		next.picture, next.err = next.load(gate)
 		return next
 	}
 }
@@ -106,7 +108,7 @@ func (g *Gallery) Add(d Drawn) tea.Cmd {
 	return tea.Raw(upload)
 }
 
-func (d Drawn) load() (Picture, error) {
+func (d Drawn) load(gate *imaging.Gate) (Picture, error) {
 	file, err := os.Open(d.Path)
 	if err != nil {
 		return Picture{}, err
@@ -127,7 +129,12 @@ func (d Drawn) load() (Picture, error) {
 		debug.FreeOSMemory()
 		defer debug.FreeOSMemory()
 	}
-	img, _, err := imaging.Decode(content)
+	room, err := gate.Reserve(context.Background(), imaging.Work{Inputs: []imaging.Info{info}})
+	if err != nil {
+		return Picture{}, err
+	}
+	defer room.Release()
+	img, _, err := room.Decode(content)
 	if err != nil {
 		return Picture{}, err
 	}

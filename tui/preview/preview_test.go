@@ -18,6 +18,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/ansi/kitty"
+
+	"github.com/gemdeck/gemdeck/imaging"
 )
 
 // flag saves a picture of 80 by 40 that is white above and blue below.
@@ -50,7 +52,7 @@ func TestPictureKeepsItsShapeAndColours(t *testing.T) {
 		HalfBlocks: {"38;2;255;255;255;48;2;255;255;255m▀", "38;2;0;0;255;48;2;0;0;255m▀"},
 		Shades:     {"████", "    "},
 	} {
-		picture, _, err := show(t, &Gallery{Terminal: Terminal{Mode: mode, Dark: true}}, Request{Path: flag(t), Cols: 40, Rows: 30})
+		picture, _, err := show(t, &Gallery{Gate: new(imaging.Gate), Terminal: Terminal{Mode: mode, Dark: true}}, Request{Path: flag(t), Cols: 40, Rows: 30})
 		if err != nil || picture.Width != 40 || len(picture.Lines) != 10 {
 			t.Fatalf("mode %d gave %d by %d cells, %v; want 40 by 10", mode, picture.Width, len(picture.Lines), err)
 		}
@@ -61,7 +63,7 @@ func TestPictureKeepsItsShapeAndColours(t *testing.T) {
 }
 
 func TestKittyIsSentThePictureThatItsCellsName(t *testing.T) {
-	picture, sent, err := show(t, &Gallery{Terminal: Terminal{Mode: Kitty}}, Request{Path: flag(t), Cols: 8, Rows: 8})
+	picture, sent, err := show(t, &Gallery{Gate: new(imaging.Gate), Terminal: Terminal{Mode: Kitty}}, Request{Path: flag(t), Cols: 8, Rows: 8})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -84,7 +86,7 @@ func TestKittyIsSentThePictureThatItsCellsName(t *testing.T) {
 }
 
 func TestGalleryForgetsTheOldest(t *testing.T) {
-	g, path := &Gallery{}, flag(t)
+	g, path := &Gallery{Gate: new(imaging.Gate)}, flag(t)
 	for cols := 1; cols <= capacity+1; cols++ {
 		if _, _, err := show(t, g, Request{Path: path, Cols: cols, Rows: 1}); err != nil {
 			t.Fatal(err)
@@ -98,7 +100,7 @@ func TestGalleryForgetsTheOldest(t *testing.T) {
 }
 
 func TestUnreadableFileIsTriedOnce(t *testing.T) {
-	g := &Gallery{}
+	g := &Gallery{Gate: new(imaging.Gate)}
 	if _, _, err := show(t, g, Request{Path: "preview.go", Cols: 8, Rows: 8}); err == nil || g.Fetch() != nil {
 		t.Errorf("got %v, want an error that is remembered", err)
 	}
@@ -112,7 +114,7 @@ func TestHugePictureIsNotDecoded(t *testing.T) {
 	if err = errors.Join(err, os.WriteFile(path, file.Bytes(), 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	if _, _, err := show(t, &Gallery{}, Request{Path: path, Cols: 8, Rows: 8}); !errors.Is(err, ErrTooLarge) {
+	if _, _, err := show(t, &Gallery{Gate: new(imaging.Gate)}, Request{Path: path, Cols: 8, Rows: 8}); !errors.Is(err, ErrTooLarge) {
 		t.Errorf("got %v, want it refused for its size", err)
 	}
 }

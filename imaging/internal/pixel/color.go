@@ -10,9 +10,13 @@ import (
 type ColorMap func(r, g, b float64) (float64, float64, float64)
 
 // MapColors returns a copy in which convert has changed each colour.
-// Photos repeat their colours, so recent answers are reused.
 func MapColors(src *image.NRGBA, convert ColorMap) *image.NRGBA {
-	dst := New(src.Rect.Size())
+	return MapColorsInto(New(src.Rect.Size()), src, convert)
+}
+
+// MapColorsInto is [MapColors] into dst, which may be src. Photos repeat their
+// colours, so recent answers are reused.
+func MapColorsInto(dst, src *image.NRGBA, convert ColorMap) *image.NRGBA {
 	cacheBits := min(bits.Len(uint(len(dst.Pix)>>7)), 17)
 	InBands(dst.Rect.Dy(), func(top, bottom int) {
 		cache := make([]struct{ from, to uint32 }, 1<<cacheBits)

@@ -22,10 +22,22 @@ func ToNRGBA(img image.Image) *image.NRGBA {
 	switch src := img.(type) {
 	case *image.NRGBA:
 		return &image.NRGBA{Pix: src.Pix, Stride: src.Stride, Rect: atZero}
+	case *image.NRGBA64: // drawing would round each colour by its alpha
+		dst := image.NewNRGBA(atZero)
+		InBands(atZero.Dy(), func(top, bottom int) {
+			for y := top; y < bottom; y++ {
+				for i, deep, row := 0, src.Pix[y*src.Stride:], Row(dst, y); i < len(row); i++ {
+					row[i] = deep[2*i]
+				}
+			}
+		})
+		return dst
 	case *image.RGBA:
 		if src.Opaque() {
 			return &image.NRGBA{Pix: src.Pix, Stride: src.Stride, Rect: atZero}
 		}
+	case *pending:
+		return src.finish()
 	case *image.YCbCr:
 		return JPEGCoding().ToRGB(src, nil)
 	}

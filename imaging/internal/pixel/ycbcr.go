@@ -13,6 +13,7 @@ type Coding struct {
 
 // The matrices that turn luma and chroma into RGB.
 const (
+	MatrixGBR    = 0 // none: the planes are green, blue and red
 	MatrixBT709  = 1
 	MatrixBT601  = 6
 	MatrixBT2020 = 9
@@ -20,6 +21,31 @@ const (
 
 // JPEGCoding is what the standard library means by YCbCr.
 func JPEGCoding() Coding { return Coding{Matrix: MatrixBT601, FullRange: true} }
+
+// isBT601 includes the unspecified matrix, as libheif does.
+func (c Coding) isBT601() bool { return c.Matrix == 2 || c.Matrix == 5 || c.Matrix == MatrixBT601 }
+
+// IsJPEG reports whether planes in this coding mean what [image.YCbCr] says.
+func (c Coding) IsJPEG() bool { return c.FullRange && c.isBT601() }
+
+// KnownMatrix reports whether [Coding.ToRGB] converts this coding right.
+func (c Coding) KnownMatrix() bool {
+	return c.isBT601() || c.Matrix == MatrixBT709 || c.Matrix == MatrixBT2020 || c.Matrix == MatrixGBR && c.FullRange
+}
+
+// PlacePlanes copies src into dst with its corner at a point where chroma samples
+// start, cutting off what falls outside. Both have their origin at zero and one subsampling.
+func PlacePlanes(dst, src *image.YCbCr, at image.Point) {
+	size, step := src.Rect.Add(at).Intersect(dst.Rect).Size(), Subsampling(dst.SubsampleRatio)
+	for y := range size.Y {
+		copy(dst.Y[dst.YOffset(at.X, at.Y+y):], src.Y[y*src.YStride:][:size.X])
+		if y%step.Y == 0 {
+			to, from, width := dst.COffset(at.X, at.Y+y), src.COffset(0, y), (size.X+step.X-1)/step.X
+			copy(dst.Cb[to:], src.Cb[from:][:width])
+			copy(dst.Cr[to:], src.Cr[from:][:width])
+		}
+	}
+}
 
 // ToRGB converts luma and chroma planes, with an optional alpha plane.
 func (c Coding) ToRGB(src *image.YCbCr, alpha *image.Gray) *image.NRGBA {
@@ -60,8 +86,18 @@ func (c Coding) RowConverter(src *image.YCbCr) func(pixels []byte, y int) {
 	}
 	width := src.Rect.Dx()
 	cb, cr := make([]byte, width+2), make([]byte, width+2)
+	convert := k.convert
+	if c.Matrix == MatrixGBR {
+		convert = interleaveGBR
+	}
 	return func(pixels []byte, y int) {
-		k.convert(pixels, src.Y[y*src.YStride:][:width], chromaRow(cb, src, src.Cb, y), chromaRow(cr, src, src.Cr, y))
+		convert(pixels, src.Y[y*src.YStride:][:width], chromaRow(cb, src, src.Cb, y), chromaRow(cr, src, src.Cr, y))
+	}
+}
+
+func interleaveGBR(pixels, green, blue, red []byte) {
+	for x := range green {
+		*(*[4]byte)(pixels[4*x:]) = [4]byte{red[x], green[x], blue[x], 255}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/gemdeck/gemdeck/imaging"
+	"github.com/gemdeck/gemdeck/imaging/imagingtest"
 )
 
 // Red is the colour of test subjects.
@@ -60,14 +61,14 @@ func (r *Rig) WantPixel(name string, x, y int, want color.NRGBA) {
 func (r *Rig) Encoded(img image.Image, format imaging.Format) []byte {
 	r.T.Helper()
 	var content bytes.Buffer
-	r.Check(imaging.Encode(&content, img, format, 0))
+	r.Check(imagingtest.Encode(&content, img, format, 0))
 	return content.Bytes()
 }
 
 // Decoded reads a picture whole.
 func (r *Rig) Decoded(content []byte) (image.Image, imaging.Info) {
 	r.T.Helper()
-	img, info, err := imaging.Decode(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))))
+	img, info, err := imagingtest.Decode(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))))
 	r.Check(err)
 	return img, info
 }
