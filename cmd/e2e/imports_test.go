@@ -68,9 +68,10 @@ var onlyImporters = map[string]string{
 	// No picture is decoded or encoded around the memory gate.
 	module + "imaging/codec":       "imaging",
 	module + "imaging/imagingtest": "server/engine/enginetest",
-	"image/jpeg":                   "imaging/codec providers/simulator",
-	"image/png":                    "imaging/codec providers/simulator",
+	"image/jpeg":                   "imaging/codec imaging/svg providers/simulator",
+	"image/png":                    "imaging/codec imaging/svg providers/simulator",
 	"image/gif":                    "imaging/codec",
+	module + "imaging/svg":         "imaging imaging/codec",
 	"github.com/gen2brain/avif":    "imaging/codec",
 	"github.com/gen2brain/heic":    "imaging/codec",
 	"github.com/gen2brain/webp":    "imaging/codec",
