@@ -1,5 +1,8 @@
 // Package server offers the engine's operations as MCP tools, over stdio and
 // Streamable HTTP. It only translates: the table is in package tools.
+//
+// Over stdio there are two processes. The front (front.go) is the one that the client
+// starts and may kill. It relays tool calls to a worker (worker.go), which outlives it.
 package server
 
 import (
@@ -7,8 +10,6 @@ import (
 	"encoding/base64"
 	"slices"
 	"strings"
-	"sync/atomic"
-	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	mcpserver "github.com/mark3labs/mcp-go/server"
@@ -16,11 +17,9 @@ import (
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/server/jobs"
+	"github.com/gemdeck/gemdeck/server/message"
 	"github.com/gemdeck/gemdeck/server/tools"
 )
-
-// maxMessageBytes has room for the largest image as a data URI.
-const maxMessageBytes = 150 << 20
 
 // Options configures a Server.
 type Options struct {
@@ -33,10 +32,9 @@ type Options struct {
 type Server struct {
 	engine    *engine.Engine
 	mcp       *mcpserver.MCPServer
+	allowance message.Allowance
+	// transport is empty in a worker, whose front lists the client.
 	transport engine.Transport
-
-	waiting  atomic.Int32              // stdio calls that occupy a worker
-	closedAt atomic.Pointer[time.Time] // when the stdio input ended
 }
 
 // New returns a server. It touches neither the disk nor the network.
@@ -45,13 +43,11 @@ func New(e *engine.Engine, opts Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{engine: e}
+	s := &Server{engine: e, allowance: message.NewAllowance()}
 
 	var hooks mcpserver.Hooks
 	hooks.AddOnSuccess(func(ctx context.Context, _ any, _ mcp.MCPMethod, _, _ any) {
-		if name := clientOf(ctx).name; name != "" {
-			e.SawClient(name, s.transport)
-		}
+		s.sawClient(clientOf(ctx).name)
 	})
 	// A tool filter would also stop the aliases from being called.
 	hooks.AddAfterListTools(func(_ context.Context, _ any, _ *mcp.ListToolsRequest, list *mcp.ListToolsResult) {
@@ -75,6 +71,12 @@ func New(e *engine.Engine, opts Options) (*Server, error) {
 		}
 	}
 	return s, nil
+}
+
+func (s *Server) sawClient(name string) {
+	if name != "" && s.transport != "" {
+		s.engine.SawClient(name, s.transport)
+	}
 }
 
 func definitionOf(t tools.Tool, name string) (mcp.Tool, error) {
@@ -109,17 +111,21 @@ func (s *Server) call(ctx context.Context, t tools.Tool, req mcp.CallToolRequest
 	by.Progress, stopProgress = s.reportProgress(ctx, req, t.Title)
 	defer stopProgress()
 
-	ctx, crowded, leave := s.occupyWorker(ctx)
-	defer leave()
+	outcome := s.run(ctx, t, parsed, by)
+	expectDelivery(ctx, outcome)
+	return resultOf(outcome)
+}
+
+func (s *Server) run(ctx context.Context, t tools.Tool, parsed tools.Call, by call.Caller) call.Outcome {
 	if !t.MayRunLong() {
-		return resultOf(call.OutcomeOf(parsed.Run(ctx, s.engine, by)))
+		return call.OutcomeOf(parsed.Run(ctx, s.engine, by))
 	}
-	return resultOf(s.engine.Run(ctx, by, jobs.Operation{
-		Tool: t.Name, HandOffEarly: crowded,
+	return s.engine.Run(ctx, by, jobs.Operation{
+		Tool: t.Name,
 		Do: func(ctx context.Context, by call.Caller) (any, error) {
 			return parsed.Run(ctx, s.engine, by)
 		},
-	}))
+	})
 }
 
 func resultOf(outcome call.Outcome) *mcp.CallToolResult {

@@ -46,6 +46,14 @@ type host struct {
 
 func newHost(t *testing.T, wait time.Duration) *host {
 	t.Helper()
+	h, s := newServer(t, wait)
+	h.serve(s)
+	return h
+}
+
+// newServer returns a server that is not yet on any transport.
+func newServer(t *testing.T, wait time.Duration) (*host, *Server) {
+	t.Helper()
 	h := &host{t: t, api: simulator.New(simulator.Options{SmallPictures: true})}
 	api := httptest.NewServer(h.api)
 	t.Cleanup(api.Close)
@@ -55,16 +63,17 @@ func newHost(t *testing.T, wait time.Duration) *host {
 	}})
 	s, err := New(e, Options{Version: "test"})
 	h.check(err)
+	t.Cleanup(func() { h.check(e.Close()) })
+	return h, s
+}
+
+func (h *host) serve(s *Server) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	h.check(err)
 	h.url = "http://" + listener.Addr().String() + Endpoint
 	served := make(chan error)
-	go func() { served <- s.ServeOn(t.Context(), listener, guard.Guard{Token: testToken}) }()
-	t.Cleanup(func() {
-		h.check(<-served)
-		h.check(e.Close())
-	})
-	return h
+	go func() { served <- s.ServeOn(h.t.Context(), listener, guard.Guard{Token: testToken}) }()
+	h.t.Cleanup(func() { h.check(<-served) })
 }
 
 func (h *host) check(err error) {

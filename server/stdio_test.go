@@ -2,18 +2,20 @@ package server
 
 import (
 	"context"
-	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
-	"pgregory.net/rapid"
+	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/message"
 )
 
 // lockedConfig fails the test when it is asked for a credential.
@@ -42,30 +44,75 @@ func TestStartingNeedsNoCredentialAndNoNetwork(t *testing.T) {
 			t.Fatal(err)
 		}
 		var out strings.Builder
-		if err := s.ServeStdio(t.Context(), strings.NewReader(greeting), &out); err != nil || !strings.Contains(out.String(), `"generate_image"`) {
-			t.Errorf("%v: %.300s", err, &out)
+		if s.ServeStdio(t.Context(), Stdio{In: strings.NewReader(greeting), Out: &out}); !strings.Contains(out.String(), `"generate_image"`) {
+			t.Errorf("%.300s", &out)
 		}
 		if err := e.Close(); err != nil { // it waits for the background work
 			t.Error(err)
 		}
 	}
 }
+func tooManyValues() string { return `{"images":[` + strings.Repeat("1,", message.MaxValues) + `1]}` }
 
-func TestLinesAreCutAtTheLimitHoweverTheyArrive(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		const limit = 5
-		chunks := rapid.SliceOf(rapid.StringMatching(`[ab\n]{0,12}`)).Draw(t, "chunks")
-		var input []io.Reader
-		for _, chunk := range chunks {
-			input = append(input, strings.NewReader(chunk))
+func TestAnOversizedOrBrokenLineHarmsNoOtherRequest(t *testing.T) {
+	c := newStdioClient(t, `{}`, nil)
+	c.start("1", "analyze_image", tooManyValues())
+	if got := c.hear(); string(got.ID) != "1" || !got.Result.IsError || !strings.Contains(got.text(), "INVALID_INPUT") {
+		t.Errorf("the oversized call gave %+v", got)
+	}
+	c.say(`"method":"ping","params":` + tooManyValues() + `,"id":"two"`)
+	if got := c.hear(); string(got.ID) != `"two"` || got.Error.Code != mcp.INVALID_REQUEST {
+		t.Errorf("the oversized ping gave %+v", got)
+	}
+	c.start("3", "get_status", `{nonsense}`)
+	if got := c.hear(); got.Error.Code != mcp.PARSE_ERROR {
+		t.Errorf("the broken line gave %+v", got)
+	}
+	c.start("4", "get_status", `{}`)
+	if got := c.hear(); string(got.ID) != "4" || got.Result.IsError {
+		t.Errorf("the next call gave %+v", got)
+	}
+}
+
+func TestAWorkerReachesItsClientForRootsAndProgress(t *testing.T) {
+	c := newStdioClient(t, `{"roots":{}}`, nil)
+	root, release := t.TempDir(), c.api.Stall()
+	defer release()
+	c.say(`"id":1,"method":"tools/call","params":{"name":"generate_image","arguments":{"prompt":"a","output_path":"a.png"},"_meta":{"progressToken":1}}`)
+	for got := c.hear(); ; got = c.hear() {
+		switch got.Method {
+		case "roots/list":
+			c.say(`"id":` + string(got.ID) + `,"result":{"roots":[{"uri":"file://` + filepath.ToSlash(root) + `"}]}`)
+		case "notifications/progress":
+			release()
+		default:
+			if _, err := os.Stat(filepath.Join(root, "a.png")); err != nil {
+				t.Errorf("%v: %+v", err, got)
+			}
+			return
 		}
-		lines := strings.Split(strings.Join(chunks, ""), "\n")
-		for i, line := range lines {
-			lines[i] = line[:min(len(line), limit)]
-		}
-		got, err := io.ReadAll(&lineCutter{Reader: io.MultiReader(input...), limit: limit})
-		if want := strings.Join(lines, "\n"); err != nil || string(got) != want {
-			t.Fatalf("got %q, %v; want %q", got, err, want)
-		}
+	}
+}
+
+func TestAWorkersQuestionIsAnsweredOrWithdrawn(t *testing.T) {
+	c := newStdioClient(t, `{"elicitation":{}}`, func(s *Server) {
+		s.mcp.AddTool(mcp.NewTool("ask"), func(ctx context.Context, _ mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			answer, err := s.mcp.RequestElicitation(ctx, mcp.ElicitationRequest{Params: mcp.ElicitationParams{Message: "Go on?", RequestedSchema: map[string]any{"type": "object"}}})
+			if err != nil {
+				return nil, err
+			}
+			return mcp.NewToolResultText(string(answer.Action)), nil
+		})
 	})
+	c.start("1", "ask", `{}`)
+	c.say(`"id":` + string(c.hear().ID) + `,"result":{"action":"accept"}`)
+	if got := c.hear(); got.text() != "accept" {
+		t.Errorf("got %+v", got)
+	}
+	c.start("2", "ask", `{}`)
+	question := c.hear()
+	c.cancel("2")
+	if got := c.hear(); got.Method != "notifications/cancelled" || string(got.Params.RequestID) != string(question.ID) {
+		t.Errorf("after the call was cancelled came %+v", got)
+	}
 }

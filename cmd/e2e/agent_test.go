@@ -57,6 +57,7 @@ func (w *world) connect(server *exec.Cmd, client string) *agent {
 	w.check(err)
 	a.stdin, a.stdout = stdin, stdout
 	a.cmd.Stdin, a.cmd.Stdout, a.cmd.Stderr = theirStdin, theirStdout, &a.stderr
+	markFamily(a.cmd)
 	w.check(a.cmd.Start())
 	theirStdin.Close()
 	theirStdout.Close()
@@ -159,8 +160,9 @@ func (a *agent) hangUp() {
 	a.stdout.Close()
 }
 
+// kill ends the server and its worker.
 func (a *agent) kill() {
-	_ = a.cmd.Process.Kill() // it may have ended already
+	killFamily(a.cmd)
 	<-a.exited
 }
 

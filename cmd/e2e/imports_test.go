@@ -28,7 +28,7 @@ var mayImport = map[string]string{
 	"tui":         "tui/preview server/engine",
 	"tui/preview": "imaging",
 
-	"server":        "server/tools server/guard",
+	"server":        "server/tools server/guard server/message server/detach",
 	"server/client": "server/tools",
 	"server/web":    "usage server/guard",
 	"server/tools":  "server/engine",

@@ -83,6 +83,7 @@ func (w *world) home() string { return filepath.Join(w.userHome, ".gemdeck") }
 func (w *world) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(*program, args...)
 	cmd.Dir, cmd.Env = w.project, w.env
+	markFamily(cmd)
 	return cmd
 }
 

@@ -25,12 +25,13 @@ func (w *world) expireLease() {
 // orphanVideo kills a command that is waiting for a video, lets the video finish, and returns the job's id.
 func (w *world) orphanVideo(flags ...string) string {
 	w.t.Helper()
+	w.needFamilies()
 	finished := make(chan struct{})
 	w.api.Always(simulator.Behaviour{Until: finished})
 	cmd := w.command(append([]string{"video", "waves", "--out", "waves.mp4", "--confirm-paid"}, flags...)...)
 	w.check(cmd.Start())
 	w.await("the first poll", func() bool { return len(w.api.Videos()) > 0 && w.api.Videos()[0].Polls > 0 })
-	w.check(cmd.Process.Kill())
+	killFamily(cmd)
 	_ = cmd.Wait()
 	close(finished)
 	w.expireLease()
@@ -86,6 +87,7 @@ func TestJobsWaitCollectsAnOrphanedVeoVideo(t *testing.T) {
 func TestAnyOtherOrphanedJobIsInterruptedAndNotSentAgain(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
+	w.needFamilies()
 	w.env = append(w.env, "GEMDECK_WAIT_SECONDS=1")
 	w.stall()
 	dying := w.serve("a")

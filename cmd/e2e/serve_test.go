@@ -133,6 +133,7 @@ func TestASecondCtrlCExitsAtOnce(t *testing.T) {
 func TestAKilledServersRequestCountsAndIsNotRepeated(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
+	w.needFamilies()
 	w.env = append(w.env, "GEMDECK_WAIT_SECONDS=0.1", "DAILY_BUDGET_USD=0.09")
 	w.stall()
 	victim := w.serve("victim")

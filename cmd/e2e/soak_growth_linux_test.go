@@ -2,10 +2,10 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"os"
-	"slices"
 )
 
 // A footprint is what a server takes up.
@@ -18,25 +18,27 @@ func (server *soakServer) vitalsSocket() string {
 	return fmt.Sprintf("@gemdeck-soak-%d-%s", os.Getpid(), server.client)
 }
 
+// footprint sums the server and its worker.
 func (server *soakServer) footprint() footprint {
-	conn, err := net.Dial("unix", server.vitalsSocket())
-	server.check(err)
-	defer conn.Close()
-	var v vitals
-	server.check(json.NewDecoder(conn).Decode(&v))
-	// The stdio workers are a fixed pool.
-	goroutines := slices.DeleteFunc(v.Goroutines, func(stack string) bool { return mentionsAny([]byte(stack), "toolCallWorker") })
-
-	descriptors, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", server.cmd.Process.Pid))
-	server.check(err)
-	private := int(privateMemory(server.t, server.cmd).now * 1024)
-	return footprint{int(v.LiveHeap >> 10), private, len(goroutines), len(descriptors)}
+	total := footprint{0, int(privateMemory(server.t, server.cmd).now * 1024), 0, 0}
+	for _, pid := range familyOf(server.cmd) {
+		conn, err := net.Dial("unix", fmt.Sprint(server.vitalsSocket(), "-", pid))
+		server.check(err)
+		var v vitals
+		server.check(errors.Join(json.NewDecoder(conn).Decode(&v), conn.Close()))
+		descriptors, err := os.ReadDir(procFile(pid, "fd"))
+		server.check(err)
+		total.heapKiB += int(v.LiveHeap >> 10)
+		total.goroutines += len(v.Goroutines)
+		total.descriptors += len(descriptors)
+	}
+	return total
 }
 
 // auditGrowth holds an idle server, whatever it has been through, near the size that it had early on.
 func (server *soakServer) auditGrowth() {
 	// Private memory is there for SQLite, whose memory is not on the heap.
-	most := footprint{server.early.heapKiB + 1024, server.early.privateKiB*3 + 32<<10, 25, 32}
+	most := footprint{server.early.heapKiB + 1024, server.early.privateKiB*3 + 32<<10, 45, 50}
 	var now footprint
 	if !server.eventually(func() bool {
 		now = server.footprint()

@@ -58,7 +58,8 @@ func (seat *soakSeat) work(n int) {
 		if seat.life--; seat.life == 0 && !seat.steady {
 			time.Sleep(time.Duration(seat.dice.IntN(40)) * time.Millisecond)
 			// Taken in turn, so that even a short run has every ending.
-			seat.server.end(soakEndings()[(seat.number+seat.lives)%len(soakEndings())])
+			endings := soakEndings(seat.overHTTP)
+			seat.server.end(endings[(seat.number+seat.lives)%len(endings)])
 			seat.pending.Wait()
 			seat.server = nil
 		}

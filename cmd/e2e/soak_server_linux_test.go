@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
-	"slices"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -24,12 +23,20 @@ import (
 type soakEnding string
 
 const (
-	killed     soakEnding = "kill -9"
+	killed     soakEnding = "kill -9 of every process"
 	terminated soakEnding = "SIGTERM"
 	hungUp     soakEnding = "hang-up"
+	// What clients do to a stdio server: the official one, and those that own its process group.
+	closed      soakEnding = "end of input, SIGTERM and kill -9"
+	groupKilled soakEnding = "kill -9 of the group"
 )
 
-func soakEndings() []soakEnding { return []soakEnding{killed, terminated, killed, hungUp} }
+func soakEndings(overHTTP bool) []soakEnding {
+	if overHTTP { // which no client starts or kills
+		return []soakEnding{killed, terminated, hungUp}
+	}
+	return []soakEnding{killed, groupKilled, terminated, closed, hungUp}
+}
 
 // A soakServer is one `gemdeck serve` process and the client's end of its connection. Unlike an
 // [agent], it may be on HTTP, and may die with requests unanswered.
@@ -58,14 +65,14 @@ func (s *soak) startServer(client string, overHTTP bool) *soakServer {
 	stdin, requests := pipe()
 	replies, stdout := pipe()
 	notes, stderr := pipe()
-	server.cmd, server.pipes = s.command("serve"), []*os.File{requests, replies}
+	server.cmd, server.pipes = inOwnGroup(s.command("serve")), []*os.File{requests, replies}
 	if overHTTP {
 		server.cmd = s.command("serve", "--http", "--port", "0", "--no-auth")
 	}
-	server.cmd.Env = append(slices.Clip(s.env), vitalsVariable+"="+server.vitalsSocket())
+	server.cmd.Env = append(server.cmd.Env, vitalsVariable+"="+server.vitalsSocket())
 	server.cmd.Stdin, server.cmd.Stdout, server.cmd.Stderr = stdin, stdout, stderr
 	s.check(server.cmd.Start())
-	s.t.Cleanup(func() { _ = server.cmd.Process.Kill() }) // for a soak that stops early
+	s.t.Cleanup(func() { killFamily(server.cmd) }) // for a soak that stops early
 	for _, theirs := range []*os.File{stdin, stdout, stderr} {
 		theirs.Close()
 	}
@@ -143,23 +150,34 @@ func (server *soakServer) end(how soakEnding) {
 			pipe.Close()
 		}
 	}
-	if _, overHTTP := server.mcp.(*transport.StreamableHTTP); how == hungUp && !overHTTP {
+	// A server that died by itself is reported below.
+	switch _, overHTTP := server.mcp.(*transport.StreamableHTTP); {
+	case how == killed:
+		killFamily(server.cmd)
+	case how == groupKilled:
+		_ = syscall.Kill(-server.cmd.Process.Pid, syscall.SIGKILL)
+	case how == closed:
+		server.pipes[0].Close()
+		for _, signal := range []os.Signal{syscall.SIGTERM, syscall.SIGKILL} {
+			time.Sleep(5 * time.Millisecond) // its two seconds, at the pace of this API
+			_ = server.cmd.Process.Signal(signal)
+		}
+	case how == terminated:
+		_ = server.cmd.Process.Signal(syscall.SIGTERM)
+	case overHTTP:
+		_ = server.cmd.Process.Signal(syscall.SIGHUP)
+	default:
 		hangUp()
-	} else {
-		signals := map[soakEnding]syscall.Signal{killed: syscall.SIGKILL, terminated: syscall.SIGTERM, hungUp: syscall.SIGHUP}
-		_ = server.cmd.Process.Signal(signals[how]) // one that died by itself is reported below
 	}
-	select {
-	case <-server.exited:
-	case <-time.After(time.Minute):
+	if !server.eventually(func() bool { return len(familyOf(server.cmd)) == 0 }) {
 		server.fail("exits", "%s is still running a minute after %s", server.client, how)
-		_ = server.cmd.Process.Signal(syscall.SIGQUIT)
-		<-server.exited
+		killFamily(server.cmd)
 	}
+	<-server.exited
 	hangUp()
 	_ = server.mcp.Close()
 
-	clean := server.cmd.ProcessState.Success() || how == killed
+	clean := server.cmd.ProcessState.Success() || how == killed || how == groupKilled || how == closed
 	if !clean || mentionsAny(server.log.Bytes(), "DATA RACE", "panic:") {
 		server.fail("exits", "after %s, %s ended with %v:\n%s", how, server.client, server.cmd.ProcessState, &server.log)
 	}

@@ -124,6 +124,7 @@ func BenchmarkDashboard(b *testing.B) {
 	defer api.Close()
 	gemdeck := func(args ...string) *exec.Cmd {
 		cmd := exec.Command(binary, args...)
+		defer markFamily(cmd)
 		cmd.Dir, cmd.Env = userHome, append(isolatedEnv(userHome, api), "PORT=0", "TERM=xterm-256color", "COLORTERM=truecolor")
 		return cmd
 	}

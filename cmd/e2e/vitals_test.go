@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"net"
 	"os"
 	"runtime"
@@ -11,7 +12,7 @@ import (
 	"github.com/gemdeck/gemdeck/cmd/internal/cli"
 )
 
-// vitalsVariable names a socket on which a gemdeck under test reports its vitals.
+// vitalsVariable names, with its process id, a socket on which a gemdeck under test reports its vitals.
 const vitalsVariable = "GEMDECK_TEST_VITALS"
 
 // vitals are what only a process itself can tell. Its resident size follows its busiest moment,
@@ -23,7 +24,7 @@ type vitals struct {
 
 func mainWithVitals() {
 	if socket := os.Getenv(vitalsVariable); socket != "" {
-		listener, err := net.Listen("unix", socket)
+		listener, err := net.Listen("unix", fmt.Sprint(socket, "-", os.Getpid()))
 		if err != nil {
 			panic(err)
 		}

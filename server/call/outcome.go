@@ -12,6 +12,8 @@ type Outcome struct {
 	Failed bool
 	// Picture is the preview or inline file that was asked for.
 	Picture *Picture
+	// Lost, if set, is called once by a transport that could not get this outcome to its client.
+	Lost func()
 }
 
 // Picture is an encoded image that travels beside a result.

@@ -22,6 +22,9 @@ func ListModels() Tool {
 	}
 }
 
+// SetsState reports whether the named tool changes what later calls of the same process do.
+func SetsState(name string) bool { return name == setModel().Name }
+
 func setModel() Tool {
 	return Tool{
 		Name: "set_model", Title: "Set a default model", set: setManage, Effect: changesState,

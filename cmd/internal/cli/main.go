@@ -16,15 +16,27 @@ import (
 
 	"github.com/gemdeck/gemdeck/cmd/internal/exit"
 	"github.com/gemdeck/gemdeck/cmd/internal/term"
+	"github.com/gemdeck/gemdeck/server/detach"
 )
 
 // Main runs the command line of this process, and returns its exit code.
 func Main(version string) int {
+	args, isCopy := os.Args[1:], false
+	switch {
+	case len(args) == 0:
+	case args[0] == detach.CopyArg:
+		args, isCopy = args[1:], true
+	case args[0] == detach.LauncherArg:
+		if detach.Launch(args[1:]) != nil {
+			return exit.Failure
+		}
+		return 0
+	}
 	log.SetOutput(io.Discard)                 // the Gemini SDK logs notices meant for programmers, which would land on the dashboard
 	browser.Stdout, browser.Stderr = nil, nil // so would a viewer's chatter
 	out := &printer{Streams: &term.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}}
 	os.Stdout = os.Stderr // the WebAssembly codecs print there, and only results and protocol may reach the real one
-	proc := process{version: version, getenv: os.Getenv, now: time.Now}
+	proc := process{version: version, getenv: os.Getenv, now: time.Now, args: args, isCopy: isCopy}
 	w := wire(proc)
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
@@ -37,7 +49,7 @@ func Main(version string) int {
 
 	// The command runs beside this loop, so that a second Ctrl-C can abandon it.
 	ended := make(chan int, 1)
-	go func() { ended <- run(ctx, out, proc, w, os.Args[1:]) }()
+	go func() { ended <- run(ctx, out, proc, w) }()
 	for {
 		select {
 		case code := <-ended:
@@ -56,13 +68,13 @@ func Main(version string) int {
 }
 
 // run runs one command line, waits for paid work to be saved, and returns the exit code.
-func run(ctx context.Context, out *printer, proc process, w *wiring, args []string) int {
+func run(ctx context.Context, out *printer, proc process, w *wiring) int {
 	root, accepted := newRootCommand(out, proc, w), false
 	root.PersistentPreRunE = func(*cobra.Command, []string) error {
 		accepted = w.homeErr == nil
 		return w.homeErr
 	}
-	root.SetArgs(args)
+	root.SetArgs(proc.args)
 	cmd, err := root.ExecuteContextC(ctx)
 	if !accepted && err != nil {
 		err = exit.Usagef("%v\nRun `%s --help` for usage.", err, cmd.CommandPath())

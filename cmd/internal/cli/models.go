@@ -23,9 +23,10 @@ func newModelsCommand(out *printer, eng engineFunc, store *config.Store) *cobra.
 		Short: "List the models and their prices, or choose a default",
 		Args:  cobra.NoArgs,
 	}
-	parse := addToolFlags(cmd, out, tools.ListModels())
+	tool := tools.ListModels()
+	given := addToolFlags(cmd, tool)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		call, err := parse(nil)
+		call, err := tool.ParseLine(tools.Line{Flags: given})
 		if err != nil {
 			return err
 		}

@@ -31,7 +31,7 @@ func newRootCommand(out *printer, proc process, w *wiring) *cobra.Command {
 	newDoctor := func() *doctor.Doctor {
 		return &doctor.Doctor{Home: w.home, Settings: w.settings, Credentials: w.credentials, Engine: eng(), Getenv: proc.getenv, Now: proc.now}
 	}
-	addGroup(root, "Make and understand:", append(newToolCommands(out, eng), newJobsCommand(out, eng, proc.now))...)
+	addGroup(root, "Make and understand:", append(newToolCommands(out, eng, proc), newJobsCommand(out, eng, proc.now))...)
 	addGroup(root, "Watch the spending:",
 		newStatsCommand(out, eng),
 		newBudgetCommand(out, eng, w.settings, proc.now),
@@ -44,7 +44,7 @@ func newRootCommand(out *printer, proc process, w *wiring) *cobra.Command {
 		newStatusCommand(out, eng, w.home, proc.version),
 		newDoctorCommand(out, newDoctor),
 		newRemoveCommand(out, w.home),
-		newServeCommand(out, eng, w.settings, w.home, proc.version),
+		newServeCommand(out, eng, w.settings, w.home, proc),
 		newLoginCommand(out, w.settings, w.credentials, w.home),
 		newLogoutCommand(out, w.credentials),
 		newConfigCommand(out, eng, w.settings),

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"io"
 	"net"
 	"runtime/debug"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 	"github.com/gemdeck/gemdeck/cmd/internal/config"
 	"github.com/gemdeck/gemdeck/cmd/internal/exit"
 	"github.com/gemdeck/gemdeck/server"
+	"github.com/gemdeck/gemdeck/server/detach"
 	"github.com/gemdeck/gemdeck/server/guard"
 	"github.com/gemdeck/gemdeck/server/tools"
 )
@@ -26,7 +28,7 @@ type serveOptions struct {
 // portFromSettings stands for a --port that was not given.
 const portFromSettings = -1
 
-func newServeCommand(out *printer, eng engineFunc, store *config.Store, home, version string) *cobra.Command {
+func newServeCommand(out *printer, eng engineFunc, store *config.Store, home string, proc process) *cobra.Command {
 	var opts serveOptions
 	cmd := &cobra.Command{
 		Use:   "serve",
@@ -36,7 +38,7 @@ func newServeCommand(out *printer, eng engineFunc, store *config.Store, home, ve
 			if !cmd.Flags().Changed("port") {
 				opts.port = portFromSettings
 			}
-			return serve(cmd.Context(), out, eng, store, home, version, opts)
+			return serve(cmd.Context(), out, eng, store, home, proc, opts)
 		},
 	}
 	flags := cmd.Flags()
@@ -48,10 +50,15 @@ func newServeCommand(out *printer, eng engineFunc, store *config.Store, home, ve
 	return cmd
 }
 
-func serve(ctx context.Context, out *printer, eng engineFunc, store *config.Store, home, version string, opts serveOptions) error {
-	mcp, err := server.New(eng(), server.Options{Version: version, Toolsets: opts.toolsets})
+func serve(ctx context.Context, out *printer, eng engineFunc, store *config.Store, home string, proc process, opts serveOptions) error {
+	mcp, err := server.New(eng(), server.Options{Version: proc.version, Toolsets: opts.toolsets})
 	if err != nil {
 		return exit.Usagef("%v", err)
+	}
+	if proc.isCopy {
+		mcp.ServeWorker(ctx, out.In, out.Out)
+		// Its jobs may take a while yet, and the front must not send it more.
+		return out.Out.(io.Closer).Close()
 	}
 	// Each agent keeps a server idling all day, so give back what only starting needed.
 	debug.FreeOSMemory()
@@ -63,7 +70,12 @@ func serve(ctx context.Context, out *printer, eng engineFunc, store *config.Stor
 		if out.InIsTerminal() {
 			out.Notef("Serving MCP on stdio. An agent normally starts this: `gemdeck setup` registers it. Ctrl-C stops.")
 		}
-		return mcp.ServeStdio(ctx, out.In, out.Out)
+		mcp.ServeStdio(ctx, server.Stdio{
+			In: out.In, Out: out.Out, Err: out.Err,
+			StartWorker:    func() (detach.Copy, error) { return detach.Start(proc.args) },
+			ClientHasEnded: detach.WatchParent(),
+		})
+		return nil
 	}
 
 	var gate guard.Guard

@@ -31,9 +31,10 @@ func newStatsCommand(out *printer, eng engineFunc) *cobra.Command {
 			"  gemdeck stats --line",
 		Args: cobra.NoArgs,
 	}
-	parse := addToolFlags(cmd, out, tools.GetUsageStats())
+	tool := tools.GetUsageStats()
+	given := addToolFlags(cmd, tool)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		call, err := parse(nil)
+		call, err := tool.ParseLine(tools.Line{Flags: given})
 		if err != nil {
 			return err
 		}

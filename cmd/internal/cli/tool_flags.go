@@ -3,13 +3,11 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/gemdeck/gemdeck/cmd/internal/exit"
-	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/server/tools"
 )
 
-// addToolFlags gives a command a tool's flags. Once it runs, parse reads them as the tool's arguments.
-func addToolFlags(cmd *cobra.Command, out *printer, tool tools.Tool) (parse func(operands []string) (tools.Call, error)) {
+// addToolFlags gives a command a tool's flags, and returns where their values will be.
+func addToolFlags(cmd *cobra.Command, tool tools.Tool) map[string][]string {
 	given := map[string][]string{}
 	for _, f := range tool.Flags() {
 		flag := cmd.Flags().VarPF(&toolFlag{Flag: f, given: given}, f.Name, f.Shorthand, f.Help)
@@ -23,15 +21,7 @@ func addToolFlags(cmd *cobra.Command, out *printer, tool tools.Tool) (parse func
 			completeFlag(cmd, f.Name, f.Completions...)
 		}
 	}
-	readStdin := func(asked bool) (string, error) {
-		if !asked && out.InIsTerminal() {
-			return "", exit.Usagef("give the prompt as an argument, or pipe it in")
-		}
-		return out.ReadInput(cmd.Context(), engine.MaxPromptBytes+1)
-	}
-	return func(operands []string) (tools.Call, error) {
-		return tool.ParseLine(tools.Line{Flags: given, Operands: operands, ReadStdin: readStdin, IsPiped: out.InIsRedirected()})
-	}
+	return given
 }
 
 // toolFlag is a pflag.Value that only collects what is typed, for the tool to judge.

@@ -19,6 +19,9 @@ type process struct {
 	version string
 	getenv  func(string) string
 	now     func() time.Time
+	args    []string
+	// isCopy is set in the detached process that does another's paid work.
+	isCopy bool
 }
 
 // engineFunc returns the engine, making it on first use. Call it only while a command runs.

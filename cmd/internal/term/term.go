@@ -26,6 +26,9 @@ func (s *Streams) InIsTerminal() bool { return isTerminal(s.In) }
 // OutIsTerminal reports whether a person reads the result.
 func (s *Streams) OutIsTerminal() bool { return isTerminal(s.Out) }
 
+// ErrIsTerminal reports whether a person reads the notes.
+func (s *Streams) ErrIsTerminal() bool { return isTerminal(s.Err) }
+
 func isTerminal(stream any) bool {
 	f, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(f.Fd()))

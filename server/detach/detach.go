@@ -1,0 +1,75 @@
+// Package detach runs a copy of this program that outlives it. Clients end a server
+// by killing it, its process group or its tree of children, seconds into a paid request.
+//
+// [Start] runs a launcher, which calls [Launch] and exits. So the copy is in
+// another session, and is nobody's child.
+package detach
+
+import (
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+)
+
+// The first argument of a launcher, and of a copy. The rest are those given to [Start].
+const (
+	LauncherArg = "--detach"
+	CopyArg     = "--detached"
+)
+
+// Copy is this end of a copy's standard streams. Closing In tells it that nobody
+// is waiting, as the death of this process does. Err ends when the copy does.
+type Copy struct {
+	In       io.WriteCloser
+	Out, Err io.ReadCloser
+}
+
+// Start runs a copy with this process's environment and working directory.
+func Start(args []string) (Copy, error) {
+	theirIn, in, inErr := os.Pipe()
+	out, theirOut, outErr := os.Pipe()
+	notes, theirNotes, notesErr := os.Pipe()
+	defer closeAll(theirIn, theirOut, theirNotes)
+	err := errors.Join(inErr, outErr, notesErr)
+	if err == nil {
+		var launcher *exec.Cmd
+		if launcher, err = startSelf(LauncherArg, args, theirIn, theirOut, theirNotes); err == nil {
+			err = launcher.Wait()
+		}
+	}
+	if err != nil {
+		closeAll(in, out, notes)
+		return Copy{}, err
+	}
+	return Copy{in, out, notes}, nil
+}
+
+// Launch is all that a launcher does: it starts the copy on its own streams.
+func Launch(args []string) error {
+	_, err := startSelf(CopyArg, args, os.Stdin, os.Stdout, os.Stderr)
+	return err
+}
+
+func startSelf(role string, args []string, stdin, stdout, stderr *os.File) (cmd *exec.Cmd, err error) {
+	program, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	for _, apart := range waysToDetach() {
+		cmd = &exec.Cmd{
+			Path: program, Args: append([]string{os.Args[0], role}, args...),
+			Stdin: stdin, Stdout: stdout, Stderr: stderr, SysProcAttr: apart,
+		}
+		if err = cmd.Start(); err == nil {
+			break
+		}
+	}
+	return cmd, err
+}
+
+func closeAll(files ...*os.File) {
+	for _, f := range files {
+		_ = f.Close() // nothing was written through it
+	}
+}
