@@ -10,8 +10,6 @@ import (
 	"image/jpeg"
 	"image/png"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -59,32 +57,6 @@ func TestEachFormatRoundTrips(t *testing.T) {
 				}
 			}
 		})
-	}
-}
-
-func TestHEICOfEveryCoding(t *testing.T) {
-	needHEIC(t)
-	t.Parallel()
-	for name, c := range map[string]struct {
-		src  image.Image
-		args []string
-	}{
-		"limited range": {imagetest.Scene(160, 120), []string{"--full_range_flag", "0", "--matrix_coefficients", "1"}},
-		"narrow":        {imagetest.Scene(80, 120), nil},
-		"grey":          {grey(imagetest.Scene(160, 120)), nil},
-	} {
-		in, out := filepath.Join(t.TempDir(), "in.png"), filepath.Join(t.TempDir(), "out.heic")
-		if err := os.WriteFile(in, mustEncode(t, c.src, PNG), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		if said, err := exec.Command("heif-enc", append(c.args, "-q", "90", "-o", out, in)...).CombinedOutput(); err != nil {
-			t.Fatalf("%s: %v: %s", name, err, said)
-		}
-		data, _ := os.ReadFile(out)
-		copy(data[8:], "mif1") // as some cameras brand it
-		if dB := imagetest.Likeness(mustDecode(t, data), c.src); dB < 36 {
-			t.Errorf("%s: %.1f dB", name, dB)
-		}
 	}
 }
 

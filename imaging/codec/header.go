@@ -111,8 +111,11 @@ func sniff(r *io.SectionReader) (Format, content, error) {
 		}
 	}
 	kind := mimetype.Detect(start)
-	if strings.HasPrefix(kind.String(), "image/") {
+	if strings.HasPrefix(kind.String(), "image/") && !kind.Is(ICO.MIME()) { // much else starts like a cursor
 		return "", nil, unsupported(fmt.Sprintf("a %s picture (%s)", strings.ToUpper(strings.TrimPrefix(kind.Extension(), ".")), kind))
+	}
+	if kind.Is("application/octet-stream") || kind.Is(ICO.MIME()) {
+		return "", nil, errors.New("it is not a JPEG, PNG, WebP, GIF, AVIF, HEIC, TIFF or BMP picture; if it is a rarer kind, convert it first: magick INPUT out.png")
 	}
 	return "", nil, fmt.Errorf("it holds %s, not a JPEG, PNG, WebP, GIF, AVIF, HEIC, TIFF or BMP picture", kind)
 }

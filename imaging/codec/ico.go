@@ -101,6 +101,7 @@ func (f *icoFile) decode(_ context.Context, h *Header) (image.Image, error) {
 			makeOpaque(pixels)
 		}
 	}
+	bitmap = append(bitmap, make([]byte, 4*ceilDiv(h.Width, 32)*h.Height)...) // some writers leave the mask short
 	directory := slices.Concat([]byte{0, 0, 1, 0, 1, 0}, make([]byte, 8), littleEndian(uint32(len(bitmap))), littleEndian(icoHeaderSize+icoEntrySize))
 	img, err := ico.Decode(bytes.NewReader(append(directory, bitmap...)))
 	if feature, ok := errors.AsType[ico.UnsupportedError](err); ok {

@@ -24,6 +24,7 @@ const (
 	tagThumbnail       = 513
 	tagThumbnailSize   = 514
 	tagXMP             = 700
+	tagIPTC            = 33723
 	tagEXIF            = 34665
 	tagProfile         = 34675
 	tagGPS             = 34853

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"bytes"
+	"encoding/hex"
 	"io"
 )
 
@@ -43,9 +44,24 @@ func readPNGChunk(kind string, data fields, m *metadata) {
 		if m.xmp = languageTitleText[len(languageTitleText)-1]; compressed {
 			m.xmp = inflate(m.xmp)
 		}
+	case bytes.HasPrefix(data, []byte("Raw profile type exif\x00")), bytes.HasPrefix(data, []byte("Raw profile type APP1\x00")):
+		if m.exif == nil {
+			m.exif = bytes.TrimPrefix(rawProfile(kind, data), []byte(exifPrefix))
+		}
 	default:
 		m.native = append(m.native, newPNGChunk(kind, data))
 	}
+}
+
+// rawProfile decodes the text chunk in which ImageMagick and GIMP keep EXIF data: a name, a length and hex digits.
+func rawProfile(kind string, data []byte) []byte {
+	_, text, _ := bytes.Cut(data, []byte{0})
+	if kind == "zTXt" && len(text) > 0 {
+		text = inflate(text[1:])
+	}
+	words := bytes.Fields(bytes.TrimLeft(text, "\x00"))
+	profile, _ := hex.AppendDecode(nil, bytes.Join(words[min(2, len(words)):], nil))
+	return profile
 }
 
 func (pngFile) embed(h *Header, m *metadata) (*io.SectionReader, error) {

@@ -15,16 +15,22 @@ const (
 	maxPages  = 10_000
 )
 
-// Values of the compression and photometric tags.
+// Values of tags.
 const (
-	compressionFaxRLE = 2
-	compressionFax3   = 3
-	compressionFax4   = 4
+	subfileReduced = 1
+	subfileMask    = 4
 
-	photometricRGB     = 2
-	photometricPalette = 3
-	photometricCMYK    = 5
-	photometricYCbCr   = 6
+	compressionFaxRLE  = 2
+	compressionFax3    = 3
+	compressionFax4    = 4
+	compressionOldJPEG = 6
+	compressionJPEG    = 7
+
+	photometricBlackIsZero = 1
+	photometricRGB         = 2
+	photometricPalette     = 3
+	photometricCMYK        = 5
+	photometricYCbCr       = 6
 )
 
 type tiffFile struct {
@@ -36,28 +42,18 @@ type tiffFile struct {
 type tiffPage struct{ offset, link int64 }
 
 func (f *tiffFile) readHeader(h *Header) error {
-	const reduced, mask = 1, 4 // in the subfile type
 	d := firstDirectory(h.file)
 	if f.first = d; len(d.entries) == 0 {
 		return errTruncated
 	}
-	if d.has(tagDNGVersion) || d.has(tagSubDirectories) && d.number(tagSubfileType)&reduced != 0 {
+	if d.has(tagDNGVersion) || d.has(tagSubDirectories) && d.number(tagSubfileType)&subfileReduced != 0 {
 		return unsupported(cameraRaw) // whose first picture is a thumbnail
 	}
 	if kind := unreadTIFFKind(d); kind != "" {
 		return unsupported(kind)
 	}
-	seen := map[int64]bool{}
-	for page, entries := d, 0; len(page.entries) > 0 && !seen[page.offset]; page = page.at(page.next) {
-		if len(seen) == 0 || page.number(tagSubfileType)&(reduced|mask) == 0 {
-			f.pages = append(f.pages, tiffPage{page.offset, page.linkOffset()})
-		}
-		if seen[page.offset], entries = true, entries+len(page.entries); len(seen) > maxPages || entries > 100*maxPages {
-			return unsupported(fmt.Sprintf("a TIFF of over %d pages", maxPages))
-		}
-		if page.next >= h.file.Size() {
-			return errTruncated
-		}
+	if err := f.listPages(); err != nil {
+		return err
 	}
 	h.Pages, h.turn, h.profile = len(f.pages), d.turn(), d.bytes(tagProfile)
 	err := h.readConfig(fromStart(h.file), tiff.DecodeConfig)
@@ -68,12 +64,27 @@ func (f *tiffFile) readHeader(h *Header) error {
 	return f.nameFeature(err)
 }
 
+func (f *tiffFile) listPages() error {
+	seen, entries := map[int64]bool{0: true}, 0
+	for d := f.first; !seen[d.offset]; d = d.at(d.next) {
+		if len(d.entries) == 0 {
+			return errTruncated
+		}
+		if seen[d.offset], entries = true, entries+len(d.entries); len(seen) > maxPages || entries > 100*maxPages {
+			return unsupported(fmt.Sprintf("a TIFF of %d pages or more", maxPages))
+		}
+		if f.pages == nil || d.number(tagSubfileType)&(subfileReduced|subfileMask) == 0 {
+			f.pages = append(f.pages, tiffPage{d.offset, d.linkOffset()})
+		}
+	}
+	return nil
+}
+
 // unreadTIFFKind names what the decoder would refuse obscurely, or misread.
 func unreadTIFFKind(d directory) string {
 	compression, photometric, bits := d.number(tagCompression), d.number(tagPhotometric), d.number(tagBitsPerSample)
-	channels := map[int]int{0: 1, 1: 1, photometricRGB: 3, photometricPalette: 1, photometricCMYK: 4, photometricYCbCr: 3}[photometric]
+	channels := map[int]int{0: 1, photometricBlackIsZero: 1, photometricRGB: 3, photometricPalette: 1, photometricCMYK: 4, photometricYCbCr: 3}[photometric]
 	extra := max(d.number(tagSamplesPerPixel), 1) - channels
-	fax := compression >= compressionFaxRLE && compression <= compressionFax4
 	if name, ok := map[int]string{34661: "JBIG", 34712: "JPEG 2000", 34925: "LZMA", 50000: "Zstandard", 50001: "WebP"}[compression]; ok {
 		return "a TIFF with " + name + " compression"
 	}
@@ -90,14 +101,27 @@ func unreadTIFFKind(d directory) string {
 		return "a planar TIFF"
 	case extra > 1 || extra == 1 && (photometric != photometricRGB || d.has(tagExtraSamples) && d.number(tagExtraSamples) == 0):
 		return "a TIFF with an extra channel, such as grey or CMYK with alpha"
-	case d.number(tagFillOrder) == 2 && !fax:
+	case channels+extra > 3 && (compression == compressionJPEG || compression == compressionOldJPEG):
+		return "a TIFF with JPEG compression of CMYK or alpha"
+	case d.number(tagFillOrder) == 2 && !isFax(d):
 		return "a TIFF with reversed bit order"
 	}
 	return ""
 }
 
+func isFax(d directory) bool {
+	compression := d.number(tagCompression)
+	return compression >= compressionFaxRLE && compression <= compressionFax4
+}
+
 func (f *tiffFile) decode(_ context.Context, h *Header) (image.Image, error) {
 	img, err := tiff.Decode(fromStart(h.file))
+	// A fax's "white" runs are zeros, and so black here. The decoder takes them at their name.
+	if grey, ok := img.(*image.Gray); ok && isFax(f.first) && f.first.number(tagPhotometric) == photometricBlackIsZero {
+		for i, v := range grey.Pix {
+			grey.Pix[i] = ^v
+		}
+	}
 	return img, f.nameFeature(err)
 }
 

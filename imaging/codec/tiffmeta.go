@@ -11,8 +11,8 @@ import (
 func describesPicture(tag uint16) bool {
 	return slices.Contains([]uint16{
 		269, 270, 271, 272, 282, 283, 285, 296, 305, 306, 315, 316, // names, resolution, date
-		18246, 18249, 33432, 33723, 40091, 40092, 40093, 40094, 40095, // rating, copyright, IPTC, Windows' fields
-		tagEXIF, tagGPS,
+		18246, 18249, 33432, 40091, 40092, 40093, 40094, 40095, // rating, copyright, Windows' fields
+		tagIPTC, tagEXIF, tagGPS,
 	}, tag)
 }
 
@@ -95,7 +95,7 @@ func (w *tagWriter) copyEntries(into map[uint16][]byte, from directory, wanted f
 			})
 			into[e.tag] = w.entry(entry{tag: e.tag, kind: typeLong, count: 1}, w.longBytes(w.table(sub)))
 		} else if value := e.value.read(from.file); value != nil {
-			if _, size := valueLayout(e.kind); from.order != w.order {
+			if _, size := valueLayout(e.kind); from.order != w.order && e.tag != tagIPTC { // whose type says numbers, and means bytes
 				for number := range slices.Chunk(value, size) {
 					slices.Reverse(number)
 				}
