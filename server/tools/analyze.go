@@ -7,7 +7,7 @@ func analyzeImage() Tool {
 		Name: "analyze_image", Alias: "vision.analyze", Title: "Analyze images", set: setAnalyze, Effect: asksModel,
 		About: "Look at photos or screenshots with Gemini: describe, read text, compare or answer a question. Paid, usually under a cent.",
 		params: withModel(
-			listOf(path("images", "Up to 10")).or("input_images", "image", "file").required().operand(),
+			listOf(path("images", "Up to 10")).asPictureSource().required().operand(),
 			analysisQuestion("Default: describe"),
 			jsonSchema(),
 		),
@@ -33,10 +33,10 @@ func analyzeVideo() Tool {
 		Name: "analyze_video", Title: "Analyze a video", set: setAnalyze, Effect: asksModel,
 		About: "Watch and listen to a video file or YouTube link: summarize, transcribe or answer a question. Paid.",
 		params: withModel(
-			mediaFile("Up to 2 GB, or a YouTube link").or("video", "url"),
+			mediaFile("Up to 2 GB, or a YouTube link").or("video", "youtube_url"),
 			analysisQuestion("Default: timed scenes and a summary"),
-			text("start", "Seconds or MM:SS").help("where in a video to start, as seconds or `MM:SS`"),
-			text("end", "").help("where in a video to end, as seconds or `MM:SS`"),
+			text("start", "Seconds or MM:SS").or("start_time").help("where in a video to start, as seconds or `MM:SS`"),
+			text("end", "").or("end_time").help("where in a video to end, as seconds or `MM:SS`"),
 			jsonSchema(),
 		),
 		action: jobAction((*engine.Engine).AnalyzeVideo),
@@ -57,7 +57,7 @@ func analyzeDocument() Tool {
 }
 
 func mediaFile(about string) param {
-	return path("file", about).or("path", "file_path").required().operand()
+	return path("file", about).asSource("media").required().operand()
 }
 
 func analysisQuestion(about string) param {

@@ -14,12 +14,13 @@ func batchProcess() Tool {
 			Example: "  gemdeck image batch photos --width 1600 --format webp --out site/img",
 		},
 		params: []param{
-			inputPath("Folder or glob").noFlag(),
-			listOf(path("input_paths", "")).or("images", "inputs").operand(),
-			path("output_dir", "").or("output_path").required().flag("out").shorthand("o").help("`folder` to write to"),
+			inputPath("Folder or glob").or("input_dir", "input_folder", "input_directory", "folder", "directory", "glob").noFlag(),
+			listOf(path("input_paths", "")).or("images", "inputs", "files", "paths").operand(),
+			path("output_dir", "").or("output_path", "out_dir", "output_folder", "output_directory").required().
+				flag("out").shorthand("o").help("`folder` to write to"),
 			object("operations", "",
 				resize(imaging.FitCover),
-				text("format", "Such as webp").help("such as webp (default each image's own)"),
+				text("format", "Such as webp").or("output_format").token().help("such as webp (default each image's own)"),
 				integer("quality", "1-100").help("1 to 100, for lossy formats"),
 				text("prefix", "For file names").help("put before each name"),
 				text("suffix", "").help("put after each name"),

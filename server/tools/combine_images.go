@@ -14,12 +14,12 @@ func combineImages() Tool {
 			Example: "  gemdeck image combine frames/*.png --columns 8 --out sprites.png",
 		},
 		params: withOutput(
-			listOf(path("images", "Or one folder or glob")).or("input_images", "input_paths").required().operand(),
-			choice("direction", "", imaging.Directions()...).usually(imaging.Horizontal),
-			integer("columns", "Of a grid").help("make a grid this many images wide"),
-			integer("gap", "Pixels").help("`pixels` between images"),
+			listOf(path("images", "Or one folder or glob")).asPictureSource().required().operand(),
+			choice("direction", "", imaging.Directions()...).or("layout").usually(imaging.Horizontal),
+			integer("columns", "Of a grid").or("cols").help("make a grid this many images wide"),
+			pixels("gap", "Pixels").or("spacing").help("`pixels` between images"),
 			choice("align", "", imaging.Alignments()...).usually("center"),
-			text("background_color", "Default transparent").or("background").
+			text("background_color", "Default transparent").or("background").token().
 				flag("background").help("`colour` behind the images (default transparent)"),
 		),
 		action: jobAction((*engine.Engine).CombineImages),

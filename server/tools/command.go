@@ -101,11 +101,11 @@ func (p param) flagType() string {
 	switch {
 	case p.kind == kindBoolean:
 		return "bool"
-	case p.kind == kindInteger:
+	case p.kind == kindInteger, p.kind == kindPixels:
 		return "int"
 	case p.kind == kindNumber:
 		return "float64"
-	case p.kind == kindList && p.item.kind == kindInteger:
+	case p.kind == kindList && p.item.kind.isNumeric():
 		return "intSlice"
 	case p.kind == kindList:
 		return "stringArray"

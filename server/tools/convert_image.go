@@ -13,8 +13,8 @@ func convertImage() Tool {
 		},
 		params: withOutput(
 			inputPath("").required().operand(),
-			text("format", "If output_path has no extension").help("such as webp, when --out has no extension"),
-			listOf(integer("sizes", "Square icons: one .ico, else name-16.png…")).help("sides of square icons: all in one .ico, or else a file each"),
+			text("format", "If output_path has no extension").or("output_format").token().help("such as webp, when --out has no extension"),
+			listOf(pixels("sizes", "Square icons: one .ico, else name-16.png…")).help("sides of square icons: all in one .ico, or else a file each"),
 			byteSize("max_bytes", "Best quality that fits").help("use the best quality that fits this `size`, such as 200KB"),
 		),
 		action: jobAction((*engine.Engine).ConvertImage),

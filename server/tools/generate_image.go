@@ -19,19 +19,20 @@ func generateImage() Tool {
 		},
 		params: withModel(withOutput(
 			question("What to draw or change").operand(),
-			listOf(path("input_images", "To edit or draw from; without a prompt, the first takes the others' style")).or("images", "input_image").
+			listOf(path("input_images", "To edit or draw from; without a prompt, the first takes the others' style")).asReferences().
 				flag("ref").help("`image` to edit or draw from; repeatable"),
-			path("output_dir", "Folder for a new unique name").noFlag(),
-			integer("count", "Variations: name-1, name-2…").or("n").between(1, engine.MaxVariations).
+			path("output_dir", "Folder for a new unique name").or("out_dir", "output_folder", "output_directory").noFlag(),
+			integer("count", "Variations: name-1, name-2…").or("n", "num_images", "number_of_images", "variations").between(1, engine.MaxVariations).
 				shorthand("n").help("number of variations, up to 10").usually(1),
-			text("aspect_ratio", "Such as 1:1, 16:9, 3:4").flag("aspect").help("aspect ratio, such as 16:9"),
-			choice("image_size", "Default 1K", "512", "1K", "2K", "4K", "8K").flag("size").usually("1K"),
-			integer("width", "Exact pixels; crops, never stretches").between(1, output.MaxSide).help("exact width in pixels"),
-			integer("height", "").between(1, output.MaxSide).help("exact height in pixels"),
-			integer("max_width", "Shrink to fit").help("shrink to this width"),
-			integer("max_height", "").help("shrink to this height"),
-			boolean("transparent", "Real alpha, on any model").or("make_transparent").help("give the picture a transparent background"),
-			path("mask", "White marks what to edit in the first input image").help("`image` that is white where the first --ref may change"),
+			text("aspect_ratio", "Such as 1:1, 16:9, 3:4").or("aspect", "ratio").token().flag("aspect").help("aspect ratio, such as 16:9"),
+			choice("image_size", "Default 1K", "512", "1K", "2K", "4K", "8K").or("size", "resolution").token().flag("size").usually("1K"),
+			pixels("width", "Exact pixels; crops, never stretches").between(1, output.MaxSide).help("exact width in pixels"),
+			pixels("height", "").between(1, output.MaxSide).help("exact height in pixels"),
+			pixels("max_width", "Shrink to fit").help("shrink to this width"),
+			pixels("max_height", "").help("shrink to this height"),
+			boolean("transparent", "Real alpha, on any model").or("make_transparent", "transparent_background").help("give the picture a transparent background"),
+			path("mask", "White marks what to edit in the first input image").or("mask_image").
+				help("`image` that is white where the first --ref may change"),
 			grounding(),
 		)...),
 		action: jobAction((*engine.Engine).GenerateImage),

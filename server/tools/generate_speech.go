@@ -13,8 +13,9 @@ func generateSpeech() Tool {
   gemdeck speak --voice Puck --style "calm and slow" < chapter.txt`,
 		},
 		params: withModel(
-			text("text", "Spoken word for word").or("prompt").required().operand(),
-			text("voice", "Kore (default), Puck, Charon, Aoede…").help("voice, such as Puck, Charon or Aoede").usually(engine.DefaultVoice),
+			text("text", "Spoken word for word").or("prompt", "input").required().operand(),
+			text("voice", "Kore (default), Puck, Charon, Aoede…").or("voice_name").token().
+				help("voice, such as Puck, Charon or Aoede").usually(engine.DefaultVoice),
 			text("style", "How to say it, such as: calm, slow").help("how to speak; this is not read aloud"),
 			outputPath(".wav").help(".wav file to write, or a folder"),
 			overwrite(""),

@@ -15,9 +15,10 @@ func generateText() Tool {
 		},
 		params: withModel(
 			question("").required().operand(),
-			text("system", "System instruction"),
+			text("system", "System instruction").or("system_prompt", "system_instruction"),
 			number("temperature", "").between(0, engine.MaxTemperature).help("0 to 2").usually(1),
-			integer("max_output_tokens", "Default 8192, thinking included").help("longest answer, thinking included (default 8192)"),
+			integer("max_output_tokens", "Default 8192, thinking included").or("max_tokens").
+				help("longest answer, thinking included (default 8192)"),
 			jsonSchema(),
 			grounding(),
 		),

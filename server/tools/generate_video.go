@@ -15,10 +15,10 @@ func generateVideo() Tool {
 		},
 		params: withModel(
 			question("Scene, motion and sound").required().operand(),
-			listOf(path("input_images", "")).or("images", "image").flag("ref").help("`image` to animate or draw from; repeatable"),
-			integer("duration_seconds", "Default 8; 3 to 15 (Veo: 4, 6, 8)").or("duration").
+			listOf(path("input_images", "")).asReferences().flag("ref").help("`image` to animate or draw from; repeatable"),
+			integer("duration_seconds", "Default 8; 3 to 15 (Veo: 4, 6, 8)").or("duration", "seconds").inSeconds().
 				flag("duration").help("length in `seconds`").usually(engine.DefaultVideoSeconds),
-			text("aspect_ratio", "16:9 or 9:16").flag("aspect").suggest("16:9", "9:16"),
+			text("aspect_ratio", "16:9 or 9:16").or("aspect", "ratio").token().flag("aspect").suggest("16:9", "9:16"),
 			choice("resolution", "Default 720p", "360p", "720p", "1080p", "4k").help("360p, 720p, 1080p or 4k").usually(engine.DefaultResolution),
 			outputPath(".mp4").help(".mp4 file to write, or a folder"),
 			overwrite(""),

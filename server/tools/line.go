@@ -82,7 +82,7 @@ func (r *lineReader) flagValue(p param) any {
 		return nil
 	}
 	switch last := values[len(values)-1]; {
-	case p.kind == kindList && p.item.kind == kindInteger:
+	case p.kind == kindList && p.item.kind.isNumeric():
 		return anys(strings.Split(strings.Join(values, ","), ","))
 	case p.kind == kindList:
 		return anys(values)

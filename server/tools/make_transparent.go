@@ -16,8 +16,9 @@ func makeTransparent() Tool {
 		},
 		params: withOutput(
 			inputPath("File, folder or glob").required().operand(),
-			text("background_color", "Default: found at the border").flag("background").help("`colour` to remove (default the border's)"),
-			number("tolerance", "0-100, default 10").help("how far a colour may stray, in `percent`").usually(edit.UsualTolerance),
+			text("background_color", "Default: found at the border").or("background", "color").token().
+				flag("background").help("`colour` to remove (default the border's)"),
+			number("tolerance", "0-100, default 10").inPercent().help("how far a colour may stray, in `percent`").usually(edit.UsualTolerance),
 			boolean("everywhere", "Also inside the subject").help("also remove the colour inside the subject"),
 		),
 		action: jobAction((*engine.Engine).MakeTransparent),

@@ -2,28 +2,28 @@ package tools
 
 import (
 	"cmp"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/gemdeck/gemdeck/server/files"
 )
 
-// normaliser reads arguments the way models and people write them (other
-// spellings of a name, values sent as strings, one value for a list) and checks them.
+// maxProblems is how many mistakes one error names.
+const maxProblems = 10
+
+// normaliser reads arguments the way models and people write them, wherever the
+// meaning is plain, and notes every mistake so that one retry can mend them all.
 //
 // What is given is a json.RawMessage, or from a command line a string, []any or map[string]any.
 type normaliser struct {
 	// namesFlags makes messages speak of a command's flags.
 	namesFlags      bool
 	hasRelativePath bool
+	problems        []string
 }
 
 // normalise returns the arguments in the one spelling that the engine's requests use.
@@ -31,145 +31,140 @@ func (n *normaliser) normalise(params []param, given any) (any, error) {
 	if isAbsent(given) {
 		given = map[string]any{}
 	}
-	return n.read(object("", "", params...), "", given)
+	values := n.read(object("", "", params...), "", given)
+	if len(n.problems) > maxProblems {
+		n.problems = append(n.problems[:maxProblems], "There are more")
+	}
+	if len(n.problems) > 0 {
+		return nil, errors.New(strings.Join(n.problems, "\n"))
+	}
+	return values, nil
 }
 
-// read converts one value, which messages call name.
-func (n *normaliser) read(p param, name string, given any) (any, error) {
+func (n *normaliser) notef(format string, args ...any) {
+	if problem := fmt.Sprintf(format, args...); !slices.Contains(n.problems, problem) {
+		n.problems = append(n.problems, problem)
+	}
+}
+
+func (n *normaliser) hasEnoughProblems() bool { return len(n.problems) > maxProblems }
+
+// read converts one value, which messages call name. It returns nil after noting a problem.
+func (n *normaliser) read(p param, name string, given any) any {
+	content, isString := contentOf(given)
+	if isString && (p.kind == kindObject || p.kind == kindList || p.kind == kindJSON) && hasTooManyValues(content) {
+		n.notef("%s holds too many values", cmp.Or(name, "the arguments"))
+		return nil
+	}
 	switch p.kind {
 	case kindObject:
-		return n.readObject(p, name, given)
+		return n.readObject(p, name, given, content)
 	case kindList:
-		return n.readList(*p.item, name, given)
-	case kindPath:
-		return n.readPath(name, given)
+		return n.readList(*p.item, name, itemsOf(*p.item, given, content))
 	}
-	// A string stands for its content, whatever was expected.
-	content, isString := contentOf(given)
-	trimmed := strings.TrimSpace(content)
-	switch p.kind {
-	case kindJSON:
-		if !json.Valid([]byte(content)) {
-			return nil, mismatch(name, "valid JSON", content)
-		}
-		return json.RawMessage(content), nil
-	case kindInteger, kindBytes, kindNumber:
-		return readNumber(p, name, trimmed)
-	case kindBoolean:
-		value, err := strconv.ParseBool(strings.ToLower(trimmed))
-		if err != nil {
-			return nil, mismatch(name, "true or false", content)
-		}
-		return value, nil
+	value, want := readScalar(p, content, isString)
+	if want != "" {
+		n.notef("%s must be %s, not %.60q", name, want, content)
+		return nil
 	}
-	if !isString && strings.ContainsAny(trimmed[:1], "[{") {
-		return nil, mismatch(name, "a string", content)
+	if source, ok := value.(string); ok && p.kind == kindPath {
+		n.hasRelativePath = n.hasRelativePath || files.IsRelative(source)
 	}
-	if p.choices == nil {
-		return content, nil
-	}
-	if i := slices.IndexFunc(p.choices, func(c string) bool { return strings.EqualFold(c, trimmed) }); i >= 0 {
-		return p.choices[i], nil
-	}
-	return nil, mismatch(name, "one of "+strings.Join(p.choices, ", "), content)
+	return value
 }
 
-func (n *normaliser) readObject(p param, name string, given any) (any, error) {
-	fields, ok := fieldsOf(p, given)
+func (n *normaliser) readList(item param, name string, items []any) any {
+	values := make([]any, len(items))
+	for i := 0; i < len(items) && !n.hasEnoughProblems(); i++ {
+		values[i] = n.read(item, fmt.Sprintf("%s[%d]", name, i), items[i])
+	}
+	return values
+}
+
+func (n *normaliser) readObject(p param, name string, given any, content string) any {
+	fields, ok := fieldsOf(p, given, content)
 	if !ok {
 		want := "an object with any of " + namesOf(p.fields)
 		if p.inOrder > 0 && n.namesFlags {
 			want = strings.ToUpper(strings.ReplaceAll(namesOf(p.fields[:p.inOrder]), " ", ""))
 		}
-		content, _ := contentOf(given)
-		return nil, mismatch(cmp.Or(name, "the arguments"), want, content)
+		n.notef("%s must be %s, not %.60q", cmp.Or(name, "the arguments"), want, content)
+		return nil
 	}
 	if name != "" {
 		name += "."
 	}
-	values := make(map[string]any, len(fields))
-	for _, key := range slices.Sorted(maps.Keys(fields)) {
-		if isAbsent(fields[key]) {
-			continue
-		}
-		i := slices.IndexFunc(p.fields, func(field param) bool { return field.answersTo(key) })
-		if i < 0 {
-			return nil, unknown(name, key, p.fields)
-		}
-		field, fieldName := p.fields[i], name+p.fields[i].name
+	byField, strays := n.sortOut(p, name, fields)
+	values := make(map[string]any, len(byField))
+	for _, field := range p.fields {
+		fieldName := name + field.name
 		if n.namesFlags && !strings.HasPrefix(name, "--") && field.isFlag() {
 			fieldName = "--" + field.flagName()
 		}
-		value, err := n.read(field, fieldName, fields[key])
-		if err != nil {
-			return nil, err
+		// A stray that resembles the field has been pointed to it already.
+		if len(byField[field.name]) == 0 && field.needed && !slices.ContainsFunc(strays, field.resembles) {
+			n.notef("%s is required", fieldName)
 		}
-		if earlier, twice := values[field.name]; twice && !reflect.DeepEqual(earlier, value) {
-			return nil, fmt.Errorf("%s is given twice, under different names; keep one", fieldName)
+		for _, each := range byField[field.name] {
+			value := n.read(field, fieldName, each)
+			if earlier := values[field.name]; earlier != nil && value != nil && !reflect.DeepEqual(earlier, value) {
+				n.notef("%s is given twice, under different names; keep one", fieldName)
+			}
+			values[field.name] = value
 		}
-		values[field.name] = value
+	}
+	return values
+}
+
+// sortOut groups what is given by the field that it is for, and notes the names that have none.
+// A name that belongs to exactly one object further in is moved there.
+func (n *normaliser) sortOut(p param, prefix string, fields map[string]any) (byField map[string][]any, strays []string) {
+	byField = map[string][]any{}
+	moved := map[string]map[string]any{}
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		if isAbsent(fields[key]) || n.hasEnoughProblems() {
+			continue
+		}
+		if field, ok := fieldFor(key, p.fields); ok {
+			if !field.isLeftToDefault(fields[key]) {
+				byField[field.name] = append(byField[field.name], fields[key])
+			}
+		} else if places := placesFor(key, p.fields); len(places) == 1 {
+			outer, _, _ := strings.Cut(places[0], ".")
+			if moved[outer] == nil {
+				moved[outer] = map[string]any{}
+			}
+			moved[outer][key] = fields[key]
+		} else {
+			strays = append(strays, key)
+			n.noteUnknown(prefix, key, p.fields)
+		}
 	}
 	for _, field := range p.fields {
-		if _, ok := values[field.name]; field.needed && !ok {
-			return nil, fmt.Errorf("%s is required", name+field.name)
+		if more := moved[field.name]; more != nil {
+			byField[field.name] = withFields(field, byField[field.name], more)
 		}
 	}
-	return values, nil
+	return byField, strays
 }
 
-func (n *normaliser) readList(item param, name string, given any) (any, error) {
-	items := itemsOf(given)
-	values := make([]any, len(items))
-	for i, each := range items {
-		var err error
-		if values[i], err = n.read(item, fmt.Sprintf("%s[%d]", name, i), each); err != nil {
-			return nil, err
-		}
+// withFields adds more to the first of an object's values. One that cannot take
+// them is kept beside them, and so is reported as wrong or as given twice.
+func withFields(object param, given []any, more map[string]any) []any {
+	if len(given) == 0 {
+		return []any{more}
 	}
-	return values, nil
-}
-
-func (n *normaliser) readPath(name string, given any) (any, error) {
-	content, isString := contentOf(given)
-	var wrapped struct{ Data *string }
-	if !isString && json.Unmarshal([]byte(content), &wrapped) == nil && wrapped.Data != nil {
-		content, isString = *wrapped.Data, true
+	content, _ := contentOf(given[0])
+	if hasTooManyValues(content) {
+		return given
 	}
-	if !isString {
-		return nil, mismatch(name, "a path or URL", content)
+	fields, ok := fieldsOf(object, given[0], content)
+	for key := range more {
+		ok = ok && isAbsent(fields[key])
 	}
-	n.hasRelativePath = n.hasRelativePath || files.IsRelative(content)
-	return content, nil
-}
-
-func readNumber(p param, name, digits string) (any, error) {
-	value, err := strconv.ParseFloat(strings.TrimSuffix(digits, "px"), 64)
-	if err != nil && p.kind == kindBytes {
-		var size uint64
-		size, err = humanize.ParseBytes(digits)
-		value = float64(size)
+	if !ok {
+		return append(given, more)
 	}
-	switch {
-	case err != nil || math.IsNaN(value) || math.IsInf(value, 0):
-		return nil, mismatch(name, "a number", digits)
-	case p.bounds != nil && (value < p.bounds[0] || value > p.bounds[1]):
-		return nil, mismatch(name, fmt.Sprintf("from %g to %g", p.bounds[0], p.bounds[1]), digits)
-	case p.kind != kindNumber && (value != math.Trunc(value) || math.Abs(value) > math.MaxInt32):
-		return nil, mismatch(name, "a whole number of ordinary size", digits)
-	}
-	return value, nil
-}
-
-func (p param) answersTo(key string) bool {
-	key = foldName(key)
-	return key == foldName(p.name) || slices.ContainsFunc(p.aliases, func(alias string) bool { return key == foldName(alias) })
-}
-
-// foldName makes output_path, outputPath and output-path equal.
-func foldName(name string) string {
-	return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(name, "_", ""), "-", ""))
-}
-
-func mismatch(name, want, got string) error {
-	return fmt.Errorf("%s must be %s, not %.60q", name, want, got)
+	maps.Copy(fields, more)
+	return append([]any{fields}, given[1:]...)
 }

@@ -62,8 +62,7 @@ func TestNormaliseNamesTheMistake(t *testing.T) {
 	for given, want := range map[string]string{
 		`[]`:                               "the arguments must be an object",
 		`{"promt":"a"}`:                    `unknown argument "promt"; did you mean "prompt"?`,
-		`{"output":"a"}`:                   `did you mean "output_path"?`,
-		`{"width":100}`:                    `did you mean "resize.width"?`,
+		`{"size":"1K"}`:                    `did you mean "image_size"?`,
 		`{"n":2}`:                          "the known ones are prompt, input_images,",
 		`{"format":"png"}`:                 "the known ones are",
 		`{"resize":true}`:                  "resize must be an object with any of width",

@@ -13,12 +13,15 @@ const (
 	kindPath      // a media source or a destination
 	kindJSON      // any JSON document, advertised as a string
 	kindInteger
-	kindBytes // a file size, which may have a unit
+	kindPixels // a whole number, to which a fraction is rounded
+	kindBytes  // a file size, which may have a unit
 	kindNumber
 	kindBoolean
 	kindList
 	kindObject
 )
+
+func (k kind) isNumeric() bool { return k >= kindInteger && k <= kindNumber }
 
 // param describes one argument, for the schema, the normalising, the command and the reference.
 type param struct {
@@ -28,11 +31,13 @@ type param struct {
 	kind     kind
 	needed   bool
 	isHidden bool
+	isToken  bool
 	aliases  []string
 	choices  []string
 	bounds   *[2]float64
-	item     *param  // of a list
-	fields   []param // of an object
+	units    map[string]float64 // how many of each make 1
+	item     *param             // of a list
+	fields   []param            // of an object
 	// inOrder is how many of an object's first fields may be given as bare values, between commas.
 	inOrder int
 	shell   shellForm
@@ -51,6 +56,7 @@ func text(name, about string) param     { return param{name: name, about: about,
 func path(name, about string) param     { return param{name: name, about: about, kind: kindPath} }
 func document(name, about string) param { return param{name: name, about: about, kind: kindJSON} }
 func integer(name, about string) param  { return param{name: name, about: about, kind: kindInteger} }
+func pixels(name, about string) param   { return param{name: name, about: about, kind: kindPixels} }
 func byteSize(name, about string) param { return param{name: name, about: about, kind: kindBytes} }
 func number(name, about string) param   { return param{name: name, about: about, kind: kindNumber} }
 func boolean(name, about string) param  { return param{name: name, about: about, kind: kindBoolean} }
@@ -83,6 +89,40 @@ func (p param) required() param {
 func (p param) between(low, high float64) param {
 	p.bounds = &[2]float64{low, high}
 	return p
+}
+
+// token marks text that is a name or a code, not prose: it is trimmed, and "auto" leaves
+// it to its default. On a choice, it passes other values on for the engine to judge.
+func (p param) token() param {
+	p.isToken = true
+	return p
+}
+
+func (p param) inDegrees() param { return p.in(map[string]float64{"°": 1, "deg": 1, "degrees": 1}) }
+func (p param) inSeconds() param { return p.in(map[string]float64{"s": 1, "sec": 1, "seconds": 1}) }
+func (p param) inPercent() param { return p.in(map[string]float64{"%": 1}) }
+
+// asFraction reads 50% as 0.5.
+func (p param) asFraction() param { return p.in(map[string]float64{"%": 100}) }
+
+func (p param) in(units map[string]float64) param {
+	p.units = units
+	return p
+}
+
+// asSource adds the names that models guess for a tool's main input. Those of a path
+// also match in the plural, and before _path, _file or _url.
+func (p param) asSource(more ...string) param {
+	return p.or("input", "path", "file", "url", "source", "src").or(more...)
+}
+
+func (p param) asPictureSource() param {
+	return p.asSource("image", "input_image", "source_image", "img", "photo", "picture")
+}
+
+// asReferences is asSource for a tool that also writes, where "path" or "file" may as well mean the output.
+func (p param) asReferences() param {
+	return p.or("images", "input", "source_image", "reference", "reference_image", "ref", "ref_image")
 }
 
 // or adds names that are understood but not advertised.

@@ -15,7 +15,7 @@ func (t Tool) Schema() (json.RawMessage, error) {
 // meet a union or an untyped property.
 func (k kind) schemaType() string {
 	switch k {
-	case kindInteger, kindBytes:
+	case kindInteger, kindPixels, kindBytes:
 		return "integer"
 	case kindNumber:
 		return "number"

@@ -8,9 +8,9 @@ import (
 // withModel adds the arguments that every paid tool takes.
 func withModel(params ...param) []param {
 	return append(params,
-		text("model", "See list_models").shorthand("m").help("model id; gemdeck models lists them").
+		text("model", "See list_models").or("model_id", "model_name").token().shorthand("m").help("model id; gemdeck models lists them").
 			doc("An id from `list_models`. One that the catalogue lacks is sent as given, unless a budget is set"),
-		choice("backend", "", providers.Backends()...).help(providers.BackendChoices(nil)).doc("See [backends](backends.md)"),
+		choice("backend", "", providers.Backends()...).or("provider").help(providers.BackendChoices(nil)).doc("See [backends](backends.md)"),
 		boolean("confirm_paid", "User accepts a premium price").help("accept the price of a premium model").
 			doc("Accepts the price of a [premium model](budget.md)"),
 		boolean("dry_run", "Only estimate the cost").help("check and price the call, and send nothing").
@@ -24,7 +24,7 @@ func withOutput(params ...param) []param {
 		outputPath("Extension sets the format").help("file to write, whose extension decides the format, or a folder").
 			doc("The extension decides the format, whatever the model returned. Bytes that already match are saved untouched. "+
 				"Missing folders are made. A folder, or no path, gives the file a new name there or in the outputs folder"),
-		integer("quality", "").between(1, 100).help("1 to 100, for lossy formats").doc("Lossless formats ignore it"),
+		integer("quality", "").between(1, 100).inPercent().help("1 to 100, for lossy formats").doc("Lossless formats ignore it"),
 		overwrite("Default true, with a backup").
 			doc("True by default: a media file that is there is first copied to `~/.gemdeck/replaced/`. False refuses. Any other file is never replaced"),
 		boolean("preview", "Also return a thumbnail").noFlag().doc("Adds one JPEG of at most 512 px and 100 KB: a contact sheet for several pictures"),
@@ -32,19 +32,25 @@ func withOutput(params ...param) []param {
 	)
 }
 
-func question(about string) param { return text("prompt", about).or("instruction", "question") }
+func question(about string) param {
+	return text("prompt", about).or("instruction", "question", "query")
+}
 
 func jsonSchema() param {
-	return document("json_schema", "JSON Schema for the answer").help("JSON Schema that the answer must follow, as `JSON` text")
+	return document("json_schema", "JSON Schema for the answer").or("schema", "response_schema").
+		help("JSON Schema that the answer must follow, as `JSON` text")
 }
 
 func grounding() param {
-	return boolean("grounding", "Use Google Search; costs extra").help("let the model search the web, at extra cost")
+	return boolean("grounding", "Use Google Search; costs extra").or("google_search", "use_google_search", "web_search").
+		help("let the model search the web, at extra cost")
 }
 
-func inputPath(about string) param { return path("input_path", about).or("input", "path", "image") }
+func inputPath(about string) param { return path("input_path", about).asPictureSource() }
 
-func outputPath(about string) param { return path("output_path", about).flag("out").shorthand("o") }
+func outputPath(about string) param {
+	return path("output_path", about).or("out", "save_path", "save_to", "destination", "dest").flag("out").shorthand("o")
+}
 
 func overwrite(about string) param {
 	return boolean("overwrite", about).help("replace a media file that is there, keeping a copy").usually(true)
@@ -52,8 +58,8 @@ func overwrite(about string) param {
 
 func resize(usual imaging.Fit) param {
 	return object("resize", "",
-		integer("width", "").help("resize to this many `pixels` across"),
-		integer("height", "").help("resize to this many `pixels` down"),
+		pixels("width", "").or("w").help("resize to this many `pixels` across"),
+		pixels("height", "").or("h").help("resize to this many `pixels` down"),
 		choice("fit", "Default "+string(usual)+". cover crops, contain pads, fill stretches", imaging.Fits()...).usually(usual),
 	)
 }
