@@ -12,8 +12,7 @@ import (
 
 // Encode writes a picture. Quality runs from 1 to 100, is ignored by lossless
 // formats, and when 0 is the format's default. WebP is lossless at 100.
-// Where a format has no
-// transparency, the picture lands on white.
+// Where a format has no transparency, the picture lands on white.
 func (r *Room) Encode(w io.Writer, img image.Image, f Format, quality int) error {
 	if f == ICO {
 		return r.EncodeICO(w, img, IconSizes(img))
@@ -22,7 +21,7 @@ func (r *Room) Encode(w io.Writer, img image.Image, f Format, quality int) error
 	if err := f.CheckSize(size.X, size.Y); err != nil {
 		return err
 	}
-	if err := r.ensure(Output{f, size}.bytes()); err != nil {
+	if err := r.ensure(Output{f, size, quality}.bytes()); err != nil {
 		return err
 	}
 	return codec.Encode(w, img, f, quality)
@@ -39,6 +38,9 @@ func (r *Room) encoded(img image.Image, f Format, quality int) ([]byte, error) {
 // smallest. The quality is 0 for a format without one.
 func (r *Room) EncodeWithin(img image.Image, f Format, maxQuality, maxBytes int) (data []byte, quality int, err error) {
 	low, high := 1, cmp.Or(maxQuality, 100)
+	if f == WebP && maxQuality == 0 { // lossless takes long, and is only for those who ask
+		high = codec.LosslessQuality - 1
+	}
 	if f.DefaultQuality() == 0 {
 		low, high = 0, 0
 	}

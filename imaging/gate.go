@@ -149,12 +149,18 @@ func (g *Gate) release(c *claim) {
 	g.admit()
 	// An idle process collects no garbage by itself for minutes.
 	if g.quiet == nil {
-		g.quiet = time.AfterFunc(quietTime, returnMemory)
+		g.quiet = time.AfterFunc(quietTime, g.returnMemory)
 	}
 	g.quiet.Reset(quietTime)
 }
 
-func returnMemory() {
+func (g *Gate) returnMemory() {
+	g.mu.Lock()
+	busy := g.main > 0
+	g.mu.Unlock()
+	if busy { // a collection would stop the process until a WebAssembly codec returns
+		return
+	}
 	runtime.GC() // what a sync.Pool holds outlives one collection
 	debug.FreeOSMemory()
 }

@@ -20,8 +20,9 @@ type Work struct {
 
 // Output is a picture to be encoded.
 type Output struct {
-	Format Format
-	Size   image.Point
+	Format  Format
+	Size    image.Point
+	Quality int // 0 is the default
 }
 
 // Check returns [ErrTooLarge] if [Gate.Reserve] would.
@@ -43,7 +44,7 @@ func (w Work) bytes() int64 {
 	return buffers + inputs + max(decoder, 2*largest, encoders)
 }
 
-func (o Output) bytes() int64 { return pixelBytes(o.Size) + o.Format.EncoderMemory(o.Size) }
+func (o Output) bytes() int64 { return pixelBytes(o.Size) + o.Format.EncoderMemory(o.Size, o.Quality) }
 
 func pixelBytes(size image.Point) int64 { return 4 * int64(size.X) * int64(size.Y) }
 

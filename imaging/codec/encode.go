@@ -21,11 +21,17 @@ func (f Format) DefaultQuality() int {
 	return map[Format]int{JPEG: 90, WebP: 85, AVIF: 70, HEIC: 60}[f]
 }
 
+// LosslessQuality makes a WebP lossless.
+const LosslessQuality = 100
+
 // EncoderMemory returns about the most bytes that [Encode] takes, besides the picture.
-func (f Format) EncoderMemory(size image.Point) int64 {
+func (f Format) EncoderMemory(size image.Point, quality int) int64 {
 	pixels := int64(size.X) * int64(size.Y)
 	switch f {
 	case WebP:
+		if quality == LosslessQuality {
+			return wasmBytes + 85*pixels
+		}
 		return wasmBytes + 35*pixels
 	case AVIF:
 		return wasmBytes + 115*pixels
@@ -37,8 +43,7 @@ func (f Format) EncoderMemory(size image.Point) int64 {
 
 // Encode writes a picture. Quality runs from 1 to 100, is ignored by lossless
 // formats, and when 0 is the format's default. WebP is lossless at 100.
-// Where a format has no
-// transparency, the picture lands on white.
+// Where a format has no transparency, the picture lands on white.
 //
 // The WebP, AVIF and HEIC codecs run as WebAssembly, compiled on first use, and
 // print to whatever [os.Stdout] is at that moment.
@@ -53,8 +58,7 @@ func Encode(w io.Writer, img image.Image, f Format, quality int) error {
 	case PNG:
 		return encodePNG(w, img)
 	case WebP:
-		// The encoder ignores stride, so it gets a tight copy. Method 2 is much faster than its default, and nearly as small.
-		return webp.Encode(w, ops.Clone(pixel.ToNRGBA(img)), webp.Options{Quality: quality, Method: 2, Lossless: quality == 100})
+		return encodeWebP(w, img, quality)
 	case AVIF:
 		premultiplied := image.NewRGBA(image.Rectangle{Max: img.Bounds().Size()})
 		draw.Draw(premultiplied, premultiplied.Rect, pixel.ToNRGBA(img), image.Point{}, draw.Src)
@@ -73,6 +77,14 @@ func Encode(w io.Writer, img image.Image, f Format, quality int) error {
 		return encodeSVG(w, img)
 	}
 	return f.Writable()
+}
+
+func encodeWebP(w io.Writer, img image.Image, quality int) error {
+	options := webp.Options{Quality: quality, Method: 2} // much faster than the default method, and nearly as small
+	if quality == LosslessQuality {
+		options = webp.Options{Lossless: true, Quality: 20, Method: 1} // both now mean effort
+	}
+	return webp.Encode(w, ops.Clone(pixel.ToNRGBA(img)), options) // the encoder ignores stride, so it gets a tight copy
 }
 
 func encoded(img image.Image, f Format, quality int) ([]byte, error) {

@@ -37,17 +37,12 @@ func (l hevcLayout) decode(config, data []byte, fullRange bool) (*image.YCbCr, e
 	const chromaField = 16
 	config = bytes.Clone(config)
 	config[chromaField] |= chroma444
-	file, err := heif.EncodeImage("heic", "hvc1", []heif.Property{
-		{Box: newBox("hvcC", config), Essential: true},
-		heif.SpatialExtents(uint32(l.stride()), uint32(l.size.Y)),
-	}, data)
+	if heic.Dynamic() == nil {
+		return l.decodeNatively(config, data)
+	}
+	planes, err := decodeItem(config, data, image.Pt(l.stride(), l.size.Y))
 	if err != nil {
 		return nil, err
-	}
-	img, err := heic.Decode(bytes.NewReader(file))
-	planes, ok := img.(*image.YCbCr)
-	if !ok {
-		return nil, cmp.Or(err, heic.ErrDecode)
 	}
 	planes.Rect.Max = l.size
 	// It frees the buffer before returning it, and its allocator writes over the start. The row below stands in.
@@ -64,6 +59,42 @@ func (l hevcLayout) decode(config, data []byte, fullRange bool) (*image.YCbCr, e
 		l.repairBorder(planes.Cr)
 	}
 	return planes, nil
+}
+
+func decodeItem(config, data []byte, size image.Point) (*image.YCbCr, error) {
+	file, err := heif.EncodeImage("heic", "hvc1", []heif.Property{
+		{Box: newBox("hvcC", config), Essential: true},
+		heif.SpatialExtents(uint32(size.X), uint32(size.Y)),
+	}, data)
+	if err != nil {
+		return nil, err
+	}
+	img, err := heic.Decode(bytes.NewReader(file))
+	planes, ok := img.(*image.YCbCr)
+	if !ok {
+		return nil, cmp.Or(err, heic.ErrDecode)
+	}
+	return planes, nil
+}
+
+// decodeNatively is for a build without the nodynamic tag, in which the library
+// uses the system's libheif if there is one. That has none of those faults.
+func (l hevcLayout) decodeNatively(config, data []byte) (*image.YCbCr, error) {
+	if l.depth > 8 { // whether it comes back at 8 bits depends on the version
+		return nil, &UnsupportedError{Kind: "a HEIC of over 8 bits, in a build without -tags nodynamic", Command: "heif-convert INPUT out.png"}
+	}
+	planes, err := decodeItem(config, data, l.size)
+	if err != nil {
+		return nil, err
+	}
+	whole := image.NewYCbCr(planes.Rect, image.YCbCrSubsampleRatio444)
+	for y := range l.size.Y {
+		for x := range l.size.X {
+			c, i := planes.YCbCrAt(x, y), whole.YOffset(x, y)
+			whole.Y[i], whole.Cb[i], whole.Cr[i] = c.Y, c.Cb, c.Cr
+		}
+	}
+	return whole, nil
 }
 
 // narrow turns each row's 16-bit samples into bytes, in place. Only full-range

@@ -15,17 +15,16 @@ import (
 // its fixed tables, so restart markers join them into one baseline JPEG.
 func encodeJPEG(w io.Writer, img image.Image, quality int) error {
 	const block, stripBlocks = 16, 512 // the encoder's unit, in pixels a side; how many make a strip
-	src := pixel.OnWhite(img)
-	size := src.Rect.Size()
+	src := forJPEGEncoder(img)
+	size := src.Bounds().Size()
 	blocksAcross := (size.X + block - 1) / block
 	blocksDown := max(stripBlocks/blocksAcross, 1)
 	stripRows := blocksDown * block
 
-	opaque := image.RGBA(*src) // the type that the encoder reads fastest
 	strips := make([]bytes.Buffer, (size.Y+stripRows-1)/stripRows)
 	errs := make([]error, len(strips))
 	pixel.InParallel(len(strips), func(i int) {
-		errs[i] = jpeg.Encode(&strips[i], opaque.SubImage(image.Rect(0, i*stripRows, size.X, (i+1)*stripRows)), &jpeg.Options{Quality: quality})
+		errs[i] = jpeg.Encode(&strips[i], src.SubImage(image.Rect(0, i*stripRows, size.X, (i+1)*stripRows)), &jpeg.Options{Quality: quality})
 	})
 	if err := errors.Join(errs...); err != nil {
 		return err
@@ -54,6 +53,19 @@ func encodeJPEG(w io.Writer, img image.Image, quality int) error {
 	}
 	_, err = w.Write(out)
 	return err
+}
+
+type subImager interface {
+	image.Image
+	SubImage(image.Rectangle) image.Image
+}
+
+// forJPEGEncoder returns one of the two types that the encoder reads fastest, with its origin at zero.
+func forJPEGEncoder(img image.Image) subImager {
+	if planes, ok := img.(*image.YCbCr); ok && planes.Rect.Min == (image.Point{}) {
+		return planes
+	}
+	return (*image.RGBA)(pixel.OnWhite(img))
 }
 
 // jfifSegment declares square pixels. Some programs know a JPEG only by it.
