@@ -15,6 +15,8 @@ import (
 type Caller struct {
 	// Client names the agent in the ledger.
 	Client string
+	// IsAgent is set when a model reads the result, which must then be short.
+	IsAgent bool
 	// Root is the caller's project folder, where relative paths start.
 	Root string
 	// Progress, if set, is told what the call is doing, from any goroutine.

@@ -14,8 +14,8 @@ func (e *Engine) Prunable(withRescued bool) ([]files.Kept, error) {
 	return e.store.Prunable(e.opts.Now(), withRescued)
 }
 
-// Prune deletes files that Prunable listed.
-func (e *Engine) Prune(kept []files.Kept) error { return output.Prune(kept) }
+// Prune deletes files that Prunable listed, and returns those that it did.
+func (e *Engine) Prune(kept []files.Kept) ([]files.Kept, error) { return e.store.Prune(kept) }
 
 // Restore puts back the file that an output replaced. What is there now is kept in its turn.
 func (e *Engine) Restore(ctx context.Context, saved usage.Output) (*output.ImageResult, error) {

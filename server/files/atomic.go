@@ -8,8 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/rogpeppe/go-internal/lockedfile"
 )
 
 const (
@@ -36,19 +34,6 @@ func WriteAtomic(path string, perm fs.FileMode, write func(io.Writer) error) err
 	}
 	syncDir(filepath.Dir(path))
 	return nil
-}
-
-// Lock waits for an exclusive lock, shared by all processes, on the file at
-// path. It creates the file and its folder, private to the user.
-func Lock(path string) (unlock func(), err error) {
-	if err := os.MkdirAll(filepath.Dir(path), privateDir); err != nil {
-		return nil, err
-	}
-	f, err := lockedfile.OpenFile(path, os.O_RDWR|os.O_CREATE, privateFile)
-	if err != nil {
-		return nil, err
-	}
-	return func() { _ = f.Close() }, nil
 }
 
 // createTemp is os.CreateTemp with a mode that the umask applies to.

@@ -12,8 +12,8 @@ import (
 )
 
 // Expand returns the absolute paths of the wanted files in a folder or that
-// match a glob, in any letter case and without hidden ones. Anything else
-// stands for itself, so that opening it says what is wrong.
+// match a glob, in any letter case, in natural order and without hidden ones.
+// Anything else stands for itself, so that opening it says what is wrong.
 func (s Scope) Expand(source string, wanted func(name string) bool) ([]string, error) {
 	if isRemote(source) {
 		return []string{source}, nil
@@ -42,9 +42,22 @@ func (s Scope) Expand(source string, wanted func(name string) bool) ([]string, e
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", source, err)
 	}
-	slices.Sort(paths)
+	slices.SortFunc(paths, CompareNatural)
 	return paths, nil
 }
+
+// GlobRoot returns the folder that a glob's matches lie under, or "" for any other source.
+func (s Scope) GlobRoot(source string) string {
+	if _, err := s.Find(source); err == nil || isRemote(source) || !strings.ContainsAny(source, "*?[{") {
+		return ""
+	}
+	dir, _ := doublestar.SplitPattern(filepath.ToSlash(source))
+	dir, _ = s.Find(dir) // then nothing matches either
+	return dir
+}
+
+// Within reports whether path is dir or lies under it, after following links.
+func Within(dir, path string) bool { return within(realPath(dir), realPath(path)) }
 
 // Identity is equal for two absolute paths that some file system would take for one file.
 func Identity(path string) string {

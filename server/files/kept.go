@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -83,5 +84,6 @@ func (s *Store) list(folder string) ([]Kept, error) {
 			kept = append(kept, Kept{Path: filepath.Join(dir, entry.Name()), Bytes: info.Size(), At: info.ModTime()})
 		}
 	}
+	slices.SortStableFunc(kept, func(a, b Kept) int { return a.At.Compare(b.At) })
 	return kept, nil
 }

@@ -49,6 +49,11 @@ func (s Scope) Resolve(path string) (string, error) {
 		return "", fmt.Errorf("%.20q… is too long for a path; give a file's content as data:TYPE;base64,DATA", path)
 	case startsWithVariable(path):
 		return "", fmt.Errorf("%s starts with a variable, which is not expanded; use ~/ or an absolute path", path)
+	}
+	path, err := fromWindows(path, wslDrives)
+	switch {
+	case err != nil:
+		return "", err
 	case startsAtHome(path):
 		path = filepath.Join(s.UserHome, path[1:])
 	case !filepath.IsAbs(path):

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/url"
 	"os"
 	"strings"
@@ -28,6 +29,7 @@ type Source struct {
 	ModTime time.Time
 	Data    *io.SectionReader
 
+	info    fs.FileInfo
 	release func()
 }
 
@@ -97,6 +99,7 @@ func OpenFile(path string) (*Source, error) {
 	return &Source{
 		Name: path, Path: path, ModTime: info.ModTime(),
 		Data:    io.NewSectionReader(f, 0, info.Size()),
+		info:    info,
 		release: func() { _ = f.Close() },
 	}, nil
 }

@@ -9,8 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
-	"syscall"
 	"time"
 )
 
@@ -19,30 +17,32 @@ const (
 	spoolFolder    = "spool"
 	replacedFolder = "replaced"
 	rescuedFolder  = "rescued"
+	locksFolder    = "locks"
+	outputsFolder  = "outputs"
 )
 
 const maxNameBytes = 255
 
 // Store writes results without losing them, or the files they replace.
-type Store struct {
-	home string
-	// placing queues this process's writers, so that only one waits on the file lock.
-	placing sync.Mutex
-}
+type Store struct{ home string }
 
 // NewStore returns a store that keeps its own files under home.
 func NewStore(home string) *Store { return &Store{home: home} }
 
+// CacheDir is for what can be made again.
+func (s *Store) CacheDir() string { return s.folder("cache") }
+
 func (s *Store) folder(name string) string { return filepath.Join(s.home, name) }
 
 // Check reports why [Store.Save] would refuse path, and leaves nothing behind.
-func (s *Store) Check(path string, overwrite bool) error {
+func (s *Store) Check(path string, overwrite Overwrite) error {
 	path = realPath(path)
-	occupied, err := replaceable(path, overwrite)
+	old, err := overwrite.open(path)
 	if err != nil {
 		return err
 	}
-	if occupied {
+	if old != nil {
+		old.Close()
 		if err := canCreate(filepath.Join(s.folder(replacedFolder), "copy")); err != nil {
 			return fmt.Errorf("%s cannot be backed up before it is replaced: %w", path, err)
 		}
@@ -50,10 +50,10 @@ func (s *Store) Check(path string, overwrite bool) error {
 	return canCreate(path)
 }
 
-// Save moves the spool's content to path, durably and in one step. A media file
+// Save moves the spool's content to path, durably and in one step. A file
 // already there is first copied to the path returned. After a failure the spool
 // is still readable, for [Store.Rescue].
-func (s *Store) Save(spool *Spool, path string, overwrite bool) (replaced string, err error) {
+func (s *Store) Save(spool *Spool, path string, overwrite Overwrite) (replaced string, err error) {
 	dirMode, fileMode := ordinaryDir, ordinaryFile
 	if within(s.home, path) {
 		dirMode, fileMode = privateDir, privateFile
@@ -82,39 +82,6 @@ func (s *Store) Save(spool *Spool, path string, overwrite bool) (replaced string
 	return replaced, err
 }
 
-// place renames temp to path. The lock makes writers that race for one path
-// take turns, so that each keeps the file of the one before.
-func (s *Store) place(temp, path string, overwrite bool) (replaced string, err error) {
-	s.placing.Lock()
-	defer s.placing.Unlock()
-	if unlock, err := Lock(s.folder("save.lock")); err == nil { // a read-only home must not stop a new file
-		defer unlock()
-	}
-	occupied, err := replaceable(path, overwrite)
-	if err != nil {
-		return "", err
-	}
-	if occupied {
-		if replaced, err = s.keepCopy(path); err != nil {
-			return "", fmt.Errorf("%s cannot be backed up before it is replaced: %w", path, err)
-		}
-	}
-	if err := renameOver(temp, path); err != nil {
-		_ = os.Remove(replaced) // the original is still in place
-		return "", err
-	}
-	return replaced, nil
-}
-
-func (s *Store) keepCopy(path string) (string, error) {
-	old, err := os.Open(path)
-	if err != nil {
-		return "", Describe(err)
-	}
-	defer old.Close()
-	return keep(s.folder(replacedFolder), filepath.Base(path), old)
-}
-
 // Rescue saves content that could not reach its destination, under a name that
 // ends like name, and returns the path.
 func (s *Store) Rescue(content *io.SectionReader, name string) (string, error) {
@@ -137,29 +104,6 @@ func keep(dir, name string, content io.Reader) (string, error) {
 // UniqueName returns a new file name, without extension, that sorts by time.
 func UniqueName() string {
 	return time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:8])
-}
-
-// replaceable reports whether path holds content to keep, or why it must stay.
-func replaceable(path string, overwrite bool) (occupied bool, err error) {
-	old, err := OpenFile(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
-		return false, nil
-	case err != nil:
-		return false, err
-	}
-	defer old.Close()
-	if !overwrite {
-		return false, fmt.Errorf("%s exists and overwrite is false", path)
-	}
-	if old.Data.Size() == 0 { // a placeholder, as mktemp makes
-		return false, nil
-	}
-	switch kind, _, _ := strings.Cut(old.MIME(), "/"); kind {
-	case "image", "audio", "video":
-		return true, nil
-	}
-	return false, fmt.Errorf("%s exists and is not a media file, so it is never replaced", path)
 }
 
 // canCreate tries a file in the nearest folder above path that exists.

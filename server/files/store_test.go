@@ -35,7 +35,7 @@ func TestSaveKeepsWhatItReplaces(t *testing.T) {
 	link := filepath.Join(s.Base, "link.png")
 	must(t, os.Symlink("real.png", link))
 
-	replaced, err := s.Store.Save(spoolOf(t, s.Store, png+"new"), link, true)
+	replaced, err := s.Store.Save(spoolOf(t, s.Store, png+"new"), link, Overwrite{Allowed: true})
 	must(t, err)
 	if contentOf(t, target) != png+"new" || contentOf(t, replaced) != png+"old" {
 		t.Error("the new file is not behind the link, or the old one was not kept")
@@ -54,7 +54,7 @@ func TestRacingWritersLoseNothing(t *testing.T) {
 		store := NewStore(s.Store.home) // as another process would have
 		spool := spoolOf(t, store, fmt.Sprint(png, i))
 		wg.Go(func() {
-			if _, err := store.Save(spool, path, true); err != nil {
+			if _, err := store.Save(spool, path, Overwrite{Allowed: true}); err != nil {
 				t.Error(err)
 			}
 		})
@@ -75,6 +75,8 @@ func TestUnusableDestinations(t *testing.T) {
 	s := newScope(t)
 	notes := put(t, filepath.Join(s.Base, "notes.png"), "<p>mine")
 	picture := put(t, filepath.Join(s.Base, "a.png"), png)
+	protected := put(t, filepath.Join(s.Base, "protected.png"), png)
+	must(t, os.Chmod(protected, 0o444))
 	for _, tt := range []struct {
 		path      string
 		overwrite bool
@@ -82,13 +84,14 @@ func TestUnusableDestinations(t *testing.T) {
 	}{
 		{notes, true, "not a media file"},
 		{picture, false, "overwrite is false"},
+		{protected, true, "is read-only"},
 		{s.Base, true, "is a folder"},
 		{filepath.Join(notes, "deep", "a.png"), true, "is a file, not a folder"},
 		{filepath.Join(s.Base, "new", strings.Repeat("n", 300), "a.png"), true, "longer than 255"},
 	} {
-		wantError(t, s.Store.Check(tt.path, tt.overwrite), tt.cause)
+		wantError(t, s.Store.Check(tt.path, Overwrite{Allowed: tt.overwrite}), tt.cause)
 		spool := spoolOf(t, s.Store, png+"paid")
-		if _, err := s.Store.Save(spool, tt.path, tt.overwrite); err == nil {
+		if _, err := s.Store.Save(spool, tt.path, Overwrite{Allowed: tt.overwrite}); err == nil {
 			t.Errorf("saved to %s", tt.path)
 		}
 		rescued, err := s.Store.Rescue(spool.Data(), "a.png")
@@ -104,7 +107,7 @@ func TestUnusableDestinations(t *testing.T) {
 
 func TestCheckLeavesNothingBehind(t *testing.T) {
 	s := newScope(t)
-	must(t, s.Store.Check(filepath.Join(s.Base, "a", "b", "c.png"), true))
+	must(t, s.Store.Check(filepath.Join(s.Base, "a", "b", "c.png"), Overwrite{Allowed: true}))
 	if entries, _ := os.ReadDir(s.Base); len(entries) > 0 {
 		t.Errorf("left %v", entries)
 	}
@@ -123,7 +126,7 @@ func TestSpoolSurvivesADiskThatRefuses(t *testing.T) {
 	homeless := NewStore(filepath.Join(put(t, filepath.Join(s.Base, "file"), ""), "home"))
 	for i, spool := range []*Spool{spool, spoolOf(t, homeless, png+"the rest")} {
 		path := filepath.Join(s.Base, fmt.Sprint(i, ".png"))
-		_, err := homeless.Save(spool, path, true)
+		_, err := homeless.Save(spool, path, Overwrite{Allowed: true})
 		must(t, err)
 		if contentOf(t, path) != png+"the rest" {
 			t.Errorf("saved %q", contentOf(t, path))

@@ -87,15 +87,27 @@ func (w Writer) plan(path, dir, usualExt string, count int, overwrite *bool) (De
 
 // CheckWritable refuses a path that the call could not save at.
 func (w Writer) CheckWritable(path string, overwrite bool) error {
-	// Each name is confined on its own: name-2.png may be a link that name.png is not.
-	_, err := w.scope.Resolve(path)
+	err := w.checkReach(path) // each name on its own: name-2.png may be a link that name.png is not
 	if err == nil {
-		err = w.store.files.Check(path, overwrite)
+		err = w.store.files.Check(path, files.Overwrite{Allowed: overwrite, Own: w.own})
 	}
 	if err != nil {
 		return unwritable(err)
 	}
 	return nil
+}
+
+// checkReach refuses a path outside the allowed roots, or among gemdeck's own files.
+func (w Writer) checkReach(path string) error {
+	if _, err := w.scope.Resolve(path); err != nil {
+		return err
+	}
+	return w.store.files.CheckOutsideHome(path, w.call.Settings.OutputDir)
+}
+
+// PlanFile names and checks one file. A path without an extension gets usualExt.
+func (w Writer) PlanFile(path, usualExt string, overwrite *bool) (Destination, error) {
+	return w.plan(path, "", usualExt, 1, overwrite)
 }
 
 // PictureDestination is a destination with the format that its extension asks for.
@@ -104,6 +116,14 @@ type PictureDestination struct {
 	// Format is empty when the picture keeps its own.
 	Format  imaging.Format
 	Quality int
+}
+
+// Nth returns the destination of file i alone.
+func (d PictureDestination) Nth(i int) PictureDestination {
+	if d.Count > 1 {
+		d.Stem, d.Count = fmt.Sprintf("%s-%d", d.Stem, i+1), 1
+	}
+	return d
 }
 
 // Keeps reports whether a file in this format can be saved as it is.

@@ -23,6 +23,8 @@ const (
 
 // ImageResult is the result of every operation that writes pictures.
 type ImageResult struct {
+	// Manifest is set when the lists were cut short.
+	*Manifest
 	Images []File `json:"images"`
 	// Failed is the part of a batch that gave no picture.
 	Failed []Failure `json:"failed,omitempty"`

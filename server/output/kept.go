@@ -2,10 +2,7 @@ package output
 
 import (
 	"context"
-	"errors"
 	"io"
-	"io/fs"
-	"os"
 	"slices"
 	"time"
 
@@ -33,14 +30,19 @@ func (s *Store) Prunable(now time.Time, withRescued bool) ([]files.Kept, error) 
 	return kept, nil
 }
 
-// Prune deletes files that Prunable listed. Nothing else deletes a kept file.
-func Prune(kept []files.Kept) error {
+// Prune deletes files that Prunable listed, except those kept again since, and
+// returns what it deleted. Nothing else deletes a kept file.
+func (s *Store) Prune(kept []files.Kept) (deleted []files.Kept, err error) {
 	for _, file := range kept {
-		if err := os.Remove(file.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return call.Errorf(call.FileWriteError, "%v", files.Describe(err))
+		removed, err := s.files.Remove(file)
+		if err != nil {
+			return deleted, call.Errorf(call.FileWriteError, "%v", err)
+		}
+		if removed {
+			deleted = append(deleted, file)
 		}
 	}
-	return nil
+	return deleted, nil
 }
 
 // Restore puts back the file that an output replaced. What is there now is kept in its turn.

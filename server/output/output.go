@@ -36,11 +36,20 @@ type Writer struct {
 	store *Store
 	call  *call.Call
 	scope files.Scope
+	// original is the file being edited in place, and own recognises other content than media that may be replaced.
+	original *files.Source
+	own      func(old *files.Source) bool
 }
 
 // Writer returns a writer for a call that may touch only scope.
 func (s *Store) Writer(c *call.Call, scope files.Scope) Writer {
 	return Writer{store: s, call: c, scope: scope}
+}
+
+// Owning returns a writer that may replace more than media: also a file that own recognises as gemdeck's work.
+func (w Writer) Owning(own func(old *files.Source) bool) Writer {
+	w.own = own
+	return w
 }
 
 // NewSpool returns a place for content on its way to [Writer.Save]. The caller discards it.

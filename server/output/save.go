@@ -3,6 +3,7 @@ package output
 import (
 	"cmp"
 	"context"
+	"errors"
 	"image"
 	"path/filepath"
 	"slices"
@@ -38,18 +39,28 @@ type File struct {
 func (w Writer) Save(ctx context.Context, content *files.Spool, file File, overwrite bool, paidBy *Payer) (File, error) {
 	w.store.Tidy(filepath.Dir(file.Path))
 	file.Bytes = content.Data().Size()
-	_, err := w.scope.Resolve(file.Path) // a link may have appeared since the destination was checked
-	if err == nil {
-		file.Replaced, err = w.store.files.Save(content, file.Path, overwrite)
+	rule := files.Overwrite{Allowed: overwrite, Own: w.own}
+	err := w.checkReach(file.Path) // a link may have appeared since the destination was checked
+	switch {
+	case err != nil:
+	case w.replacesOriginal(file.Path):
+		if err = w.checkSingle(); err == nil {
+			file, err = w.saveInPlace(content, file, rule, paidBy != nil)
+		}
+	default:
+		file.Replaced, err = w.store.files.Save(content, file.Path, rule)
 	}
-	if err == nil {
+	switch {
+	case err == nil:
 		w.record(ctx, file, paidBy)
 		return file, nil
+	case paidBy != nil:
+		return file, w.Rescue(ctx, content, file, paidBy, err)
 	}
-	if paidBy == nil {
-		return file, unwritable(err)
+	if _, coded := errors.AsType[*call.Error](err); coded || errors.Is(err, ErrChanged) {
+		return file, err
 	}
-	return file, w.Rescue(ctx, content, file, paidBy, err)
+	return file, unwritable(err)
 }
 
 // Encode writes img to a new spool, in the format that the destination

@@ -35,17 +35,14 @@ func prune(ctx context.Context, out *printer, eng engineFunc, opts pruneOptions)
 	if err != nil {
 		return err
 	}
-	var bytes uint64
 	for _, file := range kept {
-		bytes += uint64(file.Bytes)
 		out.Notef("%s  %8s  %s", file.At.Format(time.DateOnly), humanize.Bytes(uint64(file.Bytes)), file.Path)
 	}
-	amount := fmt.Sprintf("%s (%s)", english.Plural(len(kept), "file", ""), humanize.Bytes(bytes))
 
 	deleted := false
 	if len(kept) > 0 && !opts.dryRun {
-		if deleted, err = out.Confirm(ctx, "Delete "+amount+" for good?", opts.yes); deleted {
-			err = eng().Prune(kept)
+		if deleted, err = out.Confirm(ctx, "Delete "+amountOf(kept)+" for good?", opts.yes); deleted {
+			kept, err = eng().Prune(kept)
 		}
 		if err != nil {
 			return err
@@ -56,10 +53,18 @@ func prune(ctx context.Context, out *printer, eng engineFunc, opts pruneOptions)
 		case len(kept) == 0:
 			out.Printf("Nothing to prune.")
 		case deleted:
-			out.Printf("Deleted %s.", amount)
+			out.Printf("Deleted %s.", amountOf(kept))
 		default:
-			out.Printf("Kept %s.", amount)
+			out.Printf("Kept %s.", amountOf(kept))
 		}
 	})
 	return nil
+}
+
+func amountOf(kept []files.Kept) string {
+	var bytes uint64
+	for _, file := range kept {
+		bytes += uint64(file.Bytes)
+	}
+	return fmt.Sprintf("%s (%s)", english.Plural(len(kept), "file", ""), humanize.Bytes(bytes))
 }
