@@ -37,11 +37,8 @@ type Layout struct {
 // corner of each. It needs only sizes, so that the pictures can be loaded one at a time.
 func (l Layout) Arrange(sizes []image.Point) (sheet image.Point, corners []image.Point) {
 	columns := map[Direction]int{Horizontal: len(sizes), Vertical: 1, Grid: cmp.Or(l.Columns, squareColumns(len(sizes)))}[l.Direction]
-	gravity := map[Alignment]Gravity{"start": "northwest", "end": "southeast"}[l.Align]
-	var largest, corner image.Point
-	for _, size := range sizes {
-		largest = image.Pt(max(largest.X, size.X), max(largest.Y, size.Y))
-	}
+	gravity, largest := l.Align.gravity(), largestSides(sizes)
+	var corner image.Point
 	for i, size := range sizes {
 		cell := largest
 		switch l.Direction {
@@ -60,3 +57,23 @@ func (l Layout) Arrange(sizes []image.Point) (sheet image.Point, corners []image
 }
 
 func squareColumns(count int) int { return int(math.Ceil(math.Sqrt(float64(count)))) }
+
+// Stack is [Layout.Arrange] for the frames of an animation, which share one cell.
+func (l Layout) Stack(sizes []image.Point) (frame image.Point, corners []image.Point) {
+	frame = largestSides(sizes)
+	for _, size := range sizes {
+		corners = append(corners, l.Align.gravity().Position(size, frame))
+	}
+	return frame, corners
+}
+
+func (a Alignment) gravity() Gravity {
+	return map[Alignment]Gravity{"start": "northwest", "end": "southeast"}[a]
+}
+
+func largestSides(sizes []image.Point) (largest image.Point) {
+	for _, size := range sizes {
+		largest = image.Pt(max(largest.X, size.X), max(largest.Y, size.Y))
+	}
+	return largest
+}

@@ -11,9 +11,11 @@ import (
 	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 )
 
-// encodeGIF keeps the colours of a picture that has few enough, and otherwise
+func encodeGIF(w io.Writer, img image.Image) error { return gif.Encode(w, indexColors(img), nil) }
+
+// indexColors keeps the colours of a picture that has few enough, and otherwise
 // fits a palette to it and dithers.
-func encodeGIF(w io.Writer, img image.Image) error {
+func indexColors(img image.Image) *image.Paletted {
 	src := pixel.MapRows(pixel.ToNRGBA(img), func(_ int, p []byte) {
 		for ; len(p) >= 4; p = p[4:] {
 			if p[3] < 128 {
@@ -27,7 +29,7 @@ func encodeGIF(w io.Writer, img image.Image) error {
 	if !exact {
 		indexed = dither(src, fitPalette(src))
 	}
-	return gif.Encode(w, indexed, nil)
+	return indexed
 }
 
 const gifColors = 256

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gemdeck/gemdeck/imaging"
 	"github.com/gemdeck/gemdeck/server/call"
+	"github.com/gemdeck/gemdeck/server/input"
 	"github.com/gemdeck/gemdeck/server/output"
 )
 
@@ -47,12 +48,9 @@ func (e Editor) AdjustImage(ctx context.Context, req AdjustImageRequest) (*outpu
 	if err != nil {
 		return nil, err
 	}
-	in, err := e.in.OpenImage(ctx, req.InputPath)
-	if err != nil {
-		return nil, err
-	}
-	defer in.Close()
-	return e.editOne(ctx, in, req.Options, pixelEdit{apply: all.apply})
+	return withInput(ctx, e, req.OutputPath, req.InputPath, func(e Editor, in input.Picture) (*output.ImageResult, error) {
+		return e.editAll(ctx, in, req.Options, pixelEdit{apply: all.apply})
+	})
 }
 
 func (a Adjustments) steps() (all steps, err error) {

@@ -3,7 +3,6 @@ package edit
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/gemdeck/gemdeck/imaging"
 	"github.com/gemdeck/gemdeck/server/call"
-	"github.com/gemdeck/gemdeck/server/files"
 	"github.com/gemdeck/gemdeck/server/input"
 	"github.com/gemdeck/gemdeck/server/output"
 )
@@ -33,6 +31,7 @@ type BatchProcessRequest struct {
 
 // BatchOperations is what happens to each picture and to its name.
 type BatchOperations struct {
+	Trim    bool    `json:"trim"`
 	Resize  *Resize `json:"resize"`
 	Format  string  `json:"format"`
 	Quality int     `json:"quality"`
@@ -63,85 +62,52 @@ func (e Editor) BatchProcess(ctx context.Context, req BatchProcessRequest) (*out
 		return nil, err
 	}
 	opts := output.Options{Quality: cmp.Or(ops.Quality, req.Quality), Overwrite: req.Overwrite, Preview: req.Preview}
-	names := naming{dir: req.OutputDir, prefix: ops.Prefix, suffix: ops.Suffix, format: format}
-	return e.runBatch(ctx, sources, names, opts, func(in input.Picture, to output.PictureDestination) (output.File, error) {
-		change, err := Transform{Resize: ops.Resize}.editOf(in, imaging.FitCover)
+	names := naming{dir: req.OutputDir, roots: e.globRoots(req.InputPaths...), prefix: ops.Prefix, suffix: ops.Suffix, format: format}
+	return e.runBatch(ctx, sources, names, opts, func(e Editor, in input.Picture, to output.PictureDestination) (output.File, error) {
+		in, edits, err := e.planTransform(ctx, in, Transform{Trim: ops.Trim, Resize: ops.Resize}, imaging.FitCover)
 		if err != nil {
 			return output.File{}, err
 		}
-		return e.saveEdited(ctx, in, to, change)
+		return e.saveEdited(ctx, in, to, edits[0])
 	})
 }
 
-// naming says where a batch's results go. An empty dir is each
-// input's own, and an empty format keeps its extension.
-type naming struct {
-	dir, prefix, suffix string
-	format              imaging.Format
-}
-
-// paths gives each source a result of its own, which is no other source. Names
-// that differ only in letter case count as one, as they do on macOS and Windows.
-func (n naming) paths(sources []string) []string {
-	owners := map[string]int{}
-	for i, source := range sources {
-		name := files.Identity(source)
-		if _, shared := owners[name]; shared {
-			i = -1 // neither may replace it
+// globRoots returns the folder that each of the patterns that is a glob starts from.
+func (e Editor) globRoots(patterns ...string) (roots []string) {
+	for _, pattern := range patterns {
+		if root := e.in.Scope.GlobRoot(pattern); root != "" {
+			roots = append(roots, root)
 		}
-		owners[name] = i
 	}
-	paths := make([]string, len(sources))
-	numbered := map[string]int{}
-	for i, source := range sources {
-		name := fmt.Sprintf("image-%d", i+1)
-		if filepath.IsAbs(source) {
-			name = filepath.Base(source)
-		}
-		ext := filepath.Ext(name)
-		stem := filepath.Join(cmp.Or(n.dir, filepath.Dir(source)), n.prefix+strings.TrimSuffix(name, ext)+n.suffix)
-		if _, known := imaging.FormatOf(ext); n.format != "" || !known {
-			ext = cmp.Or(n.format, imaging.PNG).Ext()
-		}
-		paths[i] = stem + ext
-		for plain := files.Identity(paths[i]); ; {
-			if owner, taken := owners[files.Identity(paths[i])]; !taken || owner == i {
-				break
-			}
-			numbered[plain]++
-			paths[i] = fmt.Sprintf("%s-%d%s", stem, numbered[plain]+1, ext)
-		}
-		owners[files.Identity(paths[i])] = i
-	}
-	return paths
+	return roots
 }
 
 // runBatch has work make one file of each source.
-func (e Editor) runBatch(ctx context.Context, sources []string, names naming, opts output.Options, work func(input.Picture, output.PictureDestination) (output.File, error)) (*output.ImageResult, error) {
+func (e Editor) runBatch(ctx context.Context, sources []string, names naming, opts output.Options, work func(Editor, input.Picture, output.PictureDestination) (output.File, error)) (*output.ImageResult, error) {
 	if names.dir != "" {
 		anyFile, err := e.out.PlanPictures(opts, names.dir, imaging.PNG, 1) // so that an unusable folder is one error
 		if err != nil {
 			return nil, err
 		}
 		names.dir = filepath.Dir(anyFile.Stem)
+		if sources = names.withoutResults(sources); len(sources) == 0 {
+			return nil, call.Invalid("the only pictures found are in %s, where the results go", names.dir)
+		}
 	}
 	one := func(source, path string) (file output.File, err error) {
 		defer call.RecoverToError(&err)
 		if err := ctx.Err(); err != nil {
 			return file, err
 		}
-		in, err := e.in.OpenImage(ctx, source)
-		if err != nil {
+		return withInput(ctx, e, path, source, func(e Editor, in input.Picture) (output.File, error) {
+			to, err := e.out.PlanPictures(output.Options{OutputPath: path, Quality: opts.Quality, Overwrite: opts.Overwrite}, "", imaging.PNG, 1)
+			if err != nil {
+				return output.File{}, err
+			}
+			file, err := work(e, in, to)
+			file.Source = in.Name
 			return file, err
-		}
-		defer in.Close()
-		to, err := e.out.PlanPictures(output.Options{OutputPath: path, Quality: opts.Quality, Overwrite: opts.Overwrite}, "", imaging.PNG, 1)
-		if err != nil {
-			return file, err
-		}
-		file, err = work(in, to)
-		file.Source = in.Name
-		return file, err
+		})
 	}
 
 	outcomes := make([]output.Item, len(sources))

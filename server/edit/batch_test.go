@@ -31,7 +31,7 @@ func TestBatchGivesEachInputItsOwnResult(t *testing.T) {
 		r.WantPicture(file.Path, imaging.PNG, 20, 20)
 		pairs = append(pairs, filepath.Base(file.Source)+" "+filepath.Base(file.Path))
 	}
-	if want := []string{"A.JPG A_s.png", "a.png a_s-2.png", "a.bmp a_s-3.png"}; !slices.Equal(pairs, want) {
+	if want := []string{"A.JPG A_s.png", "a.png a_s-2.png", "a.bmp a_s.png"}; !slices.Equal(pairs, want) {
 		t.Errorf("made %q, want %q", pairs, want)
 	}
 	if len(result.Failed) != 1 || result.Failed[0].Source != r.Path("in [1]/cut.png") || result.Failed[0].Error.Code != call.InvalidInput {
@@ -51,5 +51,23 @@ func TestACancelledBatchReportsWhatItSaved(t *testing.T) {
 	result := r.Must(r.BatchProcess(ctx, call.Caller{Progress: func(string) { cancel() }}, edit.BatchProcessRequest{InputPaths: sources, OutputDir: "out"}))
 	if written, _ := os.ReadDir(r.Path("out")); len(written) != len(result.Images) || len(result.Failed) != 200-len(written) || len(written) == 200 {
 		t.Errorf("%d files, %d reported and %d failed", len(written), len(result.Images), len(result.Failed))
+	}
+}
+
+func TestBatchKeepsSubfoldersAndCanBeRunAgain(t *testing.T) {
+	r := enginetest.New(t)
+	r.WritePicture("nest/a/cover.jpg", enginetest.Gradient(20, 10))
+	r.WritePicture("nest/b/c/cover.jpg", enginetest.Gradient(30, 10))
+	for dir, inputs := range map[string][]string{"nest/out": {"nest/**/*.jpg"}, "listed": {"nest/a/cover.jpg", "nest/b/c/cover.jpg"}} {
+		for range 3 {
+			if result := mustRun(r, r.BatchProcess, edit.BatchProcessRequest{InputPaths: inputs, OutputDir: dir}); len(result.Images) != 2 {
+				t.Errorf("saved %+v", result.Images)
+			}
+		}
+		r.WantPicture(dir+"/a/cover.jpg", imaging.JPEG, 20, 10)
+		r.WantPicture(dir+"/b/c/cover.jpg", imaging.JPEG, 30, 10)
+	}
+	if kept, err := os.ReadDir(filepath.Join(r.Options.Home, "replaced")); len(kept) != 2 {
+		t.Errorf("two contents were kept as %v, %v", kept, err)
 	}
 }

@@ -5,6 +5,7 @@ package edit
 import (
 	"cmp"
 	"context"
+	"errors"
 	"image"
 	"image/color"
 
@@ -26,67 +27,64 @@ func New(c *call.Call, in input.Loader, out output.Writer) Editor {
 	return Editor{call: c, in: in, out: out}
 }
 
-// A pixelEdit makes a new picture from an input's pixels.
-type pixelEdit struct {
-	// largest is the size of the largest picture that a step makes, if that is not the input or the result.
-	largest image.Point
-	// others are further pictures that apply decodes and holds.
-	others []imaging.Info
-	// size is the result's, if that is not the input's.
-	size  image.Point
-	apply func(*imaging.Room, image.Image) (image.Image, error)
+// inTurn runs work that makes a picture at destination from sources. An edit in
+// place has the file to itself, and starts again if something else wrote it all the same.
+func inTurn[R any](ctx context.Context, e Editor, destination string, sources []string, work func(Editor) (R, error)) (result R, err error) {
+	attempt := func(e Editor) {
+		var done func()
+		if e.out, done, err = e.out.Editing(ctx, destination, sources...); err == nil {
+			defer done()
+			result, err = work(e)
+		}
+	}
+	const attempts = 5
+	for range attempts {
+		if attempt(e); !errors.Is(err, output.ErrChanged) {
+			return result, err
+		}
+	}
+	return result, call.Errorf(call.FileWriteError, "%v, again and again; nothing was saved", err)
 }
 
-// editOne is the whole of an operation that turns one input into one file.
-func (e Editor) editOne(ctx context.Context, in input.Picture, opts output.Options, change pixelEdit) (*output.ImageResult, error) {
-	to, err := e.out.PlanPictures(opts, "", in.UsualFormat(), 1)
-	if err != nil {
-		return nil, err
+// open opens the inputs of a tool, which reads only the first page of each.
+func (e Editor) open(ctx context.Context, sources ...string) (input.Pictures, error) {
+	all, err := e.in.OpenImages(ctx, sources...)
+	for _, in := range all {
+		if in.Pages > 1 {
+			e.call.Warn("%s has %d pages; only the first was used", in.Name, in.Pages)
+		}
 	}
-	file, err := e.saveEdited(ctx, in, to, change)
-	if err != nil {
-		return nil, err
-	}
-	return e.out.Result(ctx, opts, file), nil
+	return all, err
 }
 
-func (e Editor) saveEdited(ctx context.Context, in input.Picture, to output.PictureDestination, change pixelEdit) (output.File, error) {
-	format, size := cmp.Or(to.Format, in.UsualFormat()), cmp.Or(change.size, in.Size())
-	if err := format.CheckSize(size.X, size.Y); err != nil {
-		return output.File{}, in.Blame(err)
-	}
-	room, err := e.in.Reserve(ctx, imaging.Work{
-		Inputs: append([]imaging.Info{in.Info}, change.others...), Largest: change.largest, Outputs: []imaging.Output{{Format: format, Size: size}},
+// withInput is [inTurn] for work on one picture, which it opens.
+func withInput[R any](ctx context.Context, e Editor, destination, source string, work func(Editor, input.Picture) (R, error)) (R, error) {
+	return inTurn(ctx, e, destination, []string{source}, func(e Editor) (none R, err error) {
+		all, err := e.open(ctx, source)
+		if err != nil {
+			return none, err
+		}
+		defer all.Close()
+		return work(e, all[0])
 	})
-	if err != nil {
-		return output.File{}, err
-	}
-	defer room.Release()
-	img, err := in.Decode(room)
-	if err != nil {
-		return output.File{}, err
-	}
-	if img, err = change.apply(room, img); err != nil {
-		return output.File{}, err
-	}
-	return e.savePicture(ctx, room, img, in.UsualFormat(), to)
 }
 
-// savePicture writes a local result, in the format that the destination asks
-// for, or else in usual if that holds its transparency.
-func (e Editor) savePicture(ctx context.Context, room *imaging.Room, img image.Image, usual imaging.Format, to output.PictureDestination) (output.File, error) {
-	if to.Format == "" && !usual.KeepsAlpha() && !imaging.Opaque(img) {
-		usual = imaging.PNG
+// Box is a rectangle of an upright picture.
+type Box struct {
+	Left   int `json:"left"`
+	Top    int `json:"top"`
+	Width  int `json:"width"`
+	Height int `json:"height"`
+}
+
+func boxOf(r image.Rectangle) Box { return Box{r.Min.X, r.Min.Y, r.Dx(), r.Dy()} }
+
+// larger returns whichever size holds more pixels.
+func larger(a, b image.Point) image.Point {
+	if a.X*a.Y < b.X*b.Y {
+		return b
 	}
-	encoded, file, err := e.out.Encode(room, img, usual, to)
-	if err != nil {
-		return output.File{}, err
-	}
-	defer encoded.Discard()
-	if err := ctx.Err(); err != nil {
-		return output.File{}, err
-	}
-	return e.out.Save(ctx, encoded, file, to.Overwrite, nil)
+	return a
 }
 
 // colorOf reads a colour argument. An absent one is transparent.

@@ -2,6 +2,7 @@ package edit_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/base64"
 	"image"
 	"image/color"
@@ -17,10 +18,17 @@ import (
 	"github.com/gemdeck/gemdeck/server/output"
 )
 
+// mustRun calls a tool that is expected to succeed.
+func mustRun[Request, Result any](r *enginetest.Rig, tool func(context.Context, call.Caller, Request) (Result, error), req Request) Result {
+	result, err := tool(context.Background(), call.Caller{}, req)
+	r.Check(err)
+	return result
+}
+
 func TestTransformStepsComeInOrder(t *testing.T) {
 	r := enginetest.New(t)
 	r.WritePicture("in.png", enginetest.RedOnWhite())
-	ops := edit.Transform{Crop: &edit.Crop{Left: 10, Top: 10, Width: 40, Height: 20}, Resize: &edit.Resize{Width: 20}, Rotate: 90, Flip: true}
+	ops := edit.Transform{Crop: &edit.Box{Left: 10, Top: 10, Width: 40, Height: 20}, Resize: &edit.Resize{Width: 20}, Rotate: 90, Flip: true}
 	r.Must(r.TransformImage(t.Context(), call.Caller{}, edit.TransformImageRequest{InputPath: "in.png", Operations: ops, Options: enginetest.SavedAs("out.png")}))
 	r.WantPicture("out.png", imaging.PNG, 10, 20)
 	r.WantPixel("out.png", 5, 0, enginetest.White())
@@ -71,9 +79,9 @@ func TestCompositeAndCombine(t *testing.T) {
 	r.WantPixel("over.png", 2, 3, enginetest.White())
 	r.WantWarning(result.Report, "cut off")
 
-	r.Must(r.CombineImages(t.Context(), call.Caller{}, edit.CombineImagesRequest{
+	mustRun(r, r.CombineImages, edit.CombineImagesRequest{
 		Images: []string{"base.png", "dot.png", "dot.png"}, Columns: 2, Gap: 2, Align: "end", Options: enginetest.SavedAs("sheet.png"),
-	}))
+	})
 	r.WantPicture("sheet.png", imaging.PNG, 122, 82)
 	r.WantPixel("sheet.png", 121, 39, color.NRGBA{A: 255})
 	r.WantPixel("sheet.png", 62, 0, color.NRGBA{})
@@ -84,7 +92,7 @@ func TestConvert(t *testing.T) {
 	r.WritePicture("in.jpg", enginetest.Gradient(300, 200))
 	convert := func(req edit.ConvertImageRequest) *output.ImageResult {
 		t.Helper()
-		return r.Must(r.ConvertImage(t.Context(), call.Caller{}, req))
+		return mustRun(r, r.ConvertImage, req).ImageResult
 	}
 	convert(edit.ConvertImageRequest{InputPath: "data:image/png;base64," + base64.StdEncoding.EncodeToString(r.Read("in.jpg")), Options: enginetest.SavedAs("same.jpeg")})
 	if !bytes.Equal(r.Read("same.jpeg"), r.Read("in.jpg")) {
@@ -155,7 +163,7 @@ func TestLocalMistakesNameTheirCauseAndWriteNothing(t *testing.T) {
 		"empty.png is empty":             transform("empty.png", edit.Transform{Flip: true}),
 		"notes.png: it holds text":       transform("notes.png", edit.Transform{Flip: true}),
 		"at least one operation":         transform("in.png", edit.Transform{}),
-		"which is 60×40":                 transform("in.png", edit.Transform{Crop: &edit.Crop{Left: 50, Width: 11, Height: 1}}),
+		"which is 60×40":                 transform("in.png", edit.Transform{Crop: &edit.Box{Left: 50, Width: 11, Height: 1}}),
 		"in.png: 60000×40000 pixels":     transform("in.png", edit.Transform{Resize: &edit.Resize{Width: 60_000}}),
 		"200 megapixels":                 transform("strip.png", edit.Transform{Rotate: 45}),
 		"in.png: webp holds at most":     enginetest.ErrorOf(r.TransformImage(ctx, by, edit.TransformImageRequest{InputPath: "in.png", Operations: edit.Transform{Resize: &edit.Resize{Width: 17_000}}, Options: enginetest.SavedAs("out/a.webp")})),
@@ -184,7 +192,7 @@ func TestCombineTakesAGlob(t *testing.T) {
 	r := enginetest.New(t)
 	r.WritePicture("cells/a.png", enginetest.Gradient(20, 10))
 	r.WritePicture("cells/b.png", enginetest.Gradient(30, 10))
-	r.Must(r.CombineImages(t.Context(), call.Caller{}, edit.CombineImagesRequest{Images: []string{"cells/*.png"}, Options: enginetest.SavedAs("sheet.png")}))
+	mustRun(r, r.CombineImages, edit.CombineImagesRequest{Images: []string{"cells/*.png"}, Options: enginetest.SavedAs("sheet.png")})
 	r.WantPicture("sheet.png", imaging.PNG, 50, 10)
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"image"
+	"slices"
 
 	"github.com/gemdeck/gemdeck/imaging"
 	"github.com/gemdeck/gemdeck/server/call"
@@ -18,9 +19,12 @@ type TransformImageRequest struct {
 	output.Options
 }
 
-// Transform is applied in the order of its fields.
+// Transform is applied in the order of its fields. What follows Slice is done to each cell.
 type Transform struct {
-	Crop   *Crop   `json:"crop"`
+	Crop  *Box   `json:"crop"`
+	Slice *Slice `json:"slice"`
+	// Trim cuts away a border that is clear or of one colour.
+	Trim   bool    `json:"trim"`
 	Resize *Resize `json:"resize"`
 	// Rotate is in degrees, clockwise.
 	Rotate float64 `json:"rotate"`
@@ -30,12 +34,10 @@ type Transform struct {
 	Background string `json:"background"`
 }
 
-// Crop is a rectangle of the upright picture.
-type Crop struct {
-	Left   int `json:"left"`
-	Top    int `json:"top"`
-	Width  int `json:"width"`
-	Height int `json:"height"`
+// Slice cuts a sheet into cells, saved row by row as name-1.png, name-2.png and so on. A count of 0 is 1.
+type Slice struct {
+	Columns int `json:"columns"`
+	Rows    int `json:"rows"`
 }
 
 // Resize is a new size. With one side alone, the proportions are kept.
@@ -43,6 +45,8 @@ type Resize struct {
 	Width  int    `json:"width"`
 	Height int    `json:"height"`
 	Fit    string `json:"fit"`
+	// Pixelated keeps edges hard, as pixel art needs.
+	Pixelated bool `json:"pixelated"`
 }
 
 func (r Resize) scaling(usual imaging.Fit) (imaging.Scaling, error) {
@@ -53,76 +57,116 @@ func (r Resize) scaling(usual imaging.Fit) (imaging.Scaling, error) {
 	return imaging.Scaling{Width: r.Width, Height: r.Height, Fit: fit}, err
 }
 
-// TransformImage crops, resizes, rotates and mirrors a picture.
+// TransformImage crops, slices, trims, resizes, rotates and mirrors a picture.
 func (e Editor) TransformImage(ctx context.Context, req TransformImageRequest) (*output.ImageResult, error) {
 	if req.Operations == (Transform{}) {
-		return nil, call.Invalid("give at least one operation: crop, resize, rotate, flip, flop or background")
+		return nil, call.Invalid("give at least one operation: crop, slice, trim, resize, rotate, flip, flop or background")
 	}
-	in, err := e.in.OpenImage(ctx, req.InputPath)
-	if err != nil {
-		return nil, err
-	}
-	defer in.Close()
-	change, err := req.Operations.editOf(in, imaging.FitInside)
-	if err != nil {
-		return nil, err
-	}
-	return e.editOne(ctx, in, req.Options, change)
+	return withInput(ctx, e, req.OutputPath, req.InputPath, func(e Editor, in input.Picture) (*output.ImageResult, error) {
+		in, edits, err := e.planTransform(ctx, in, req.Operations, imaging.FitInside)
+		if err != nil {
+			return nil, err
+		}
+		return e.editAll(ctx, in, req.Options, edits...)
+	})
 }
 
-// editOf follows the picture's size through each step, so that one that cannot be done is refused before any is.
-func (t Transform) editOf(in input.Picture, usualFit imaging.Fit) (pixelEdit, error) {
-	background, err := colorOf("background", t.Background)
+// planTransform returns an edit for each picture that t makes, and the input that they apply to.
+func (e Editor) planTransform(ctx context.Context, in input.Picture, t Transform, usualFit imaging.Fit) (input.Picture, []pixelEdit, error) {
+	parts, err := e.partsOf(ctx, in, t)
 	if err != nil {
-		return pixelEdit{}, err
+		return in, nil, err
 	}
-	if _, err := numberOf("rotate", &t.Rotate, 0, -360, 360); err != nil {
-		return pixelEdit{}, err
-	}
-	var all steps
-	size, largest := in.Size(), image.Point{}
-	if crop := t.Crop; crop != nil {
-		if min(crop.Left, crop.Top) < 0 || min(crop.Width, crop.Height) < 1 || crop.Width > size.X-crop.Left || crop.Height > size.Y-crop.Top {
-			return pixelEdit{}, call.Invalid("a crop of %d×%d at left %d, top %d does not lie within %s, which is %d×%d",
-				crop.Width, crop.Height, crop.Left, crop.Top, in.Name, size.X, size.Y)
+	edits := make([]pixelEdit, len(parts))
+	for i, part := range parts {
+		if edits[i], err = t.editOf(in, part, usualFit); err != nil {
+			return in, nil, err
 		}
-		size = image.Pt(crop.Width, crop.Height)
-		part := image.Rectangle{Max: size}.Add(image.Pt(crop.Left, crop.Top))
-		all.add(true, func(img image.Image) image.Image { return imaging.Crop(img, part) })
 	}
+	return in, edits, nil
+}
+
+// partsOf returns what cropping, slicing and trimming leave of the input.
+func (e Editor) partsOf(ctx context.Context, in input.Picture, t Transform) ([]image.Rectangle, error) {
+	sheet := image.Rectangle{Max: in.Size()}
+	if crop := t.Crop; crop != nil {
+		if min(crop.Left, crop.Top) < 0 || min(crop.Width, crop.Height) < 1 || crop.Width > in.Width-crop.Left || crop.Height > in.Height-crop.Top {
+			return nil, call.Invalid("a crop of %d×%d at left %d, top %d does not lie within %s, which is %d×%d",
+				crop.Width, crop.Height, crop.Left, crop.Top, in.Name, in.Width, in.Height)
+		}
+		sheet = image.Rect(crop.Left, crop.Top, crop.Left+crop.Width, crop.Top+crop.Height)
+	}
+	slice := cmp.Or(t.Slice, &Slice{Columns: 1})
+	columns, rows := cmp.Or(slice.Columns, 1), cmp.Or(slice.Rows, 1)
+	if *slice == (Slice{}) || min(columns, rows) < 1 || columns > maxComposed/rows {
+		return nil, call.Invalid("slice needs columns, rows or both, for from 1 to %d cells", maxComposed)
+	}
+	parts, err := imaging.Cells(sheet.Size(), columns, rows)
+	if err != nil {
+		return nil, in.Blame(err)
+	}
+	if sheet.Dx()%columns != 0 || sheet.Dy()%rows != 0 {
+		e.call.Warn("%d×%d pixels do not divide evenly into %d columns and %d rows, so the cells differ by a pixel", sheet.Dx(), sheet.Dy(), columns, rows)
+	}
+	if t.Trim {
+		if parts, err = e.trimmed(ctx, in, sheet, parts); err != nil {
+			return nil, err
+		}
+	}
+	for i := range parts {
+		parts[i] = parts[i].Add(sheet.Min)
+	}
+	return parts, nil
+}
+
+// trimmed reads the pixels ahead of the edit, since the memory that the edit needs follows from what is left.
+func (e Editor) trimmed(ctx context.Context, in input.Picture, sheet image.Rectangle, cells []image.Rectangle) ([]image.Rectangle, error) {
+	room, err := e.in.Reserve(ctx, imaging.Work{Inputs: []imaging.Info{in.Info}})
+	if err != nil {
+		return nil, err
+	}
+	defer room.Release()
+	img, err := in.Decode(room)
+	if err != nil {
+		return nil, err
+	}
+	boxes := slices.DeleteFunc(imaging.ContentBoxes(imaging.Crop(img, sheet), cells), image.Rectangle.Empty)
+	switch {
+	case len(boxes) == 0:
+		e.call.Warn("%s is blank, so it was not trimmed", in.Name)
+		return cells, nil
+	case len(boxes) < len(cells):
+		e.call.Warn("%d of the %d cells are blank, and were left out", len(cells)-len(boxes), len(cells))
+	}
+	return boxes, nil
+}
+
+// editOf follows a part's size through each step, so that one that cannot be done is refused before any is.
+func (t Transform) editOf(in input.Picture, part image.Rectangle, usualFit imaging.Fit) (change pixelEdit, err error) {
+	background, badColor := colorOf("background", t.Background)
+	_, badAngle := numberOf("rotate", &t.Rotate, 0, -360, 360)
+	if err := cmp.Or(badColor, badAngle); err != nil {
+		return change, err
+	}
+	all := steps{func(img image.Image) image.Image { return imaging.Crop(img, part) }}
+	size := part.Size()
 	if t.Resize != nil {
 		scaling, err := t.Resize.scaling(usualFit)
 		if err != nil {
-			return pixelEdit{}, err
+			return change, err
 		}
 		if size, err = scaling.Size(size); err != nil {
-			return pixelEdit{}, in.Blame(err)
+			return change, in.Blame(err)
 		}
-		largest = size
-		all.add(true, scaling.Apply)
+		all.add(t.Resize.Pixelated, scaling.ApplyPixelated)
+		all.add(!t.Resize.Pixelated, scaling.Apply)
 	}
 	if size, err = imaging.RotatedSize(size, t.Rotate); err != nil {
-		return pixelEdit{}, in.Blame(err)
+		return change, in.Blame(err)
 	}
 	all.add(t.Rotate != 0, func(img image.Image) image.Image { return imaging.Rotate(img, t.Rotate) })
 	all.add(t.Flip, imaging.Flip)
 	all.add(t.Flop, imaging.Flop)
 	all.add(background.A > 0, func(img image.Image) image.Image { return imaging.OnColor(img, background) })
-	return pixelEdit{largest: largest, size: size, apply: all.apply}, nil
-}
-
-// steps are changes that cannot fail, in order.
-type steps []func(image.Image) image.Image
-
-func (s *steps) add(wanted bool, step func(image.Image) image.Image) {
-	if wanted {
-		*s = append(*s, step)
-	}
-}
-
-func (s steps) apply(_ *imaging.Room, img image.Image) (image.Image, error) {
-	for _, step := range s {
-		img = step(img)
-	}
-	return img, nil
+	return pixelEdit{size: size, apply: all.apply}, nil
 }

@@ -46,7 +46,7 @@ func (e Editor) MakeTransparent(ctx context.Context, req MakeTransparentRequest)
 		return nil, err
 	}
 	background := imaging.Background{Color: flat, Tolerance: tolerance, Everywhere: req.Everywhere}
-	cut := func(in input.Picture, to output.PictureDestination) (output.File, error) {
+	cut := func(e Editor, in input.Picture, to output.PictureDestination) (output.File, error) {
 		return e.saveCutOut(ctx, in, background, to)
 	}
 	opts := req.Options
@@ -57,30 +57,27 @@ func (e Editor) MakeTransparent(ctx context.Context, req MakeTransparentRequest)
 	}
 	// A folder or a glob is a batch however few it finds.
 	if typed, _ := e.in.Scope.Resolve(req.InputPath); !namesFile && filepath.IsAbs(sources[0]) && files.Identity(sources[0]) != files.Identity(typed) {
-		names := naming{dir: opts.OutputPath, suffix: transparentSuffix, format: imaging.PNG}
+		names := naming{dir: opts.OutputPath, roots: e.globRoots(req.InputPath), suffix: transparentSuffix, format: imaging.PNG}
 		opts.OutputPath = ""
 		return e.runBatch(ctx, withoutEarlierResults(sources), names, opts, cut)
 	}
-	in, err := e.in.OpenImage(ctx, sources[0])
-	if err != nil {
-		return nil, err
-	}
-	defer in.Close()
-	if opts.OutputPath == "" && in.Path != "" {
-		opts.OutputPath = cutOutPath(in.Path)
-	}
-	to, err := e.out.PlanPictures(opts, "", imaging.PNG, 1)
-	if err == nil {
-		err = to.KeepAlpha()
-	}
-	if err != nil {
-		return nil, err
-	}
-	file, err := cut(in, to)
-	if err != nil {
-		return nil, err
-	}
-	return e.out.Result(ctx, opts, file), nil
+	return withInput(ctx, e, opts.OutputPath, sources[0], func(e Editor, in input.Picture) (*output.ImageResult, error) {
+		if opts.OutputPath == "" && in.Path != "" {
+			opts.OutputPath = cutOutPath(in.Path)
+		}
+		to, err := e.out.PlanPictures(opts, "", imaging.PNG, 1)
+		if err == nil {
+			err = to.KeepAlpha()
+		}
+		if err != nil {
+			return nil, err
+		}
+		file, err := cut(e, in, to)
+		if err != nil {
+			return nil, err
+		}
+		return e.out.Result(ctx, opts, file), nil
+	})
 }
 
 func cutOutPath(path string) string {

@@ -33,6 +33,8 @@ type Validation struct {
 	HasAlpha           bool    `json:"has_alpha"`
 	TransparentPercent float64 `json:"transparent_percent"`
 	BackgroundColor    string  `json:"background_color,omitempty"`
+	// ContentBox holds all but the background, and is what trimming keeps. It is nil for a blank picture.
+	ContentBox *Box `json:"content_box,omitempty"`
 	call.Report
 }
 
@@ -80,6 +82,9 @@ func (e Editor) examine(ctx context.Context, src *files.Source, v *Validation) e
 	}
 	traits := imaging.Inspect(img)
 	v.HasAlpha, v.TransparentPercent, v.BackgroundColor = traits.HasAlpha, traits.TransparentPercent, traits.BackgroundColor
+	if box := imaging.ContentBox(img); !box.Empty() {
+		v.ContentBox = new(boxOf(box))
+	}
 	if min(info.Width, info.Height) < minValidSide {
 		return fmt.Errorf("it is smaller than %d×%[1]d pixels", minValidSide)
 	}

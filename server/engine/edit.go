@@ -36,7 +36,7 @@ func (e *Engine) CompositeImages(ctx context.Context, by call.Caller, req edit.C
 }
 
 // CombineImages runs [edit.Editor.CombineImages].
-func (e *Engine) CombineImages(ctx context.Context, by call.Caller, req edit.CombineImagesRequest) (*output.ImageResult, error) {
+func (e *Engine) CombineImages(ctx context.Context, by call.Caller, req edit.CombineImagesRequest) (*edit.Sheet, error) {
 	return performEdit(ctx, e, by, "combine_images", edit.Editor.CombineImages, req)
 }
 
@@ -46,11 +46,16 @@ func (e *Engine) BatchProcess(ctx context.Context, by call.Caller, req edit.Batc
 }
 
 // ConvertImage runs [edit.Editor.ConvertImage].
-func (e *Engine) ConvertImage(ctx context.Context, by call.Caller, req edit.ConvertImageRequest) (*output.ImageResult, error) {
+func (e *Engine) ConvertImage(ctx context.Context, by call.Caller, req edit.ConvertImageRequest) (*edit.Conversion, error) {
 	return performEdit(ctx, e, by, "convert_image", edit.Editor.ConvertImage, req)
 }
 
 // MakeTransparent runs [edit.Editor.MakeTransparent].
 func (e *Engine) MakeTransparent(ctx context.Context, by call.Caller, req edit.MakeTransparentRequest) (*output.ImageResult, error) {
 	return performEdit(ctx, e, by, "make_transparent", edit.Editor.MakeTransparent, req)
+}
+
+// CompareImages runs [edit.Editor.CompareImages].
+func (e *Engine) CompareImages(ctx context.Context, by call.Caller, req edit.CompareImagesRequest) (*edit.Comparison, error) {
+	return performEdit(ctx, e, by, "compare_images", edit.Editor.CompareImages, req)
 }

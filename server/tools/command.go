@@ -40,7 +40,7 @@ func (t Tool) Flags() []Flag {
 // Operands returns how many positional arguments the command needs, and whether it takes more.
 func (t Tool) Operands() (least int, takesMore bool) {
 	walk(t.params, func(p param) {
-		if p.shell.isOperand && p.kind != kindText {
+		if p.shell.isOperand && p.needed && p.kind != kindText || p.shell.isOperand && p.kind == kindList {
 			least++
 		}
 		takesMore = takesMore || p.hasOperand() && (p.kind == kindText || p.kind == kindList)
@@ -74,7 +74,10 @@ func (p param) hasOperand() bool {
 	return p.shell.isOperand || slices.ContainsFunc(cmp.Or(p.item, &p).fields, param.hasOperand)
 }
 
-func (p param) isFlag() bool { return !p.shell.isOmitted && !p.shell.isOperand && !p.isSpread() }
+// isFlag holds for a spread list only if it names a flag, which then takes whole items as JSON.
+func (p param) isFlag() bool {
+	return !p.shell.isOmitted && !p.shell.isOperand && (!p.isSpread() || p.shell.flag != "")
+}
 
 func (p param) flagName() string { return cmp.Or(p.shell.flag, strings.ReplaceAll(p.name, "_", "-")) }
 
@@ -82,7 +85,7 @@ func (p param) asFlag() Flag {
 	choices := cmp.Or(p.item, &p).choices
 	f := Flag{
 		Name: p.flagName(), Shorthand: p.shell.shorthand, Help: p.shell.help,
-		Type: p.flagType(), Default: p.shell.usual, Required: p.needed,
+		Type: p.flagType(), Default: p.shell.usual, Required: p.needed && !p.isSpread(),
 		Completions: slices.Concat(choices, p.shell.suggestions),
 	}
 	switch {

@@ -48,14 +48,10 @@ func (r *lineReader) value(p param) any {
 	switch {
 	case p.shell.isOmitted:
 		return nil
+	case p.isSpread() && p.kind == kindList:
+		return r.items(p)
 	case p.isFlag():
 		return r.flagValue(p)
-	case p.isSpread() && p.kind == kindList:
-		var items []any
-		for len(r.Operands) > 0 {
-			items = append(items, r.fields(p.item.fields))
-		}
-		return items
 	case p.isSpread():
 		if given := r.fields(p.fields); len(given) > 0 || p.needed {
 			return given
@@ -69,6 +65,16 @@ func (r *lineReader) value(p param) any {
 		return nil
 	}
 	return r.take(1)[0]
+}
+
+// items makes one of each operand, or without any one of the flags alone, and then those that were given whole.
+func (r *lineReader) items(list param) (items []any) {
+	for first := true; first || len(r.Operands) > 0; first = false {
+		if item := r.fields(list.item.fields); len(item) > 0 {
+			items = append(items, item)
+		}
+	}
+	return append(items, anys(r.Flags[list.flagName()])...)
 }
 
 func (r *lineReader) take(n int) (words []string) {

@@ -10,7 +10,7 @@ func withModel(params ...param) []param {
 	return append(params,
 		text("model", "See list_models").or("model_id", "model_name").token().shorthand("m").help("model id; gemdeck models lists them").
 			doc("An id from `list_models`. One that the catalogue lacks is sent as given, unless a budget is set"),
-		choice("backend", "", providers.Backends()...).or("provider").help(providers.BackendChoices(nil)).doc("See [backends](backends.md)"),
+		choice("backend", "", providers.Backends()...).or("provider").unlisted().help(providers.BackendChoices(nil)).doc("See [backends](backends.md)"),
 		boolean("confirm_paid", "User accepts a premium price").help("accept the price of a premium model").
 			doc("Accepts the price of a [premium model](budget.md)"),
 		boolean("dry_run", "Only estimate the cost").help("check and price the call, and send nothing").
@@ -28,7 +28,7 @@ func withOutput(params ...param) []param {
 		overwrite("Default true, with a backup").
 			doc("True by default: a media file that is there is first copied to `~/.gemdeck/replaced/`. False refuses. Any other file is never replaced"),
 		boolean("preview", "Also return a thumbnail").noFlag().doc("Adds one JPEG of at most 512 px and 100 KB: a contact sheet for several pictures"),
-		boolean("inline", "Also return the file").noFlag().doc("Adds the file itself, up to 700 KB"),
+		boolean("inline", "Also return the file").unlisted().noFlag().doc("Adds the file itself, up to 700 KB"),
 	)
 }
 
@@ -56,10 +56,15 @@ func overwrite(about string) param {
 	return boolean("overwrite", about).help("replace a media file that is there, keeping a copy").usually(true)
 }
 
+func trim() param {
+	return boolean("trim", "Cut empty borders").help("cut away a border that is clear or of one colour")
+}
+
 func resize(usual imaging.Fit) param {
 	return object("resize", "",
 		pixels("width", "").or("w").help("resize to this many `pixels` across"),
 		pixels("height", "").or("h").help("resize to this many `pixels` down"),
 		choice("fit", "Default "+string(usual)+". cover crops, contain pads, fill stretches", imaging.Fits()...).usually(usual),
+		boolean("pixelated", "For pixel art").or("nearest").help("keep edges hard, for pixel art"),
 	)
 }

@@ -38,6 +38,7 @@ func All() []Tool {
 		batchProcess(),
 		convertImage(),
 		makeTransparent(),
+		compareImages(),
 		ListModels(),
 		setModel(),
 		getStatus(),

@@ -8,9 +8,9 @@ import (
 func transformImage() Tool {
 	return Tool{
 		Name: "transform_image", Title: "Transform an image", set: setEdit, Effect: writesFiles,
-		About: "Crop, resize, rotate or mirror one image, in that order. Free.",
+		About: "Crop, slice, trim, resize, rotate or mirror one image, in that order. Free.",
 		Command: Command{
-			Parent: "image", Use: "transform FILE", Short: "Crop, resize, rotate and mirror, in that order",
+			Parent: "image", Use: "transform FILE", Short: "Crop, slice, trim, resize, rotate and mirror, in that order",
 			Example: "  gemdeck image transform photo.heic --width 1200 --height 630 --fit cover --out card.jpg",
 		},
 		params: withOutput(
@@ -22,6 +22,11 @@ func transformImage() Tool {
 					pixels("width", "").or("w").required(),
 					pixels("height", "").or("h").required(),
 				).ordered(4).help("keep the rectangle `LEFT,TOP,WIDTH,HEIGHT`"),
+				object("slice", "Split a sheet into name-1.png…",
+					integer("columns", "").or("cols").help("slice a sheet into this many columns, a file for each cell"),
+					integer("rows", "").help("slice a sheet into this many rows"),
+				),
+				trim(),
 				resize(imaging.FitInside),
 				number("rotate", "Degrees clockwise").or("rotation", "angle").inDegrees().help("`degrees` clockwise"),
 				boolean("flip", "Top to bottom").or("flip_vertical").help("mirror top to bottom"),
