@@ -177,7 +177,7 @@ func (a arrangement) draw(ctx context.Context, room *imaging.Room, canvas imagin
 
 func (e Editor) encodeSheet(ctx context.Context, a arrangement, to output.PictureDestination) (*files.Spool, output.File, error) {
 	drawers := min(len(a.pictures), runtime.GOMAXPROCS(0))
-	work := imaging.Work{Largest: a.size, Outputs: []imaging.Output{{Format: to.Format, Size: a.size}}}
+	work := imaging.Work{Largest: a.size, Outputs: []imaging.Output{{Format: to.Format, Size: a.size, Quality: to.Quality}}}
 	if work.Inputs = slices.Repeat([]imaging.Info{imaging.Heaviest(a.pictures.Infos()...)}, drawers); work.Check() != nil || work.Inputs[0].Memory > 256<<20 {
 		work.Inputs = work.Inputs[:1]
 	}

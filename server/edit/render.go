@@ -117,7 +117,7 @@ func workOf(in input.Picture, edits []pixelEdit) (imaging.Work, error) {
 		size := cmp.Or(change.size, in.Size())
 		others, work.Largest = append(others, change.others...), larger(work.Largest, larger(change.largest, size))
 		for _, to := range change.to {
-			out := imaging.Output{Format: cmp.Or(to.Format, in.UsualFormat()), Size: size}
+			out := imaging.Output{Format: cmp.Or(to.Format, in.UsualFormat()), Size: size, Quality: to.Quality}
 			if err := out.Format.CheckSize(size.X, size.Y); err != nil {
 				return work, in.Blame(err)
 			}
@@ -128,7 +128,7 @@ func workOf(in input.Picture, edits []pixelEdit) (imaging.Work, error) {
 		work.Inputs = append(work.Inputs, imaging.Heaviest(others.Infos()...))
 	}
 	memory := func(out imaging.Output) int64 {
-		return out.Format.EncoderMemory(out.Size) + 4*int64(out.Size.X)*int64(out.Size.Y)
+		return out.Format.EncoderMemory(out.Size, out.Quality) + 4*int64(out.Size.X)*int64(out.Size.Y)
 	}
 	slices.SortFunc(outputs, func(a, b imaging.Output) int { return cmp.Compare(memory(b), memory(a)) })
 	work.Outputs = outputs[:min(len(outputs), runtime.GOMAXPROCS(0), 4)]
