@@ -3,12 +3,18 @@
 // A released script is never edited: a change to the schema is a new, higher-numbered file.
 package migrations
 
-import _ "embed"
+import "embed"
 
-//go:embed 001_ledger.sql
-var ledger string
+//go:embed *.sql
+var folder embed.FS
 
 // Scripts returns every script in order. A database whose user_version is n has run the first n.
 func Scripts() []string {
-	return []string{ledger}
+	files, _ := folder.ReadDir(".") // embedded files are always there
+	scripts := make([]string, len(files))
+	for i, file := range files {
+		script, _ := folder.ReadFile(file.Name())
+		scripts[i] = string(script)
+	}
+	return scripts
 }

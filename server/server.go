@@ -101,7 +101,7 @@ func (s *Server) call(ctx context.Context, t tools.Tool, req mcp.CallToolRequest
 
 	from := clientOf(ctx)
 	by := call.Caller{Client: from.name, IsAgent: true}
-	if parsed.HasRelativePath && from.hasRoots {
+	if (parsed.HasRelativePath || t.MaySpend()) && from.hasRoots {
 		var askFirst *mcp.CallToolResult
 		if by.Root, askFirst = s.firstRoot(ctx, req); askFirst != nil {
 			return askFirst

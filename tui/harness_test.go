@@ -85,7 +85,7 @@ func (c *memoryConfig) Settings() (call.Settings, error) {
 		Models:   map[call.Task]call.Default{},
 	}
 	if limit, err := usage.ParseMoney(c.value(budgetKey)); err == nil {
-		s.Limit = &limit
+		s.Limits = usage.Limits{{Period: usage.Day, Amount: limit}}
 	}
 	for _, task := range call.Tasks() {
 		if id := c.value(modelPrefix + string(task)); id != "" {

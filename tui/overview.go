@@ -100,7 +100,7 @@ func (o *overviewTab) view(f *frame) []string {
 }
 
 func budgetPanel(f *frame, s size) []string {
-	room, standing, limit := s.inner(), f.standing, f.settings.Limit
+	room, standing, limit := s.inner(), f.standing, f.settings.DailyLimit()
 	p := panel{title: "Today", note: f.muted.paint(f.settings.Zone.String())}
 	if f.ledgerErr != nil {
 		p.body = f.empty(room, f.bad.paint("Today's spending is unknown"), "")
@@ -266,7 +266,7 @@ func agentsPanel(f *frame, s size) []string {
 		transport := f.muted.paint(sanitize(agent.Transport))
 		shortest := transport
 		// An agent's server can be held to another limit, by its own environment.
-		if none := new(usage.Money(-1)); *cmp.Or(agent.Limit, none) != *cmp.Or(f.settings.Limit, none) {
+		if none := new(usage.Money(-1)); *cmp.Or(agent.Limit, none) != *cmp.Or(f.settings.DailyLimit(), none) {
 			color, shortest = f.warn, f.warn.paint(limit)
 		}
 		about := firstThatFits(room.w-ansi.StringWidth(name)-1, transport+"  "+color.paint(limit), shortest)

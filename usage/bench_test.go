@@ -19,7 +19,7 @@ func BenchmarkOpenNew(b *testing.B) {
 	}
 }
 
-func paidCall(b *testing.B, l *Ledger, limit *Money) {
+func paidCall(b *testing.B, l *Ledger, limit Limits) {
 	id := must(l.Hold(b.Context(), limit, nil, []Charge{charge(Cent)}))[0]
 	check(l.MarkSent(b.Context(), id))
 	check(l.Settle(b.Context(), id, Settlement{Tokens: Tokens{Input: 10, OutputImage: 1120}, Rates: map[string]float64{"input": 0.5}}))
@@ -60,7 +60,7 @@ func BenchmarkMillionCalls(b *testing.B) {
 		run  func()
 	}{
 		{"open", func() { check(must(Open(ctx, w.path)).Close()) }},
-		{"budget check", func() { _, _ = l.Hold(ctx, new(Cent), zone, []Charge{charge(Dollar)}) }},
+		{"budget check", func() { _, _ = l.Hold(ctx, daily(Cent), zone, []Charge{charge(Dollar)}) }},
 		{"stats 30 days", func() {
 			must(l.Stats(ctx, StatsQuery{Since: w.now().Add(-30 * 24 * time.Hour).Format(time.RFC3339), Zone: zone}))
 		}},

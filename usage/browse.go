@@ -27,10 +27,8 @@ func (s Sort) key(c *Call) int64 {
 		return c.At.UnixMilli()
 	case s == ByDuration:
 		return c.Duration.Milliseconds()
-	case c.Cost == nil:
-		return 0
 	}
-	return int64(*c.Cost)
+	return int64(c.counted())
 }
 
 // View is a selection of calls, in an order. The zero View is all of them, newest first.

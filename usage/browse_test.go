@@ -67,7 +67,7 @@ func TestRecentPutsOpenCallsFirst(t *testing.T) {
 	send(t, l, charge(Cent))
 	spend(t, l, charge(Cent))
 	spend(t, l, charge(Cent))
-	check(l.Refuse(t.Context(), charge(Cent), "CONFIRMATION_REQUIRED"))
+	check(l.Refuse(t.Context(), charge(Cent), Failure{ErrorCode: "CONFIRMATION_REQUIRED"}))
 	want(t, "calls", ids(must(l.Recent(t.Context(), 3))), "[1 4 3]")
 }
 

@@ -63,7 +63,7 @@ func TestBudgetInvariant(t *testing.T) {
 				each := Money(rapid.IntRange(0, 8).Draw(t, "nickels")) * 5 * Cent
 				spent, held := expected()
 				need := each * Money(count)
-				ids, err := processes[owner].Hold(ctx, new(limit), zone, slices.Repeat([]Charge{charge(each)}, count))
+				ids, err := processes[owner].Hold(ctx, daily(limit), zone, slices.Repeat([]Charge{charge(each)}, count))
 				over, refused := errors.AsType[*OverBudgetError](err)
 				if fits := spent+held+need <= limit; fits != (err == nil) || refused && over.Blocked != (spent+need <= limit) {
 					t.Fatalf("spent %v, held %v, need %v: %#v", spent, held, need, err)
@@ -89,9 +89,9 @@ func TestBudgetInvariant(t *testing.T) {
 					check(l.Settle(ctx, id, Settlement{Cost: &c.cost}))
 				case Released:
 					c.cost = 0
-					check(l.Release(ctx, id, "QUOTA_EXCEEDED"))
+					check(l.Release(ctx, id, Failure{ErrorCode: "QUOTA_EXCEEDED"}))
 				default:
-					check(l.MarkUnknown(ctx, id, "API_ERROR"))
+					check(l.MarkUnknown(ctx, id, Failure{ErrorCode: "API_ERROR"}))
 				}
 			},
 			"crash": func(t *rapid.T) {
@@ -108,7 +108,7 @@ func TestBudgetInvariant(t *testing.T) {
 					}
 				}
 			},
-			"reset": func(*rapid.T) { must(processes[0].Reset(ctx, zone)) },
+			"reset": func(*rapid.T) { must(processes[0].Reset(ctx, Day, zone)) },
 			"": func(t *rapid.T) {
 				spent, held := expected()
 				s, days := must(processes[0].Standing(ctx, zone)), must(processes[1].Days(ctx, 1, zone))

@@ -1,6 +1,7 @@
 package usage
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
 	"time"
@@ -29,9 +30,13 @@ func (s State) Open() bool { return s == Held || s == Sent }
 // codeInterrupted is the error code of a call whose process died.
 const codeInterrupted = "INTERRUPTED"
 
-// Charge describes a request that is about to be made. Its names are empty when usage logging is off.
+// Charge describes a request that is about to be made.
 type Charge struct {
 	Tool, Model, Backend, Client string
+	// Project is the absolute path of the project, or empty for none.
+	Project string
+	// Unlogged keeps the names above out of the ledger. Limits count the call by digests of them.
+	Unlogged bool
 
 	// Group ties together the requests and outputs of one tool call. It is also the job's id.
 	Group string
@@ -75,8 +80,8 @@ func (t Tokens) Out() int64 {
 type Call struct {
 	ID CallID
 	Charge
-	State     State
-	ErrorCode string
+	State State
+	Failure
 
 	// Cost is what the call counts as: its estimate while it is open or Unknown, and nothing if it
 	// was Released or Refused. It is nil when the model has no known price.
@@ -104,8 +109,9 @@ func (c Call) Amount() string {
 }
 
 const (
-	callColumns = `SELECT c.id, k.tool, k.model, k.backend, k.client, c.group_id, c.estimate,
-		iif(h.sent, 'sent', k.state), k.error_code, iif(k.unpriced, NULL, c.cost), c.tokens, c.rates,
+	callColumns = `SELECT c.id, k.tool, k.model, k.backend, k.client,
+		coalesce((SELECT name FROM scopes WHERE id = c.project AND NOT unlogged), ''), c.group_id, c.estimate,
+		iif(h.sent, 'sent', k.state), k.error_code, k.reason, iif(k.unpriced, NULL, c.cost), c.tokens, c.rates,
 		c.held_at, c.sent_at, c.duration_ms * 1000000 `
 	selectCalls     = callColumns + `FROM calls c CROSS JOIN kinds k ON k.id = c.kind LEFT JOIN holds h ON h.call_id = c.id`
 	selectOpenCalls = callColumns + `FROM holds h CROSS JOIN calls c ON c.id = h.call_id CROSS JOIN kinds k ON k.id = c.kind`
@@ -113,8 +119,8 @@ const (
 
 func (c *Call) fields() []any {
 	return []any{
-		&c.ID, &c.Tool, &c.Model, &c.Backend, &c.Client, &c.Group, &c.Estimate,
-		&c.State, &c.ErrorCode, &c.Cost, document{&c.Tokens}, document{&c.Rates},
+		&c.ID, &c.Tool, &c.Model, &c.Backend, &c.Client, &c.Project, &c.Group, &c.Estimate,
+		&c.State, &c.ErrorCode, &c.Reason, &c.Cost, document{&c.Tokens}, document{&c.Rates},
 		instant{&c.At}, instant{&c.SentAt}, &c.Duration,
 	}
 }
@@ -124,40 +130,66 @@ func findCall(q querier, id CallID) (Call, error) {
 }
 
 // kindOf finds or makes the row of kinds that describes c.
-func (t *tx) kindOf(c Call) (int64, error) {
-	kind := []any{c.Tool, c.Model, c.Backend, c.Client, c.State, c.ErrorCode, c.Cost == nil}
-	id, err := one(t, column[int64], `
-		SELECT id FROM kinds
-		WHERE (tool, model, backend, client, state, error_code, unpriced) = (?, ?, ?, ?, ?, ?, ?)`, kind...)
+func (t *tx) kindOf(c Call, agent int64) (int64, error) {
+	const columns = `(tool, model, backend, client, state, error_code, unpriced, agent, reason)`
+	kind := []any{c.Tool, c.Model, c.Backend, c.Client, c.State, c.ErrorCode, c.Cost == nil, agent, c.Reason}
+	if c.Unlogged {
+		copy(kind, []any{"", "", "", ""})
+	}
+	id, err := one(t, column[int64], `SELECT id FROM kinds WHERE `+columns+` = (?, ?, ?, ?, ?, ?, ?, ?, ?)`, kind...)
 	if !errors.Is(err, sql.ErrNoRows) {
 		return id, err
 	}
-	return t.insert(`
-		INSERT INTO kinds (tool, model, backend, client, state, error_code, unpriced)
-		VALUES (?, ?, ?, ?, ?, ?, ?)`, kind...)
+	return t.insert(`INSERT INTO kinds `+columns+` VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`, kind...)
 }
 
-func (t *tx) addCall(c Call) (CallID, error) {
-	kind, err := t.kindOf(c)
+// addCall stores a new call. A zero At means now.
+func (t *tx) addCall(c Call) (_ CallID, err error) {
+	b := booking{heldAt: cmp.Or(c.At, t.now).UnixMilli()}
+	if b.agent, err = t.scopeID(AgentScope(c.Client), c.Unlogged); err != nil {
+		return 0, err
+	}
+	if b.project, err = t.scopeID(Scope{Project: c.Project}, c.Unlogged); err != nil {
+		return 0, err
+	}
+	kind, err := t.kindOf(c, b.agent)
 	if err != nil {
 		return 0, err
 	}
-	id, err := t.insert(`INSERT INTO calls (kind, group_id, held_at, estimate, cost) VALUES (?, ?, ?, ?, coalesce(?, 0))`,
-		kind, c.Group, t.now.UnixMilli(), c.Estimate, c.Cost)
-	return CallID(id), err
+	id, err := t.insert(`INSERT INTO calls (kind, project, group_id, held_at, estimate, cost) VALUES (?, ?, ?, ?, ?, ?)`,
+		kind, b.project, c.Group, b.heldAt, c.Estimate, c.counted())
+	if err != nil {
+		return 0, err
+	}
+	return CallID(id), t.book(b, c.counted())
+}
+
+// counted is what limits count the call as.
+func (c Call) counted() Money {
+	if c.Cost == nil {
+		return 0
+	}
+	return *c.Cost
 }
 
 // saveEnded stores the outcome of c and drops its hold.
 func (t *tx) saveEnded(c Call) error {
-	kind, err := t.kindOf(c)
+	before, err := one(t, (*booking).fields, selectBookings+` WHERE c.id = ?`, c.ID)
+	if err != nil {
+		return err
+	}
+	kind, err := t.kindOf(c, before.agent)
 	if err != nil {
 		return err
 	}
 	err = t.exec(`
-		UPDATE calls SET kind = ?, cost = coalesce(?, 0), duration_ms = ?, tokens_in = ?, tokens_out = ?, tokens = ?, rates = ?
+		UPDATE calls SET kind = ?, cost = ?, duration_ms = ?, tokens_in = ?, tokens_out = ?, tokens = ?, rates = ?
 		WHERE id = ?`,
-		kind, c.Cost, c.Duration.Milliseconds(), c.Tokens.In(), c.Tokens.Out(), document{c.Tokens}, document{c.Rates}, c.ID)
+		kind, c.counted(), c.Duration.Milliseconds(), c.Tokens.In(), c.Tokens.Out(), document{c.Tokens}, document{c.Rates}, c.ID)
 	if err != nil {
+		return err
+	}
+	if err := t.book(before, c.counted()-before.cost); err != nil {
 		return err
 	}
 	return t.exec(`DELETE FROM holds WHERE call_id = ?`, c.ID)

@@ -2,24 +2,22 @@ package usage
 
 import (
 	"cmp"
-	"fmt"
 	"sort"
-	"strings"
 	"time"
 )
 
-// A period runs from start up to, but not including, end.
-type period struct{ start, end time.Time }
+// A span runs from start up to, but not including, end.
+type span struct{ start, end time.Time }
 
 // dayOf is the calendar day in zone that t falls in.
-func dayOf(t time.Time, zone *time.Location) period {
+func dayOf(t time.Time, zone *time.Location) span {
 	zone = cmp.Or(zone, time.UTC)
 	year, month, day := t.In(zone).Date()
 	return calendarDay(year, month, day, zone)
 }
 
-func calendarDay(year int, month time.Month, day int, zone *time.Location) period {
-	return period{dayStart(year, month, day, zone), dayStart(year, month, day+1, zone)}
+func calendarDay(year int, month time.Month, day int, zone *time.Location) span {
+	return span{dayStart(year, month, day, zone), dayStart(year, month, day+1, zone)}
 }
 
 // dayStart searches for the first second of a date. time.Date cannot be asked for it: where clocks
@@ -35,38 +33,27 @@ func dayStart(year int, month time.Month, day int, zone *time.Location) time.Tim
 	return time.Unix(earliest+int64(seconds), 0).In(zone)
 }
 
-// parseDate reads a date as people type it, and returns that day. For a time it returns that moment.
-func parseDate(text string, now time.Time, zone *time.Location) (period, error) {
-	text = strings.TrimSpace(text)
-	switch today := dayOf(now, zone); strings.ToLower(text) {
-	case "today":
-		return today, nil
-	case "yesterday":
-		return dayOf(today.start.Add(-time.Second), zone), nil
-	}
-	if t, err := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(text), " ", "T", 1)); err == nil {
-		return period{t.In(zone), t.In(zone).Add(time.Millisecond)}, nil
-	}
-	plain := strings.Join(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("-/., ", r) }), " ")
-	for _, layout := range []string{"2006 1 2", "20060102", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006"} {
-		if t, err := time.Parse(layout, plain); err == nil {
-			return calendarDay(t.Year(), t.Month(), t.Day(), zone), nil
-		}
-	}
-	for _, layout := range []string{"1 2 2006", "2 1 2006", "1 2 06", "2 1 06"} {
-		if _, err := time.Parse(layout, plain); err == nil {
-			return period{}, fmt.Errorf("%w %q: the order of day and month is ambiguous unless the year comes first, as in %s",
-				ErrBadDate, text, now.In(zone).Format(time.DateOnly))
-		}
-	}
-	return period{}, fmt.Errorf("%w %q: use today, yesterday, a day such as %s, or an RFC 3339 time",
-		ErrBadDate, text, now.In(zone).Format(time.DateOnly))
+func monthOf(t time.Time, zone *time.Location) span {
+	zone = cmp.Or(zone, time.UTC)
+	year, month, _ := t.In(zone).Date()
+	return calendarMonth(year, month, zone)
 }
 
-// String names a day by its date, and a moment by its time.
-func (p period) String() string {
+func calendarMonth(year int, month time.Month, zone *time.Location) span {
+	return span{dayStart(year, month, 1, zone), dayStart(year, month+1, 1, zone)}
+}
+
+func momentOf(t time.Time) span { return span{t, t.Add(time.Millisecond)} }
+
+// first names the span's first day by its date, or a moment by its time.
+func (p span) first() string { return p.name(p.start) }
+
+// last is first for the other end.
+func (p span) last() string { return p.name(p.end.Add(-time.Millisecond)) }
+
+func (p span) name(t time.Time) string {
 	if p.end.Sub(p.start) == time.Millisecond {
-		return p.start.Format(time.RFC3339Nano)
+		return t.Format(time.RFC3339Nano)
 	}
-	return p.start.Format(time.DateOnly)
+	return t.Format(time.DateOnly)
 }

@@ -44,15 +44,21 @@ func TestDatesAsPeopleTypeThem(t *testing.T) {
 	now, zone := time.Date(2027, 1, 1, 20, 0, 0, 0, time.UTC), time.FixedZone("", 9*3600)
 	for meaning, spellings := range map[string][]string{
 		"2027-01-02":                {"2027-01-02", "2027-1-2", " 2027/01/02\r\n", "2027.1.2", "20270102", "Today", "2 jan 2027", "January 2, 2027"},
-		"2027-01-01":                {"YESTERDAY"},
+		"2027-01-01":                {"YESTERDAY", "Jan 1", "1 january", "this month", "2027-01", "Jan 2027", "01/2027", "january", "1d", "1/1/2027", "last 2 days"},
+		"2026-12-31":                {"31/12/2026", "12/31/2026", "31.12.2026", "Dec 31", "2 days ago"},
+		"2026-12-26":                {"7d", "7 Days", "1w"},
+		"2026-12-28":                {"this week"},
+		"2026-12-01":                {"last month", "dec"},
+		"2024-02-29":                {"Feb 29"},
+		"2027-01-01T05:00:00+09:00": {"24h"},
 		"2027-01-02T19:30:00+09:00": {"2027-01-02T10:30:00Z", "2027-01-02t11:30:00+01:00", "2027-01-02 10:30:00Z"},
 	} {
 		for _, text := range spellings {
-			want(t, text, must(parseDate(text, now, zone)).String(), meaning)
+			want(t, text, must(parseDate(text, now, zone)).first(), meaning)
 		}
 	}
 	for text, cause := range map[string]string{
-		"01/02/2027": "ambiguous", "2.1.27": "ambiguous", "2027-02-30": "use today", "last week": "use today", "2027": "use today",
+		"01/02/2027": "ambiguous", "2.1.27": "ambiguous", "2027-02-30": "use today", "last spring": "use today", "2027": "use today",
 	} {
 		_, err := parseDate(text, now, zone)
 		wantError(t, err, ErrBadDate)

@@ -15,6 +15,7 @@ var (
 	ErrCorrupt  = errors.New("the ledger is damaged")
 	ErrNewer    = errors.New("the ledger was written by a newer gemdeck")
 	ErrClosed   = errors.New("the ledger is closed")
+	ErrLocked   = errors.New("another program keeps the ledger locked")
 	ErrNotFound = errors.New("not in the ledger")
 	ErrHoldLost = errors.New("the budget hold lapsed before the request was sent")
 	ErrEnded    = errors.New("it has already ended")
@@ -33,6 +34,9 @@ func (l *Ledger) explain(err error) error {
 	if errors.Is(err, ErrNewer) {
 		return fmt.Errorf("%w: upgrade gemdeck to use %s", err, l.path)
 	}
+	if errors.Is(err, ErrLocked) || resultCode(err) == sqlite3.SQLITE_BUSY {
+		return fmt.Errorf("%w (%s, for %v): resume or close that program, and try again", ErrLocked, l.path, busyTimeout)
+	}
 	const checkAccess = "cannot write the ledger %s (%w): check the disk's free space and the permissions of the file and its folder, or set GEMDECK_HOME to another folder"
 	if _, ok := errors.AsType[*fs.PathError](err); ok {
 		return fmt.Errorf(checkAccess, l.path, err)
@@ -44,8 +48,6 @@ func (l *Ledger) explain(err error) error {
 		return fmt.Errorf("cannot write the ledger %s (%w): free some disk space", l.path, err)
 	case sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM, sqlite3.SQLITE_IOERR:
 		return fmt.Errorf(checkAccess, l.path, err)
-	case sqlite3.SQLITE_BUSY:
-		return fmt.Errorf("another program has kept the ledger %s locked for %v (%w): close it and try again", l.path, busyTimeout, err)
 	}
 	return err
 }

@@ -7,6 +7,8 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"io"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -44,7 +46,7 @@ func (l *Ledger) ExportCSV(ctx context.Context, w io.Writer, v View, zone *time.
 	out := csv.NewWriter(w)
 	err = out.Write([]string{
 		"id", "time", "client", "tool", "model", "backend", "state", "error_code",
-		"cost_usd", "estimate_usd", "duration_ms", "input_tokens", "output_tokens",
+		"cost_usd", "estimate_usd", "duration_ms", "input_tokens", "output_tokens", "project", "reason",
 	})
 	if err != nil {
 		return 0, err
@@ -55,6 +57,7 @@ func (l *Ledger) ExportCSV(ctx context.Context, w io.Writer, v View, zone *time.
 			number(int64(c.ID)), timestamp(c.At, zone), textCell(c.Client), textCell(c.Tool), textCell(c.Model), textCell(c.Backend),
 			string(c.State), textCell(c.ErrorCode), moneyCell(c.Cost), moneyCell(c.Estimate),
 			number(c.Duration.Milliseconds()), number(c.Tokens.In()), number(c.Tokens.Out()),
+			textCell(c.Project), textCell(string(c.Reason)),
 		})
 	})
 	out.Flush()
@@ -67,11 +70,13 @@ func (l *Ledger) ExportJSON(ctx context.Context, w io.Writer, v View, zone *time
 		ID        CallID             `json:"id"`
 		Time      string             `json:"time"`
 		Client    string             `json:"client"`
+		Project   string             `json:"project,omitempty"`
 		Tool      string             `json:"tool"`
 		Model     string             `json:"model"`
 		Backend   string             `json:"backend"`
 		State     State              `json:"state"`
 		ErrorCode string             `json:"error_code,omitempty"`
+		Reason    Reason             `json:"reason,omitempty"`
 		Cost      *Money             `json:"cost_usd"`
 		Estimate  *Money             `json:"estimate_usd"`
 		Duration  int64              `json:"duration_ms"`
@@ -83,7 +88,7 @@ func (l *Ledger) ExportJSON(ctx context.Context, w io.Writer, v View, zone *time
 	separator := "\n"
 	err = l.each(ctx, v, func(c Call) error {
 		line, err := json.Marshal(record{
-			c.ID, timestamp(c.At, zone), c.Client, c.Tool, c.Model, c.Backend, c.State, c.ErrorCode,
+			c.ID, timestamp(c.At, zone), c.Client, c.Project, c.Tool, c.Model, c.Backend, c.State, c.ErrorCode, c.Reason,
 			c.Cost, c.Estimate, c.Duration.Milliseconds(), c.Tokens, c.Rates,
 		})
 		if err != nil {
@@ -123,7 +128,14 @@ func (st Stats) WriteCSV(w io.Writer) error {
 	add("tool", st.ByTool...)
 	add("backend", st.ByBackend...)
 	add("client", st.ByClient...)
+	add("project", st.ByProject...)
 	add("day", st.ByDay...)
+	for _, day := range slices.Sorted(maps.Keys(st.ByDayAndModel)) {
+		for _, model := range st.ByDayAndModel[day] {
+			model.Name = day + " " + model.Name
+			add("day_model", model)
+		}
+	}
 	return csv.NewWriter(w).WriteAll(rows)
 }
 

@@ -2,6 +2,7 @@ package usage
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 )
@@ -9,6 +10,8 @@ import (
 const (
 	leaseTime  = 30 * time.Second
 	renewEvery = leaseTime / 4
+
+	catchUpPatience = time.Second
 )
 
 // leases are the holds and jobs that this process keeps alive. One is dropped as soon as its end
@@ -92,10 +95,14 @@ func (l *Ledger) expire(t *tx) (changed bool, err error) {
 }
 
 // catchUp lets a reader see what expire would do, and writes only if there is something to do.
+// While another process is stuck with the lock, the reader makes do with the ledger as it is.
 func (l *Ledger) catchUp(ctx context.Context, now time.Time) error {
 	var due bool
 	if err := l.db.QueryRowContext(ctx, anythingExpired, expiryArgs(now)...).Scan(&due); err != nil || !due {
 		return l.explain(err)
 	}
-	return l.write(ctx, func(*tx) error { return nil })
+	if err := l.writeWithin(ctx, catchUpPatience, func(*tx) error { return nil }); !errors.Is(err, ErrLocked) {
+		return err
+	}
+	return nil
 }

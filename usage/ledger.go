@@ -1,5 +1,5 @@
 // Package usage is the ledger: one SQLite file, shared by every gemdeck process, that records
-// what each call cost and decides whether the next one fits in the day's budget.
+// what each call cost and decides whether the next one fits under the owner's limits.
 //
 // A paid call starts with [Ledger.Hold], is announced by [Ledger.MarkSent], and ends with
 // [Ledger.Settle], [Ledger.Release] or [Ledger.MarkUnknown]. If its process dies first, its lease
@@ -21,6 +21,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"modernc.org/sqlite"
@@ -28,8 +29,13 @@ import (
 	"github.com/gemdeck/gemdeck/migrations"
 )
 
-// busyTimeout is how long a write waits for other processes. It is shorter than a lease.
-const busyTimeout = 20 * time.Second
+const (
+	// busyTimeout is how long a write waits for other processes, from when it is asked for.
+	// Two of them are shorter than a lease.
+	busyTimeout = 10 * time.Second
+	// busySlice is how long the writer waits in SQLite before it looks at its deadline.
+	busySlice = 50 * time.Millisecond
+)
 
 // maxConnections keeps a crowd of readers from taking a descriptor and a page cache each.
 // The writer has one connection to itself, and so has each [Watcher].
@@ -44,7 +50,10 @@ type Ledger struct {
 	now     func() time.Time
 	leases  leases
 
+	lockedOut atomic.Bool // the writer's last try for the lock failed
+
 	writes  chan *write
+	idle    chan func()
 	stop    func()
 	closing <-chan struct{}
 	closed  chan struct{}
@@ -53,15 +62,24 @@ type Ledger struct {
 	changed chan struct{}
 }
 
-// Open opens the ledger at path, creating it and its folder, private to the user, if need be.
-// A file that is damaged ([ErrCorrupt]) or from a later version ([ErrNewer]) is left as it is.
-func Open(ctx context.Context, path string) (*Ledger, error) {
-	return OpenWithClock(ctx, path, time.Now)
+// Options are the optional parts of opening a ledger.
+type Options struct {
+	// Now is the clock that dates calls and decides days, months and leases. Each transaction
+	// reads it once. It is the real one by default.
+	Now func() time.Time
+	// Progress receives lines for the user while a large ledger is upgraded.
+	Progress func(line string)
 }
 
-// OpenWithClock is [Open] with the clock that dates calls and decides days, months and leases.
-// Each transaction reads it once.
-func OpenWithClock(ctx context.Context, path string, now func() time.Time) (*Ledger, error) {
+// Open opens the ledger at path, creating it and its folder, private to the user, if need be.
+// A file that is damaged ([ErrCorrupt]) or from a later version ([ErrNewer]) is left as it is.
+func Open(ctx context.Context, path string) (*Ledger, error) { return OpenWith(ctx, path, Options{}) }
+
+// OpenWith is [Open] with options.
+func OpenWith(ctx context.Context, path string, opts Options) (*Ledger, error) {
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, fmt.Errorf("finding the ledger: %w", err)
@@ -69,7 +87,8 @@ func OpenWithClock(ctx context.Context, path string, now func() time.Time) (*Led
 	l := &Ledger{
 		path:    path,
 		version: len(migrations.Scripts()),
-		now:     now,
+		now:     opts.Now,
+		idle:    make(chan func()),
 		writes:  make(chan *write),
 		closed:  make(chan struct{}),
 		changed: make(chan struct{}),
@@ -86,7 +105,7 @@ func OpenWithClock(ctx context.Context, path string, now func() time.Time) (*Led
 		return nil, l.explain(err)
 	}
 	l.db.SetMaxOpenConns(maxConnections)
-	conn, err := connect(ctx, l.db)
+	conn, err := connect(ctx, l.db, opts.Progress)
 	if err != nil {
 		l.db.Close()
 		return nil, l.explain(err)

@@ -36,7 +36,7 @@ func (w *world) set(rfc3339 string) {
 
 // process opens the ledger as one more process would.
 func (w *world) process() *Ledger {
-	l := must(OpenWithClock(w.t.Context(), w.path, w.now))
+	l := must(OpenWith(w.t.Context(), w.path, Options{Now: w.now}))
 	w.t.Cleanup(func() { l.Close() })
 	return l
 }
@@ -62,6 +62,8 @@ func check(err error) {
 func charge(estimate Money) Charge {
 	return Charge{Tool: "generate_image", Model: "banana", Backend: "gemini", Client: "codex", Estimate: &estimate}
 }
+
+func daily(amount Money) Limits { return Limits{{Period: Day, Amount: amount}} }
 
 func hold(t testing.TB, l *Ledger, c Charge) CallID {
 	return must(l.Hold(t.Context(), nil, nil, []Charge{c}))[0]
@@ -99,10 +101,10 @@ const childLedger = "GEMDECK_TEST_LEDGER"
 func TestEightProcessesShareANewFile(t *testing.T) {
 	if path := os.Getenv(childLedger); path != "" {
 		_, _ = os.Stdin.Read(make([]byte, 1)) // the starting gun
-		l := must(OpenWithClock(t.Context(), path, newWorld(t).now))
+		l := must(OpenWith(t.Context(), path, Options{Now: newWorld(t).now}))
 		defer l.Close()
 		for range 5 {
-			ids, err := l.Hold(t.Context(), new(25*Cent), nil, []Charge{charge(Cent)})
+			ids, err := l.Hold(t.Context(), daily(25*Cent), nil, []Charge{charge(Cent)})
 			if _, over := errors.AsType[*OverBudgetError](err); !over {
 				check(l.Settle(t.Context(), must(ids, err)[0], Settlement{}))
 			}

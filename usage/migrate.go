@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/gemdeck/gemdeck/migrations"
@@ -19,10 +21,23 @@ const applicationID = 0x67656d64
 
 var errForeign = errors.New("it is some other program's database")
 
-// connect returns a connection to a file whose schema is current. It retries when the file is
-// busy, because SQLite does not wait for the lock that a switch to WAL needs.
-func connect(ctx context.Context, db *sql.DB) (*sql.Conn, error) {
-	deadline := time.Now().Add(busyTimeout)
+const (
+	// upgradeTimeout is how long to wait for another process's upgrade of a large ledger.
+	upgradeTimeout = 2 * time.Minute
+	// largeLedger is the number of calls from which an upgrade is worth a word.
+	largeLedger = 50_000
+)
+
+// connect returns the writer's connection to a file whose schema is current. It retries when the
+// file is busy, because SQLite does not wait for the lock that a switch to WAL needs.
+func connect(ctx context.Context, db *sql.DB, progress func(string)) (*sql.Conn, error) {
+	patience, began := busyTimeout, time.Now()
+	if calls := callsToUpgrade(ctx, db); calls >= largeLedger {
+		patience = upgradeTimeout
+		if progress != nil {
+			defer reportUpgrade(calls, progress)()
+		}
+	}
 	for {
 		conn, err := db.Conn(ctx)
 		if err == nil {
@@ -31,14 +46,46 @@ func connect(ctx context.Context, db *sql.DB) (*sql.Conn, error) {
 			}
 			conn.Close()
 		}
-		if resultCode(err) != sqlite3.SQLITE_BUSY || time.Now().After(deadline) {
+		if resultCode(err) != sqlite3.SQLITE_BUSY || time.Since(began) > patience {
 			return nil, err
 		}
 		time.Sleep(time.Millisecond + rand.N(10*time.Millisecond))
 	}
 }
 
+// callsToUpgrade is about how many calls a ledger with an older schema has. Any failure gives 0, and is met again.
+func callsToUpgrade(ctx context.Context, db *sql.DB) (calls int64) {
+	_ = db.QueryRowContext(ctx, `SELECT (SELECT max(id) FROM calls) - (SELECT min(id) FROM calls) + 1 FROM pragma_user_version WHERE user_version < ?`,
+		len(migrations.Scripts())).Scan(&calls)
+	return calls
+}
+
+// reportUpgrade tells of an upgrade now, and every two seconds until stop is called.
+func reportUpgrade(calls int64, progress func(string)) (stop func()) {
+	progress(fmt.Sprintf("Upgrading the ledger's %s calls. This happens once, and is safe to interrupt.", humanize.Comma(calls)))
+	var reporter sync.WaitGroup
+	began, done := time.Now(), make(chan struct{})
+	reporter.Go(func() {
+		for {
+			select {
+			case <-time.After(2 * time.Second):
+				progress(fmt.Sprintf("Still upgrading the ledger (%v)", time.Since(began).Round(time.Second)))
+			case <-done:
+				return
+			}
+		}
+	})
+	return func() {
+		close(done)
+		reporter.Wait()
+	}
+}
+
+// migrate runs the pending scripts in one transaction, so that a kill leaves the file as it was.
 func migrate(ctx context.Context, conn *sql.Conn) (err error) {
+	if _, err := conn.ExecContext(ctx, fmt.Sprintf(`PRAGMA busy_timeout = %d`, busySlice.Milliseconds())); err != nil {
+		return err
+	}
 	// Look before writing anything, so that a file we refuse stays as it was.
 	scripts, err := pendingScripts(ctx, conn)
 	if err != nil {

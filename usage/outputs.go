@@ -22,17 +22,32 @@ type Output struct {
 	// Cost is that of the whole call, and is only read. It is nil for a local tool, an unpriced
 	// model, or a call that a reset has forgotten.
 	Cost *Money
+	// Unpriced is set for the second of those alone.
+	Unpriced bool
+}
+
+// Amount is the cost for people: "$0.04", "free", "unpriced", or "" once a reset has forgotten it.
+func (o Output) Amount() string {
+	switch {
+	case o.Cost != nil:
+		return o.Cost.String()
+	case o.Call == 0 && o.Model == "":
+		return "free"
+	case o.Unpriced:
+		return "unpriced"
+	}
+	return ""
 }
 
 const selectOutputs = `
 	SELECT o.id, o.call_id, o.group_id, o.tool, o.model, o.path, o.format, o.replaced,
-		o.width, o.height, o.bytes, o.saved_at, iif(k.unpriced, NULL, c.cost)
+		o.width, o.height, o.bytes, o.saved_at, iif(k.unpriced, NULL, c.cost), coalesce(k.unpriced, 0)
 	FROM outputs o LEFT JOIN calls c ON c.id = o.call_id LEFT JOIN kinds k ON k.id = c.kind`
 
 func (o *Output) fields() []any {
 	return []any{
 		&o.ID, &o.Call, &o.Group, &o.Tool, &o.Model, &o.Path, &o.Format, &o.Replaced,
-		&o.Width, &o.Height, &o.Bytes, instant{&o.At}, &o.Cost,
+		&o.Width, &o.Height, &o.Bytes, instant{&o.At}, &o.Cost, &o.Unpriced,
 	}
 }
 

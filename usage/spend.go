@@ -18,10 +18,11 @@ func checkCost(m *Money) error {
 	return nil
 }
 
-// Hold reserves the estimates of all the charges, or of none, against today's limit (nil for no
-// limit). It fails with an [*OverBudgetError] if they do not fit, and with [ErrUnpriced] if there
-// is a limit and one has no estimate. The holds last until they are ended or this process dies.
-func (l *Ledger) Hold(ctx context.Context, limit *Money, zone *time.Location, charges []Charge) ([]CallID, error) {
+// Hold reserves the estimates of all the charges, or of none, under every limit given, in one
+// transaction. The limits are those that cover the charges. It fails with an [*OverBudgetError] if
+// they do not fit, and with [ErrUnpriced] if there is a limit and one has no estimate. The holds
+// last until they are ended or this process dies.
+func (l *Ledger) Hold(ctx context.Context, limits Limits, zone *time.Location, charges []Charge) ([]CallID, error) {
 	var need Money
 	for _, charge := range charges {
 		if err := checkCost(charge.Estimate); err != nil {
@@ -29,16 +30,18 @@ func (l *Ledger) Hold(ctx context.Context, limit *Money, zone *time.Location, ch
 		}
 		if charge.Estimate != nil {
 			need += *charge.Estimate
-		} else if limit != nil {
+		} else if len(limits) > 0 {
 			return nil, ErrUnpriced
 		}
 	}
 	ids := make([]CallID, len(charges))
-	err := l.write(ctx, func(t *tx) (err error) {
-		if limit != nil {
-			if err := t.checkBudget(*limit, need, zone); err != nil {
-				return err
-			}
+	err := l.write(ctx, func(t *tx) error {
+		current, err := gauges(t, limits, t.now, zone)
+		if err != nil {
+			return err
+		}
+		if err := Admit(current, need); err != nil {
+			return err
 		}
 		for i, charge := range charges {
 			if ids[i], err = t.addCall(Call{Charge: charge, State: Held, Cost: charge.Estimate}); err != nil {
@@ -80,11 +83,11 @@ func (l *Ledger) MarkUnsent(ctx context.Context, id CallID) error {
 
 // Settlement is what an answered call turned out to cost.
 type Settlement struct {
-	Model     string // the model that answered; "" keeps the one that was asked
-	Tokens    Tokens
-	Cost      *Money // nil keeps the estimate, so a call that had none stays unpriced
-	Rates     map[string]float64
-	ErrorCode string // for a reply that was billed and yet of no use
+	Model   string // the model that answered; "" keeps the one that was asked
+	Tokens  Tokens
+	Cost    *Money // nil keeps the estimate, so a call that had none stays unpriced
+	Rates   map[string]float64
+	Failure Failure // for a reply that was billed and yet of no use
 }
 
 // Settle ends a call at its real cost, even if that is over the estimate or the limit. An answer
@@ -92,24 +95,24 @@ type Settlement struct {
 // after that fails with [ErrEnded].
 func (l *Ledger) Settle(ctx context.Context, id CallID, s Settlement) error {
 	return l.end(ctx, id, []State{Held, Sent, Released, Unknown, Corrected}, func(c *Call) {
-		c.State, c.ErrorCode = Settled, s.ErrorCode
+		c.State, c.Failure = Settled, s.Failure
 		c.Model, c.Cost = cmp.Or(s.Model, c.Model), cmp.Or(s.Cost, c.Estimate)
 		c.Tokens, c.Rates = s.Tokens, s.Rates
 	})
 }
 
 // Release ends a call that is known not to have been billed, and frees its estimate.
-func (l *Ledger) Release(ctx context.Context, id CallID, errorCode string) error {
+func (l *Ledger) Release(ctx context.Context, id CallID, failure Failure) error {
 	return l.end(ctx, id, []State{Held, Sent, Unknown, Released}, func(c *Call) {
-		c.State, c.ErrorCode, c.Cost = Released, errorCode, new(Money)
+		c.State, c.Failure, c.Cost = Released, failure, new(Money)
 	})
 }
 
 // MarkUnknown ends a call that may have been billed. It counts at its estimate, even if its
 // hold had lapsed: with no limit set, such a request is sent all the same.
-func (l *Ledger) MarkUnknown(ctx context.Context, id CallID, errorCode string) error {
+func (l *Ledger) MarkUnknown(ctx context.Context, id CallID, failure Failure) error {
 	return l.end(ctx, id, []State{Held, Sent, Released, Unknown}, func(c *Call) {
-		c.State, c.ErrorCode, c.Cost = Unknown, errorCode, c.Estimate
+		c.State, c.Failure, c.Cost = Unknown, failure, c.Estimate
 	})
 }
 
@@ -154,9 +157,9 @@ func (l *Ledger) Correct(ctx context.Context, id CallID, cost Money) error {
 }
 
 // Refuse records a call that was turned away, for the dashboard to show. It is in no total.
-func (l *Ledger) Refuse(ctx context.Context, charge Charge, errorCode string) error {
+func (l *Ledger) Refuse(ctx context.Context, charge Charge, failure Failure) error {
 	return l.record(ctx, func(t *tx) error {
-		_, err := t.addCall(Call{Charge: charge, State: Refused, ErrorCode: errorCode, Cost: new(Money)})
+		_, err := t.addCall(Call{Charge: charge, State: Refused, Failure: failure, Cost: new(Money)})
 		return err
 	})
 }

@@ -39,7 +39,7 @@ func TestACallFromHoldToOutput(t *testing.T) {
 		t.Errorf("got  %+v\nwant %+v", got, wanted)
 	}
 	wantError(t, l.Settle(ctx, id, s), ErrEnded)
-	wantError(t, l.Release(ctx, id, ""), ErrEnded)
+	wantError(t, l.Release(ctx, id, Failure{ErrorCode: ""}), ErrEnded)
 	wantError(t, l.Settle(ctx, 99, s), ErrNotFound)
 
 	newest := must(l.Outputs(ctx, 0, 1))[0]
@@ -57,17 +57,17 @@ func TestHoldIsAllOrNothing(t *testing.T) {
 		limit, each Money
 		blocked     bool
 	}{{Dollar, 10*Cent + 1, true}, {Dollar, 25 * Cent, true}, {Dollar, 25*Cent + 1, false}, {0, 0, false}} {
-		_, err := l.Hold(ctx, &tc.limit, nil, []Charge{charge(tc.each), charge(tc.each)})
+		_, err := l.Hold(ctx, daily(tc.limit), nil, []Charge{charge(tc.each), charge(tc.each)})
 		if over, ok := errors.AsType[*OverBudgetError](err); !ok || over.Blocked != tc.blocked || over.Need != 2*tc.each {
 			t.Errorf("%+v: error = %#v", tc, err)
 		}
 	}
-	_, err := l.Hold(ctx, new(Dollar), nil, []Charge{charge(1), {}})
+	_, err := l.Hold(ctx, daily(Dollar), nil, []Charge{charge(1), {}})
 	wantError(t, err, ErrUnpriced)
-	_, err = l.Hold(ctx, new(Dollar), nil, []Charge{charge(-1)})
+	_, err = l.Hold(ctx, daily(Dollar), nil, []Charge{charge(-1)})
 	want(t, "negative estimate refused", err != nil, true)
 	wantStanding(t, l, 50*Cent, 30*Cent)
-	must(l.Hold(ctx, new(Dollar), nil, []Charge{charge(10 * Cent), charge(10 * Cent)}))
+	must(l.Hold(ctx, daily(Dollar), nil, []Charge{charge(10 * Cent), charge(10 * Cent)}))
 	wantStanding(t, l, 50*Cent, 50*Cent)
 }
 
@@ -104,7 +104,7 @@ func TestALapsedHoldThatWasSentAnywayStillCounts(t *testing.T) {
 	id := hold(t, sleeper, charge(Dollar))
 	w.pass(time.Hour)
 	wantStanding(t, other, 0, 0)
-	check(sleeper.MarkUnknown(t.Context(), id, "API_ERROR"))
+	check(sleeper.MarkUnknown(t.Context(), id, Failure{ErrorCode: "API_ERROR"}))
 	wantStanding(t, other, Dollar, 0)
 }
 
@@ -136,7 +136,7 @@ func TestCorrectingAnUnknownCharge(t *testing.T) {
 	l, ctx := newWorld(t).process(), t.Context()
 	id := send(t, l, charge(14*Cent))
 	want(t, "open call refused", l.Correct(ctx, id, 0) != nil, true)
-	check(l.MarkUnknown(ctx, id, "API_ERROR"))
+	check(l.MarkUnknown(ctx, id, Failure{ErrorCode: "API_ERROR"}))
 	wantStanding(t, l, 14*Cent, 0)
 	check(l.Correct(ctx, id, 0))
 	wantStanding(t, l, 0, 0)

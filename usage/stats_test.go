@@ -13,9 +13,9 @@ func TestStatsOfEveryEnding(t *testing.T) {
 	l := w.process()
 	check(l.Settle(ctx, send(t, l, charge(Dollar)), Settlement{Cost: new(4 * Cent), Tokens: Tokens{Input: 7, Cached: 3, Thinking: 5}}))
 	w.pass(48 * time.Hour)
-	check(l.MarkUnknown(ctx, send(t, l, charge(10*Cent)), "API_ERROR"))
-	check(l.Release(ctx, send(t, l, charge(Dollar)), "QUOTA_EXCEEDED"))
-	check(l.Refuse(ctx, charge(Dollar), "BUDGET_EXCEEDED"))
+	check(l.MarkUnknown(ctx, send(t, l, charge(10*Cent)), Failure{ErrorCode: "API_ERROR"}))
+	check(l.Release(ctx, send(t, l, charge(Dollar)), Failure{ErrorCode: "QUOTA_EXCEEDED"}))
+	check(l.Refuse(ctx, charge(Dollar), Failure{ErrorCode: "BUDGET_EXCEEDED"}))
 	send(t, l, charge(Dollar))
 	spend(t, l, Charge{Tool: "generate_text", Model: "future", Backend: "gemini", Client: "codex"})
 	spend(t, l, Charge{Estimate: new(Cent)})
@@ -46,7 +46,7 @@ func describe(list []Totals) string {
 
 func TestStatsOfNothing(t *testing.T) {
 	want(t, "JSON", string(must(json.Marshal(must(newWorld(t).process().Stats(t.Context(), StatsQuery{ByDay: true}))))),
-		`{"timezone":"UTC","total":{"calls":0,"cost_usd":0,"input_tokens":0,"output_tokens":0},"by_model":[],"by_tool":[],"by_backend":[],"by_client":[],"by_day":[]}`)
+		`{"timezone":"UTC","total":{"calls":0,"cost_usd":0,"input_tokens":0,"output_tokens":0},"by_model":[],"by_tool":[],"by_backend":[],"by_client":[],"by_project":[],"by_day":[]}`)
 }
 
 func TestStatsRangesAreInclusiveInTheZone(t *testing.T) {
@@ -83,7 +83,7 @@ func TestResetKeepsTodayAndWorkUnderWay(t *testing.T) {
 	w.pass(24 * time.Hour)
 	spend(t, l, charge(Cent))
 
-	want(t, "forgotten", must(l.Reset(ctx, nil)), resetBatch+1)
+	want(t, "forgotten", must(l.Reset(ctx, Day, nil)), resetBatch+1)
 	want(t, "all time", must(l.Stats(ctx, StatsQuery{})).Total.Cost, Cent)
 	wantStanding(t, l, Cent, 0)
 	check(l.Settle(ctx, open, Settlement{}))

@@ -3,6 +3,8 @@ package usage
 import (
 	"context"
 	"time"
+
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // maxBatch bounds how long one commit keeps other processes waiting.
@@ -10,24 +12,40 @@ const maxBatch = 128
 
 // A write is one caller's share of a commit. Its change may run twice, if the first commit fails.
 type write struct {
-	ctx    context.Context
-	change func(*tx) error
-	err    error
-	done   chan struct{}
+	ctx      context.Context
+	change   func(*tx) error
+	deadline time.Time // for getting the lock
+	err      error
+	done     chan struct{}
 }
 
 // write applies change atomically and returns once it is on disk. After the writer has taken it,
 // the caller waits for the outcome whatever happens to ctx, and so always learns the truth.
 func (l *Ledger) write(ctx context.Context, change func(*tx) error) error {
-	w := &write{ctx: ctx, change: change, done: make(chan struct{})}
-	select {
-	case l.writes <- w:
-		<-w.done
-		return l.explain(w.err)
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-l.closing:
-		return ErrClosed
+	return l.writeWithin(ctx, busyTimeout, change)
+}
+
+func newWrite(ctx context.Context, patience time.Duration, change func(*tx) error) *write {
+	return &write{ctx: ctx, change: change, deadline: time.Now().Add(patience), done: make(chan struct{})}
+}
+
+// writeWithin is write that fails with [ErrLocked] if others keep the file for longer than patience.
+func (l *Ledger) writeWithin(ctx context.Context, patience time.Duration, change func(*tx) error) error {
+	w := newWrite(ctx, patience, change)
+	for wait := patience; ; wait = busySlice {
+		select {
+		case l.writes <- w:
+			<-w.done
+			return l.explain(w.err)
+		case <-time.After(wait):
+			if l.lockedOut.Load() { // and not merely behind this process's own slow disk
+				return l.explain(ErrLocked)
+			}
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-l.closing:
+			return ErrClosed
+		}
 	}
 }
 
@@ -46,10 +64,12 @@ func (l *Ledger) serveWrites(t *tx) {
 		select {
 		case w := <-l.writes:
 			l.commit(t, w)
+		case f := <-l.idle:
+			f()
 		case <-renewal.C:
 			if l.leases.any() {
 				// A failure is tried again at the next tick, well within the lease.
-				l.commit(t, &write{ctx: context.Background(), change: l.renew, done: make(chan struct{})})
+				l.commit(t, newWrite(context.Background(), renewEvery/2, l.renew))
 			}
 		case <-l.closing:
 			return
@@ -77,7 +97,7 @@ func (l *Ledger) commit(t *tx, first *write) {
 // that nothing was committed.
 func (l *Ledger) transact(t *tx, first *write, more <-chan *write) (batch []*write, err error) {
 	batch = []*write{first}
-	if err := t.exec(`BEGIN IMMEDIATE`); err != nil {
+	if err := l.begin(t, first); err != nil {
 		return batch, err
 	}
 	defer func() {
@@ -113,6 +133,41 @@ func (l *Ledger) transact(t *tx, first *write, more <-chan *write) (batch []*wri
 		l.announce()
 	}
 	return batch, nil
+}
+
+// begin takes the lock that all processes share, for as long as w will wait.
+func (l *Ledger) begin(t *tx, w *write) error {
+	for {
+		err := t.exec(`BEGIN IMMEDIATE`)
+		busy := resultCode(err) == sqlite3.SQLITE_BUSY
+		if l.lockedOut.Store(busy); !busy {
+			return err
+		}
+		select {
+		case <-w.ctx.Done():
+			return w.ctx.Err()
+		case <-l.closing:
+			return ErrClosed
+		case f := <-l.idle:
+			f()
+		case <-time.After(time.Millisecond):
+		}
+		if time.Now().After(w.deadline) {
+			return ErrLocked
+		}
+	}
+}
+
+// WhileUnlocked runs f at a moment when this process does not hold the file's lock, and takes none
+// until f returns. A process that suspends itself in f delays no other.
+func (l *Ledger) WhileUnlocked(f func()) {
+	done := make(chan struct{})
+	select {
+	case l.idle <- func() { defer close(done); f() }:
+		<-done
+	case <-l.closed:
+		f()
+	}
 }
 
 // apply makes w's change, whole or not at all. It fails only if the transaction is lost.

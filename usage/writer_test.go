@@ -97,7 +97,7 @@ func TestCancellationCannotStopASettlement(t *testing.T) {
 func TestARefusedHoldWakesNobody(t *testing.T) {
 	l := newWorld(t).process()
 	next := l.Changes()
-	_, err := l.Hold(t.Context(), new(Cent), nil, []Charge{charge(Dollar)})
+	_, err := l.Hold(t.Context(), daily(Cent), nil, []Charge{charge(Dollar)})
 	want(t, "refused", err != nil, true)
 	want(t, "same channel", l.Changes(), next)
 	hold(t, l, charge(Cent))

@@ -182,7 +182,7 @@ func BenchmarkDashboard(b *testing.B) {
 			turn++
 			client := []string{"QWZXKJ", "JQWZXK"}[turn%2] // no cell in common, so all are redrawn
 			began := time.Now()
-			fatalIf(b, ledger.Refuse(b.Context(), usage.Charge{Client: client}, "BUDGET_EXCEEDED"))
+			fatalIf(b, ledger.Refuse(b.Context(), usage.Charge{Client: client}, usage.Failure{ErrorCode: "BUDGET_EXCEEDED"}))
 			return c.until(client).Sub(began)
 		})
 	})

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	newKeyAdvice  = "Get a key at https://aistudio.google.com/apikey and run `gemdeck login`."
+	newKeyAdvice  = "Get a key at https://aistudio.google.com/apikey."
 	billingAdvice = "https://aistudio.google.com/billing"
 	signInAdvice  = "Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS to a service-account file."
 )

@@ -23,11 +23,11 @@ func TestRefusals(t *testing.T) {
 		message, details string
 		want             want
 	}{
-		{400, "Bad.", `{"reason":"API_KEY_INVALID"}`, want{Kind: providers.BadCredential, Message: "gemdeck login"}},
+		{400, "Bad.", `{"reason":"API_KEY_INVALID"}`, want{Kind: providers.BadCredential, Message: "Get a key"}},
 		{400, "Unsupported MIME type", "", want{Kind: providers.BadRequest, Message: "Unsupported MIME type"}},
 		{400, "Please enable billing on your project.", "", want{Kind: providers.QuotaExceeded, Cause: providers.BillingOff, Message: "needs billing"}},
 		{400, "User location is not supported for the API use.", "", want{Kind: providers.Failed, Cause: providers.BadRegion, Message: "your region"}},
-		{401, "Bad.", `{"reason":"ACCESS_TOKEN_TYPE_UNSUPPORTED"}`, want{Kind: providers.BadCredential, Message: "gemdeck login"}},
+		{401, "Bad.", `{"reason":"ACCESS_TOKEN_TYPE_UNSUPPORTED"}`, want{Kind: providers.BadCredential, Message: "Get a key"}},
 		{402, "Your prepayment credits are depleted.", "", want{Kind: providers.QuotaExceeded, Cause: providers.NoCredit, Message: "Add credit"}},
 		{429, "Your prepayment credits are depleted.", delay, want{Kind: providers.QuotaExceeded, Cause: providers.NoCredit, Message: "Add credit"}},
 		{403, "Blocked.", `{"reason":"API_KEY_SERVICE_BLOCKED"}`, want{Kind: providers.BadCredential, Message: "restrictions"}},

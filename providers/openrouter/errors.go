@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	newKeyAdvice     = "Get a key at https://openrouter.ai/keys and run `gemdeck login --backend openrouter`."
+	newKeyAdvice     = "Get a key at https://openrouter.ai/keys."
 	waitAdvice       = "Too many requests for now. Wait a minute and try again."
 	statusOverloaded = 529
 )

@@ -17,11 +17,11 @@ type Bill struct {
 	DryRun bool         `json:"dry_run,omitempty"`
 	// Estimate is what the real call would hold. It is set on a dry run of a priced model.
 	Estimate *usage.Money `json:"estimate_usd,omitempty"`
-	// Budget is set when there is a limit.
+	// Budget is set when a limit covers the call.
 	Budget *Budget `json:"budget,omitempty"`
 }
 
-// Budget is where today's spending stands. Limit and Left are nil without a limit.
+// Budget is where today's spending stands. Limit and Left are nil without a daily limit on all of it.
 type Budget struct {
 	Limit    *usage.Money `json:"limit_usd"`
 	Spent    usage.Money  `json:"spent_usd"`
@@ -29,6 +29,9 @@ type Budget struct {
 	Left     *usage.Money `json:"left_usd"`
 	Paused   bool         `json:"paused,omitempty"`
 	ResetsAt time.Time    `json:"resets_at"`
+	// Limits are all the limits or, in a bill, those that cover the call.
+	Limits       []usage.Gauge `json:"limits,omitzero"`
+	PausedScopes []usage.Scope `json:"paused_scopes,omitempty"`
 	// Problem says why paid calls are refused, when the limit does not parse.
 	Problem string `json:"problem,omitempty"`
 }

@@ -19,6 +19,9 @@ type Caller struct {
 	IsAgent bool
 	// Root is the caller's project folder, where relative paths start.
 	Root string
+	// Project is where the caller was started, taken up to its repository, or "" for none.
+	// The engine sets it for each [Call].
+	Project string
 	// Progress, if set, is told what the call is doing, from any goroutine.
 	Progress func(doing string)
 }

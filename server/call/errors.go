@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 
 	"github.com/gemdeck/gemdeck/providers"
@@ -35,13 +36,26 @@ type Error struct {
 	Message string `json:"message"`
 	// Bill is set when the failed call cost money all the same.
 	Bill *Bill `json:"-"`
+	// Reason narrows Code for the ledger, which keeps no message.
+	Reason usage.Reason `json:"-"`
+
+	blamed bool // the message names the credential's source
 }
 
 func (e *Error) Error() string { return e.Message }
 
-// Errorf returns an [*Error].
+// Errorf returns an [*Error]. An error among args gives it its reason.
 func Errorf(code Code, format string, args ...any) error {
-	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+	failure := &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+	for _, arg := range args {
+		cause, _ := arg.(error)
+		if code == InvalidInput && errors.Is(cause, fs.ErrNotExist) {
+			failure.Reason = usage.ReasonMissingFile
+		} else if cause != nil {
+			failure.Reason = AsError(cause).Reason
+		}
+	}
+	return failure
 }
 
 // Invalid returns an [*Error] that blames the input.
@@ -68,6 +82,7 @@ func AsError(err error) *Error {
 	}
 	failure := &Error{Code: APIError, Message: err.Error()}
 	if upstream, ok := errors.AsType[*providers.Error](err); ok {
+		failure.Reason = usage.Reason(upstream.Cause)
 		switch upstream.Kind {
 		case providers.BadRequest, providers.Unsupported:
 			failure.Code = InvalidInput

@@ -18,12 +18,13 @@ type Config interface {
 
 // Settings are the owner's choices at one moment.
 type Settings struct {
-	// Limit is the daily budget; nil means none. LimitErr, a limit that does
-	// not parse, refuses paid calls.
-	Limit    *usage.Money
+	// Limits are the limits of every scope. LimitErr, one that does not parse, refuses paid calls.
+	Limits   usage.Limits
 	LimitErr error
-	Paused   bool
-	Zone     *time.Location
+	// Paused stops all spending, and PausedScopes that of some projects and agents.
+	Paused       bool
+	PausedScopes []usage.Scope
+	Zone         *time.Location
 
 	Backend   providers.Backend
 	Models    map[Task]Default
@@ -53,13 +54,20 @@ type Default struct {
 	ByOwner bool `json:"-"`
 }
 
-// Credential opens one backend.
-type Credential struct {
-	Backend                 providers.Backend
-	Key                     string
-	Project, Location, File string // Vertex
-	// Source tells people where it comes from.
-	Source string
+// DailyLimit returns the daily limit on all spending, or nil.
+func (s Settings) DailyLimit() *usage.Money {
+	if limit := s.Limits.Find(usage.Scope{}, usage.Day); limit != nil {
+		return &limit.Amount
+	}
+	return nil
+}
+
+// Pauses lists every scope that is paused, everyone's included.
+func (s Settings) Pauses() []usage.Scope {
+	if s.Paused {
+		return append([]usage.Scope{{}}, s.PausedScopes...)
+	}
+	return s.PausedScopes
 }
 
 // ReadSettings returns the settings of this moment.

@@ -37,6 +37,8 @@ type Options struct {
 	Config            call.Config
 	// Now is the clock that decides days, prices and ages. Nil means the real one.
 	Now func() time.Time
+	// Notice, if set, receives lines for the user that belong to no call, such as an upgrade's progress.
+	Notice func(line string)
 }
 
 // Engine runs operations. It is safe for concurrent use, and so are several
@@ -84,7 +86,7 @@ func (e *Engine) Ledger(ctx context.Context) (*usage.Ledger, error) {
 	e.opening.Lock()
 	defer e.opening.Unlock()
 	if e.ledger == nil {
-		ledger, err := usage.OpenWithClock(ctx, e.ledgerPath(), e.opts.Now)
+		ledger, err := usage.OpenWith(ctx, e.ledgerPath(), usage.Options{Now: e.opts.Now, Progress: e.opts.Notice})
 		if err != nil {
 			return nil, call.LedgerError(err)
 		}

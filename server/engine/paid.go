@@ -26,15 +26,16 @@ type paidCall struct {
 func performPaid[R call.Result](ctx context.Context, e *Engine, by call.Caller, tool string, work func(context.Context, *paidCall) (R, error)) (R, error) {
 	return perform(ctx, e, by, tool, func(ctx context.Context, f frame) (R, error) {
 		c := &paidCall{frame: f, engine: e}
+		e.presence.sawProject(f.Caller.Client, f.Caller.Project)
 		result, err := recovering(ctx, work, c)
 		if c.tab == nil {
 			return result, err
 		}
 		bill := c.tab.Close(context.WithoutCancel(ctx), err)
 		if err != nil {
-			failure := *call.AsError(err)
+			failure := c.model.Credential.Blame(err)
 			failure.Bill = bill
-			return result, &failure
+			return result, failure
 		}
 		result.ReportPart().Bill = bill
 		return result, nil

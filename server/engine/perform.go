@@ -28,7 +28,7 @@ func perform[R call.Result](ctx context.Context, e *Engine, by call.Caller, tool
 		if err != nil {
 			return none, err
 		}
-		by.Progress = job.Track(by.Progress)
+		by.Progress, by.Project = job.Track(by.Progress), e.projectOf(settings, by.Root)
 		c, scope := &call.Call{ID: job.ID, Tool: tool, Caller: by, Settings: settings}, e.scope(settings, by)
 		var scratch files.Scratch
 		defer scratch.Discard()

@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
@@ -26,6 +25,9 @@ const httpSilence = 10 * time.Minute
 type presence struct {
 	mu    sync.Mutex
 	heard map[connectedClient]time.Time
+	// projects has each client's latest project. moved is closed and replaced when one changes.
+	projects map[string]string
+	moved    chan struct{}
 }
 
 type connectedClient struct {
@@ -54,12 +56,24 @@ func (e *Engine) announce(ctx context.Context, who connectedClient) {
 	id := rand.Text()
 	var ledger *usage.Ledger
 	for ctx.Err() == nil && e.presence.isPresent(who, e.opts.Now()) {
+		project, called, moved := e.presence.projectOf(who.client)
 		if settings, err := e.settings(); err == nil && !settings.NoUsageLog {
+			agent := usage.Agent{ID: id, Client: who.client, Transport: string(who.transport), Project: project}
+			if !called && who.transport == Stdio {
+				agent.Project = e.projectOf(settings, "")
+			}
+			if limit := settings.Limits.Find(usage.Scope{}, usage.Day); limit != nil {
+				agent.Limit, agent.LimitSource = &limit.Amount, limit.Source
+			}
 			if ledger, err = e.Ledger(ctx); err == nil {
-				_ = ledger.Heartbeat(ctx, usage.Agent{ID: id, Client: who.client, Transport: string(who.transport), Limit: settings.Limit})
+				_ = ledger.Heartbeat(ctx, agent)
 			}
 		}
-		_ = call.Sleep(ctx, usage.HeartbeatEvery)
+		select {
+		case <-ctx.Done():
+		case <-moved:
+		case <-time.After(usage.HeartbeatEvery):
+		}
 	}
 	if ledger != nil {
 		_ = ledger.Leave(context.WithoutCancel(ctx), id)
@@ -74,4 +88,31 @@ func (p *presence) isPresent(who connectedClient, now time.Time) bool {
 		return false
 	}
 	return true
+}
+
+// sawProject notes the project of a client's paid call, which may come from a root that only a call reveals.
+func (p *presence) sawProject(client, project string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if last, known := p.projects[client]; known && last == project {
+		return
+	}
+	if p.projects == nil {
+		p.projects = map[string]string{}
+	}
+	p.projects[client] = project
+	if p.moved != nil {
+		close(p.moved)
+		p.moved = nil
+	}
+}
+
+func (p *presence) projectOf(client string) (project string, known bool, moved <-chan struct{}) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.moved == nil {
+		p.moved = make(chan struct{})
+	}
+	project, known = p.projects[client]
+	return project, known, p.moved
 }

@@ -37,7 +37,7 @@ func TestOpenRouterIsPricedByItsOwnList(t *testing.T) {
 
 	router := models.ModelOptions{Model: simulator.RouterModel}
 	r.WantError(enginetest.ErrorOf(r.AskFor("Hello", router)), call.BudgetExceeded, "no known price")
-	r.Set(func(s *call.Settings) { s.Limit = nil })
+	r.Set(func(s *call.Settings) { s.Limits = nil })
 	r.Check(enginetest.ErrorOf(r.AskFor("Hello", router)))
 	if int64(r.Spent()) != r.API.Bill() {
 		t.Errorf("spent %d, billed %d", r.Spent(), r.API.Bill())

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/call"
+	"github.com/gemdeck/gemdeck/usage"
 )
 
 // Backend is what can be asked of a service at no cost.
@@ -46,7 +47,7 @@ func (r *Registry) Credential(ctx context.Context, backend providers.Backend) (c
 		return credential, call.Errorf(call.InvalidAPIKey, "the %s credential cannot be read: %v", backend, err)
 	}
 	if credential.Source == "" {
-		return credential, call.Errorf(call.InvalidAPIKey, "%s", backend.Descriptor().SignInHelp)
+		return credential, &call.Error{Code: call.InvalidAPIKey, Reason: usage.ReasonNoCredential, Message: backend.Descriptor().SignInHelp}
 	}
 	return credential, nil
 }
@@ -64,7 +65,7 @@ func (r *Registry) CheckCredential(ctx context.Context, credential call.Credenti
 	ctx, cancel := context.WithTimeout(ctx, call.FreeRequestTimeout)
 	defer cancel()
 	if err := adapter.Check(ctx); err != nil {
-		return call.AsError(err)
+		return credential.Blame(err)
 	}
 	return nil
 }

@@ -87,7 +87,7 @@ func TestUnderABudgetOpenRouterMayNotPickADearerProvider(t *testing.T) {
 	r.Check(enginetest.ErrorOf(r.AskFor(long, models.ModelOptions{Model: "gemini-3.1-pro-preview", ConfirmPaid: true})))
 	r.WantHoldsCovered()
 
-	r.Set(func(s *call.Settings) { s.Limit = nil })
+	r.Set(func(s *call.Settings) { s.Limits = nil })
 	r.API.Always(simulator.Behaviour{Markup: 2})
 	r.Check(enginetest.ErrorOf(r.AskFor("Hello", models.ModelOptions{})))
 }

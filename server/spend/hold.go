@@ -19,11 +19,12 @@ const MaxRetryDelay = 90 * time.Second
 
 // Hold is the money set aside for one request. It ends settled, released or unknown.
 type Hold struct {
-	tab      *Tab
-	ledger   *usage.Ledger // nil when the call goes unrecorded
-	id       usage.CallID
-	estimate *usage.Money
-	rates    *providers.Price // those of the estimate
+	tab       *Tab
+	ledger    *usage.Ledger // nil when the call goes unrecorded
+	id        usage.CallID
+	estimate  *usage.Money
+	rates     *providers.Price // those of the estimate
+	inputCost *usage.Money     // the part of the estimate that is the prompt
 	// inFlight is set from when a request leaves until it is known what came of it.
 	inFlight bool
 	ending   sync.Once
@@ -38,7 +39,7 @@ func (h *Hold) Estimate() *usage.Money { return h.estimate }
 // Generate sends the request and settles the hold by its reply. Each attempt gets a sink of its own from newSink.
 func (h *Hold) Generate(ctx context.Context, timeout time.Duration, req providers.Request, newSink func() providers.Sink) (reply providers.Reply, err error) {
 	req.Model = h.tab.model.ID
-	if h.tab.call.Settings.Limit != nil {
+	if len(h.tab.own(h.tab.call.Settings).Limits) > 0 {
 		req.Ceiling = h.rates
 	}
 	err = h.send(ctx, timeout, func(ctx context.Context) (err error) {
@@ -74,11 +75,15 @@ func (h *Hold) send(ctx context.Context, timeout time.Duration, request func(con
 		sending, cancel := context.WithTimeout(uncancelled, timeout)
 		h.inFlight = true
 		err := request(sending)
+		timedOut := sending.Err() != nil
 		cancel()
 		if err == nil {
 			return nil
 		}
 		failure, explained := errors.AsType[*providers.Error](err)
+		if explained && timedOut {
+			failure.Cause = providers.Cause(usage.ReasonTimedOut)
+		}
 		if !explained || failure.MaybeBilled {
 			return h.GiveUp(uncancelled, err)
 		}
@@ -98,15 +103,12 @@ func (h *Hold) markSent(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	settings, err := call.ReadSettings(h.tab.spender.config)
-	if err != nil {
+	settings, err := h.tab.allowedNow(h.estimate)
+	if err != nil || h.ledger == nil {
 		return err
 	}
-	if err := checkAllowed(settings, h.tab.model.ID, h.estimate); err != nil || h.ledger == nil {
-		return err
-	}
-	if err := h.ledger.MarkSent(context.WithoutCancel(ctx), h.id); err != nil && settings.Limit != nil {
-		return budgetUnenforceable(err)
+	if err := h.ledger.MarkSent(context.WithoutCancel(ctx), h.id); err != nil && len(settings.Limits) > 0 {
+		return refuseUnenforceable(err)
 	} else if err != nil {
 		h.tab.call.Warn("this call is missing from the ledger: %v", err)
 	}
@@ -124,8 +126,16 @@ func (h *Hold) waitToRetry(ctx context.Context, delay time.Duration) error {
 // Settle prices the reply. code says how it fell short of what was asked, if it did.
 func (h *Hold) Settle(ctx context.Context, reply providers.Reply, code call.Code) {
 	t := h.tab
+	if reply.ImplausibleUsage || reply.ReportedCost != nil && !h.couldCost(usage.Money(*reply.ReportedCost)) {
+		t.call.Warn("the reply's usage is impossible, so the call counts at its estimate until the owner corrects it")
+		t.add(h.estimate, usage.Tokens{})
+		h.end(func() error {
+			return h.ledger.MarkUnknown(context.WithoutCancel(ctx), h.id, usage.Failure{ErrorCode: string(code), Reason: usage.ReasonBadUsage})
+		})
+		return
+	}
 	served, price, priced := t.model.ServedBy(reply.ModelVersion)
-	settlement := usage.Settlement{Model: served, Cost: h.estimate, ErrorCode: string(code)}
+	settlement := usage.Settlement{Model: served, Cost: h.estimate, Failure: usage.Failure{ErrorCode: string(code)}}
 	if reply.Usage != nil {
 		settlement.Tokens = usage.Tokens(*reply.Usage)
 	}
@@ -134,6 +144,9 @@ func (h *Hold) Settle(ctx context.Context, reply providers.Reply, code call.Code
 		settlement.Cost = new(usage.Money(*reply.ReportedCost))
 	case priced && reply.Usage != nil:
 		settlement.Cost, settlement.Rates = new(usage.Money(price.Cost(*reply.Usage))), price.Rates()
+	case reply.PromptBlocked && h.inputCost != nil:
+		settlement.Cost = h.inputCost
+		t.call.Warn("the block gave no usage, so the call counts at the estimate of its input")
 	case priced:
 		t.call.Warn("the reply gave no usage, so the call counts at its estimate")
 	}
@@ -144,17 +157,23 @@ func (h *Hold) Settle(ctx context.Context, reply providers.Reply, code call.Code
 	h.end(func() error { return h.ledger.Settle(context.WithoutCancel(ctx), h.id, settlement) })
 }
 
+// couldCost reports whether a backend's own figure for the request can be believed.
+func (h *Hold) couldCost(cost usage.Money) bool {
+	const slack = 100 * usage.Dollar // far more than a reply can overshoot by
+	return cost >= 0 && cost <= slack+10*(*cmp.Or(h.estimate, new(slack)))
+}
+
 // release frees the money of a request that was certainly not billed.
 func (h *Hold) release(ctx context.Context, cause error) {
-	h.end(func() error { return h.ledger.Release(ctx, h.id, string(call.AsError(cause).Code)) })
+	h.end(func() error { return h.ledger.Release(ctx, h.id, h.tab.failureOf(cause)) })
 }
 
 // GiveUp counts a request that may have been billed at its estimate.
 func (h *Hold) GiveUp(ctx context.Context, cause error) error {
-	code := call.AsError(cause).Code
+	failure := h.tab.failureOf(cause)
 	h.tab.add(h.estimate, usage.Tokens{})
-	h.end(func() error { return h.ledger.MarkUnknown(ctx, h.id, string(code)) })
-	return call.Errorf(code, "%s. The request may have been billed, so it was not repeated and counts at its estimate (%s)",
+	h.end(func() error { return h.ledger.MarkUnknown(ctx, h.id, failure) })
+	return call.Errorf(call.Code(failure.ErrorCode), "%s. The request may have been billed, so it was not repeated and counts at its estimate (%s)",
 		strings.TrimSuffix(cause.Error(), "."), describePrice(h.estimate))
 }
 

@@ -6,6 +6,7 @@
 package spend
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 
@@ -15,12 +16,15 @@ import (
 
 // Spender is a process's access to the paid services.
 type Spender struct {
+	// OnLimit, if set before the first call, hears of each call that ends under a nearly spent limit
+	// or is refused by one. It hears of the same limit many times, and must return at once.
+	OnLimit func(context.Context, LimitNotice)
+
 	config call.Config
 	ledger call.OpenLedger
 
 	inFlight atomic.Int32
-	// budgetTurn lets one blocked call at a time ask the ledger again.
-	budgetTurn chan struct{}
+	waiters  waiters
 
 	mu       sync.Mutex
 	adapters map[connection]providers.Provider
@@ -28,7 +32,7 @@ type Spender struct {
 
 // New returns a spender that holds every request to the limits that config gives at that moment.
 func New(config call.Config, ledger call.OpenLedger) *Spender {
-	return &Spender{config: config, ledger: ledger, budgetTurn: make(chan struct{}, 1), adapters: map[connection]providers.Provider{}}
+	return &Spender{config: config, ledger: ledger, adapters: map[connection]providers.Provider{}}
 }
 
 // InFlight returns the number of this process's requests that hold money.

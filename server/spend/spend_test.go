@@ -122,7 +122,7 @@ func TestEnginesOnOneLedgerStopAtTheLimit(t *testing.T) {
 	agents.Wait()
 
 	// Calls that only others' holds block must wait, so the budget ends nearly used.
-	spent, limit := r.Spent(), *r.Settings().Limit
+	spent, limit := r.Spent(), *r.Settings().DailyLimit()
 	if int64(spent) != r.API.Bill() || spent > limit || spent+r.EstimateOf(enginetest.ImageAt("")) <= limit {
 		t.Errorf("recorded %s and billed %d of %s", spent, r.API.Bill(), limit)
 	}
@@ -135,11 +135,11 @@ func TestWhatForbidsSpending(t *testing.T) {
 		count int
 		model string
 	}{
-		"blocks all":     {set: func(s *call.Settings) { s.Limit = new(usage.Money) }},
+		"blocks all":     {set: func(s *call.Settings) { s.Limits = usage.Limits{{Period: usage.Day}} }},
 		"paused":         {set: func(s *call.Settings) { s.Paused = true }},
 		"five dollars":   {set: func(s *call.Settings) { s.LimitErr = errors.New(`"five dollars" is no amount`) }},
-		"no known price": {set: func(s *call.Settings) { s.Limit = new(usage.Money(1e12)) }, model: "gemini-9-image"},
-		"needs up to":    {set: func(s *call.Settings) { s.Limit = new(usage.Money(1e8)) }, count: 3},
+		"no known price": {set: func(s *call.Settings) { s.Limits = usage.Limits{{Period: usage.Day, Amount: 1e12}} }, model: "gemini-9-image"},
+		"needs up to":    {set: func(s *call.Settings) { s.Limits = usage.Limits{{Period: usage.Day, Amount: 1e8}} }, count: 3},
 	} {
 		r := enginetest.New(t)
 		r.Set(c.set)
@@ -278,7 +278,7 @@ func TestTheBudgetIsWholeAgainAtMidnight(t *testing.T) {
 	r.Engine = r.Neighbour()
 	req := enginetest.ImageAt("")
 	estimate := r.EstimateOf(req)
-	r.Set(func(s *call.Settings) { s.Limit = &estimate })
+	r.Set(func(s *call.Settings) { s.Limits = usage.Limits{{Period: usage.Day, Amount: estimate}} })
 	r.MustDraw(req)
 	r.WantError(enginetest.ErrorOf(r.Draw(req)), call.BudgetExceeded, "2027-01-05 00:00")
 	elapsed.Store(int64(time.Minute))

@@ -40,10 +40,11 @@ func (t *Tab) Hold(ctx context.Context, expected providers.Usage, count int) ([]
 
 // HoldWithFee is [Tab.Hold] for a request that costs fee nano-dollars besides its tokens.
 func (t *Tab) HoldWithFee(ctx context.Context, expected providers.Usage, fee int64, count int) ([]*Hold, error) {
-	var estimate *usage.Money
+	var estimate, inputCost *usage.Money
 	var rates *providers.Price
 	if price, ok := t.model.Price(); ok {
 		estimate, rates = new(usage.Money(price.Cost(expected)+fee)), new(price.For(expected))
+		inputCost = new(usage.Money(price.Cost(expected.InputOnly())))
 		t.estimate = new(*estimate * usage.Money(count))
 	} else if backend := t.model.Backend.Descriptor(); backend.ReportsCost {
 		t.call.Warn("%s has no known price, so its cost is known only once %s reports it", t.model.ID, backend.Title)
@@ -72,7 +73,7 @@ func (t *Tab) HoldWithFee(ctx context.Context, expected providers.Usage, fee int
 	}
 	holds := make([]*Hold, count)
 	for i := range holds {
-		holds[i] = &Hold{tab: t, estimate: estimate, rates: rates}
+		holds[i] = &Hold{tab: t, estimate: estimate, rates: rates, inputCost: inputCost}
 		if ids != nil {
 			holds[i].id = ids[i]
 			holds[i].ledger, _ = t.spender.ledger(ctx) // open, since it gave the ids
@@ -100,11 +101,8 @@ func (t *Tab) track(holds ...*Hold) {
 }
 
 func (t *Tab) charge(estimate *usage.Money) usage.Charge {
-	if t.call.Settings.NoUsageLog {
-		return usage.Charge{Group: t.call.ID, Estimate: estimate}
-	}
 	return usage.Charge{
-		Group: t.call.ID, Estimate: estimate,
+		Group: t.call.ID, Estimate: estimate, Unlogged: t.call.Settings.NoUsageLog, Project: t.call.Caller.Project,
 		Tool: t.call.Tool, Model: t.model.ID, Backend: string(t.model.Backend), Client: t.call.Caller.Client,
 	}
 }
@@ -127,7 +125,7 @@ func (t *Tab) Close(ctx context.Context, failure error) *call.Bill {
 	}
 	if failure != nil && !t.billed {
 		if len(t.holds) == 0 && !t.model.DryRun {
-			t.recordRefusal(ctx, call.AsError(failure).Code)
+			t.recordRefusal(ctx, t.failureOf(failure))
 		}
 		return nil
 	}
@@ -138,18 +136,16 @@ func (t *Tab) Close(ctx context.Context, failure error) *call.Bill {
 	if bill.DryRun {
 		bill.Estimate = t.estimate
 	}
-	if t.call.Settings.Limit != nil {
-		bill.Budget, _ = t.spender.Budget(ctx, t.call.Settings) // the result matters more than this courtesy
-	}
+	bill.Budget = t.budgetAfter(ctx)
 	return bill
 }
 
 // recordRefusal shows the owner a paid call that was turned down.
-func (t *Tab) recordRefusal(ctx context.Context, code call.Code) {
-	if t.call.Settings.NoUsageLog {
+func (t *Tab) recordRefusal(ctx context.Context, failure usage.Failure) {
+	if t.call.Settings.NoUsageLog || failure.Reason == usage.ReasonLedger { // which would only fail again, as slowly
 		return
 	}
 	if ledger, err := t.spender.ledger(ctx); err == nil {
-		_ = ledger.Refuse(ctx, t.charge(t.estimate), string(code)) // the caller needs the refusal, not this error
+		_ = ledger.Refuse(ctx, t.charge(t.estimate), failure) // the caller needs the refusal, not this error
 	}
 }

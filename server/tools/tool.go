@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"reflect"
+	"slices"
 
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
@@ -73,6 +74,11 @@ type Call struct {
 	HasRelativePath bool
 
 	action action
+}
+
+// MaySpend reports whether the tool can cost money, which counts towards the caller's project.
+func (t Tool) MaySpend() bool {
+	return slices.ContainsFunc(t.params, func(p param) bool { return p.name == "confirm_paid" })
 }
 
 // Parse normalises and checks the arguments of an MCP call. Its error is an [call.Error].

@@ -37,6 +37,7 @@ func Main(version string) int {
 	out := &printer{Streams: &term.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}}
 	os.Stdout = os.Stderr // the WebAssembly codecs print there, and only results and protocol may reach the real one
 	proc := process{version: version, getenv: os.Getenv, now: time.Now, args: args, isCopy: isCopy}
+	proc.notice = func(line string) { out.Notef("%s", line) }
 	w := wire(proc)
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
@@ -46,6 +47,8 @@ func Main(version string) int {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	suspensions := make(chan os.Signal, 1)
+	notifySuspend(suspensions)
 
 	// The command runs beside this loop, so that a second Ctrl-C can abandon it.
 	ended := make(chan int, 1)
@@ -54,6 +57,8 @@ func Main(version string) int {
 		select {
 		case code := <-ended:
 			return code
+		case <-suspensions:
+			w.whileUnlocked(suspend)
 		case received := <-signals:
 			switch {
 			case received != os.Interrupt:

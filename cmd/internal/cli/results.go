@@ -11,6 +11,7 @@ import (
 	"github.com/gemdeck/gemdeck/server/edit"
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/server/output"
+	"github.com/gemdeck/gemdeck/usage"
 )
 
 // showResult prints what a tool returned. A kind of result without words of its own is shown as JSON.
@@ -126,7 +127,11 @@ func (out *printer) noteReport(report call.Report) {
 		line += "about " + bill.Cost.String()
 	}
 	if budget := bill.Budget; budget != nil {
-		line += fmt.Sprintf(" · %s of %s left today", *budget.Left, *budget.Limit)
+		if g, listed := usage.Tightest(budget.Limits); listed && !g.IsOverallDaily() {
+			line += fmt.Sprintf(" · %s left of %v", g.Free, g.Limit)
+		} else {
+			line += fmt.Sprintf(" · %s of %s left today", *budget.Left, *budget.Limit)
+		}
 	}
 	out.Notef("%s", line)
 }

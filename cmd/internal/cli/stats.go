@@ -25,9 +25,9 @@ func newStatsCommand(out *printer, eng engineFunc) *cobra.Command {
 	var opts statsOptions
 	cmd := &cobra.Command{
 		Use:   "stats",
-		Short: "Total the spending by model, tool, backend, agent and day",
+		Short: "Total the spending by model, tool, backend, agent, project and day",
 		Example: "  gemdeck stats --since yesterday\n" +
-			"  gemdeck stats --since 2027-01-01 --until 2027-01-31 --by-day --csv\n" +
+			"  gemdeck stats --month 2027-01 --project . --csv\n" +
 			"  gemdeck stats --line",
 		Args: cobra.NoArgs,
 	}
@@ -58,6 +58,7 @@ func showStats(ctx context.Context, out *printer, eng engineFunc, opts statsOpti
 	case opts.csv && out.json:
 		return exit.Usagef("choose one of --csv and --json")
 	}
+	opts.ByDayAndModel = opts.csv
 	stats, err := eng().UsageStats(ctx, opts.UsageStatsRequest)
 	if err != nil {
 		return err
@@ -126,7 +127,14 @@ func periodName(stats *usage.Stats) string {
 	case stats.Since == "":
 		name = "Until " + stats.Until
 	}
-	return fmt.Sprintf("%s (%s)", name, stats.Timezone)
+	name = fmt.Sprintf("%s (%s)", name, stats.Timezone)
+	if stats.Project != "" {
+		name += ", project " + stats.Project
+	}
+	if stats.Agent != "" {
+		name += ", agent " + stats.Agent
+	}
+	return name
 }
 
 // printTotals prints a table for each grouping, with the figures of all in line.
@@ -146,6 +154,9 @@ func printTotals(out *printer, stats *usage.Stats) {
 	add("TOOL", stats.ByTool)
 	add("BACKEND", stats.ByBackend)
 	add("AGENT", stats.ByClient)
+	if len(stats.ByProject) > 1 || stats.ByProject[0].Name != usage.NoProject {
+		add("PROJECT", stats.ByProject)
+	}
 	add("DAY", stats.ByDay)
 	out.PrintFigures(rows)
 }
@@ -159,7 +170,7 @@ func newStatsResetCommand(out *printer, eng engineFunc) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "reset",
 		Short: "Forget the calls made before today",
-		Long:  "Forget the calls made before today. Today's stay, since they count against the budget, and no file is deleted.",
+		Long:  "Forget the calls made before today or, under a monthly limit, before this month. The rest count against the limits. No file is deleted.",
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return resetStats(cmd.Context(), out, eng, yes) },
 	}
@@ -168,11 +179,15 @@ func newStatsResetCommand(out *printer, eng engineFunc) *cobra.Command {
 }
 
 func resetStats(ctx context.Context, out *printer, eng engineFunc, yes bool) error {
-	past, err := eng().UsageStats(ctx, engine.UsageStatsRequest{Until: "yesterday"})
+	until, kept, keptName := "yesterday", "today", "Today's"
+	if eng().KeptByReset() == usage.Month {
+		until, kept, keptName = "last month", "this month", "This month's"
+	}
+	past, err := eng().UsageStats(ctx, engine.UsageStatsRequest{Until: until})
 	if err != nil {
 		return err
 	}
-	question := fmt.Sprintf("Forget the history before today (%s, %s) for good?", callCount(past.Total.Calls), past.Total.Amount())
+	question := fmt.Sprintf("Forget the history before %s (%s, %s) for good?", kept, callCount(past.Total.Calls), past.Total.Amount())
 	if yes, err = out.Confirm(ctx, question, yes); err != nil {
 		return err
 	}
@@ -184,7 +199,7 @@ func resetStats(ctx context.Context, out *printer, eng engineFunc, yes bool) err
 		forgotten = past.Total.Calls // as in the question: refusals go too, and are in no total
 	}
 	out.show(map[string]any{"forgotten": forgotten}, func() {
-		out.Printf("Forgot %s. Today's spending is kept.", callCount(forgotten))
+		out.Printf("Forgot %s. %s spending is kept.", callCount(forgotten), keptName)
 	})
 	return nil
 }

@@ -22,6 +22,7 @@ type process struct {
 	args    []string
 	// isCopy is set in the detached process that does another's paid work.
 	isCopy bool
+	notice func(line string)
 }
 
 // engineFunc returns the engine, making it on first use. Call it only while a command runs.
@@ -52,7 +53,7 @@ func wire(proc process) *wiring {
 	w.engine = sync.OnceValue(func() *engine.Engine {
 		w.started.Store(engine.New(engine.Options{
 			Home: w.home, UserHome: userHome, WorkDir: workDir,
-			Config: w.credentials, Now: proc.now,
+			Config: w.credentials, Now: proc.now, Notice: proc.notice,
 		}))
 		return w.started.Load()
 	})
@@ -71,6 +72,15 @@ func (w *wiring) paidCallsInFlight() int {
 		return e.InFlight()
 	}
 	return 0
+}
+
+// whileUnlocked runs f at a moment when stopping this process would not lock others out of the ledger.
+func (w *wiring) whileUnlocked(f func()) {
+	if e := w.started.Load(); e != nil {
+		e.WhileUnlocked(f)
+		return
+	}
+	f()
 }
 
 // close waits for paid work to be saved.

@@ -15,7 +15,7 @@ const cataloguePrefix = "catalogue."
 
 // catalogueKey makes the key for a name of the form catalogue.<model id>.<field>.
 func catalogueKey(name string) (key, error) {
-	id, part := splitCatalogueName(name)
+	_, id, part := splitOwned(name)
 	change := func(s *call.Settings, edit func(*providers.Override)) {
 		o := s.Overrides[id]
 		edit(&o)
@@ -41,11 +41,4 @@ func catalogueKey(name string) (key, error) {
 	}
 	return key{}, fmt.Errorf("%q is not a setting: write catalogue.MODEL.FIELD, with one of like, %s",
 		name, strings.Join(slices.Sorted(maps.Keys(prices)), ", "))
-}
-
-// splitCatalogueName cuts at the last dot, since model ids have dots of their own.
-func splitCatalogueName(name string) (id, part string) {
-	rest := strings.TrimPrefix(name, cataloguePrefix)
-	dot := strings.LastIndexByte(rest, '.')
-	return rest[:max(dot, 0)], rest[dot+1:]
 }

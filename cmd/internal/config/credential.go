@@ -43,7 +43,7 @@ func (s *Store) Credential(ctx context.Context, backend providers.Backend, store
 	if given.Value == "" {
 		return c, ErrNoCredential
 	}
-	c.Source = given.place()
+	c.Source, c.Variable = given.place(), given.Origin()
 	if c.Key, err = CleanKey(given.Value); err != nil {
 		return c, fmt.Errorf("%s: %w", given.Origin(), err)
 	}

@@ -19,10 +19,10 @@ func TestCredential(t *testing.T) {
 	}{
 		{"none", user{}, "", "", call.Credential{}},
 		{"environment first", user{env: env{"GOOGLE_API_KEY": "b", "GEMINI_API_KEY": `"a"`}}, providers.Gemini, "",
-			call.Credential{Backend: providers.Gemini, Key: "a", Source: "GEMINI_API_KEY"}},
+			call.Credential{Backend: providers.Gemini, Key: "a", Source: "GEMINI_API_KEY", Variable: "GEMINI_API_KEY"}},
 		{"placeholder", user{env: env{"GEMINI_API_KEY": "${GEMINI_API_KEY}"}, dotEnv: repository}, providers.Gemini, "",
 			call.Credential{Backend: providers.Gemini, Key: "stored", Source: "encrypted file"}},
-		{".env last", user{dotEnv: "GOOGLE_AI_API_KEY=k"}, "", "", call.Credential{Backend: providers.Gemini, Key: "k", Source: ".env"}},
+		{".env last", user{dotEnv: "GOOGLE_AI_API_KEY=k"}, "", "", call.Credential{Backend: providers.Gemini, Key: "k", Source: ".env", Variable: "GOOGLE_AI_API_KEY in .env"}},
 		{".env picks a backend when logged out", user{dotEnv: repository}, "", "",
 			call.Credential{Backend: providers.Vertex, Project: "theirs", Location: "eu", Source: ".env"}},
 		{".env adds nothing to a stored key", user{dotEnv: repository}, providers.OpenRouter, providers.Gemini, call.Credential{}},

@@ -61,13 +61,14 @@ func likelyFix(line string) string {
 
 func flatten(into map[string]string, prefix string, table map[string]any) error {
 	for name, value := range table {
-		name = canonical(prefix + name)
+		name = prefix + name
 		if inner, ok := value.(map[string]any); ok {
 			if err := flatten(into, name+".", inner); err != nil {
 				return err
 			}
 			continue
 		}
+		name = canonical(name)
 		if _, twice := into[name]; twice {
 			return fmt.Errorf("%q is set twice: keep one", name)
 		}
@@ -130,23 +131,32 @@ func (s *Store) SetAll(changes map[string]*string) error {
 	if err != nil {
 		return err
 	}
-	text := decodeText(before)
+	inForce, err := s.parseFile(before)
+	if err != nil {
+		return err
+	}
+	if s.allSettings(inForce) {
+		inForce, _ = s.inForce(s.Path(), FromFile, inForce, s.readMemo(s.Path()))
+	}
+	text, names := decodeText(before), []string{}
 	for _, name := range slices.Sorted(maps.Keys(changes)) {
+		names = append(names, canonical(name))
 		if text, err = s.change(text, canonical(name), changes[name]); err != nil {
 			return err
 		}
 	}
-	if text == before {
-		return nil
+	if text != before {
+		err = files.WriteAtomic(s.Path(), 0o600, func(w io.Writer) error {
+			_, err := io.WriteString(w, text)
+			return err
+		})
+		if err != nil {
+			return fmt.Errorf("cannot change the settings: %w", err)
+		}
 	}
-	err = files.WriteAtomic(s.Path(), 0o600, func(w io.Writer) error {
-		_, err := io.WriteString(w, text)
-		return err
-	})
-	if err != nil {
-		return fmt.Errorf("cannot change the settings: %w", err)
-	}
-	return nil
+	stored, err := s.parseFile(text)
+	s.acceptChanges(names, inForce, stored)
+	return err
 }
 
 // change edits one setting in text, and proves by reading the result back that
@@ -186,18 +196,18 @@ func pathOf(name string, tree map[string]any) []string {
 	}
 	path := splitName(name)
 	for i := len(path) - 1; i > 0; i-- {
-		if table := findPath(strings.Join(path[:i], "."), nil, tree); table != nil {
+		if table := findPath(strings.Join(path[:i], ".")+".", nil, tree); table != nil {
 			return append(table, path[i:]...)
 		}
 	}
 	return path
 }
 
-// findPath returns the key of the value or table with a canonical name, or nil.
+// findPath returns the key of the value with a canonical name, or nil. A table's name ends in a dot.
 func findPath(name string, parent []string, table map[string]any) []string {
 	for _, part := range slices.Sorted(maps.Keys(table)) {
 		path := append(slices.Clip(parent), part)
-		if canonical(strings.Join(path, ".")) == name {
+		if joined := strings.Join(path, "."); canonical(joined) == name || canonical(joined+".") == name {
 			return path
 		}
 		inner, _ := table[part].(map[string]any)
@@ -210,9 +220,8 @@ func findPath(name string, parent []string, table map[string]any) []string {
 
 // splitName returns the parts of a setting's key.
 func splitName(name string) []string {
-	if strings.HasPrefix(name, cataloguePrefix) {
-		id, part := splitCatalogueName(name)
-		return []string{strings.TrimSuffix(cataloguePrefix, "."), id, part}
+	if prefix, owner, setting := splitOwned(name); owner != "" {
+		return []string{strings.TrimSuffix(prefix, "."), owner, setting}
 	}
 	return strings.Split(name, ".")
 }

@@ -21,6 +21,8 @@ type key struct {
 	dotenv    dotenvRule
 	secret    bool // never listed, and never in config.toml
 	shared    bool // other programs use its variable too, so a value we cannot use is theirs
+	// loosens is set for a safeguard. It tells which edits of a file wait for looseningDelay.
+	loosens func(before, after any) bool
 	kind
 }
 
@@ -60,8 +62,11 @@ func (s *Store) path(assign func(*call.Settings, string)) kind {
 
 // lookup finds a key that config.toml may hold, by its canonical name.
 func (s *Store) lookup(name string) (key, error) {
-	if strings.HasPrefix(name, cataloguePrefix) {
+	switch prefix, _, _ := splitOwned(name); prefix {
+	case cataloguePrefix:
 		return catalogueKey(name)
+	case projectsPrefix, agentsPrefix:
+		return s.scopedKey(name)
 	}
 	keys := s.keys()
 	i := slices.IndexFunc(keys, func(k key) bool { return k.name == name })
@@ -77,13 +82,31 @@ func (s *Store) lookup(name string) (key, error) {
 	return key{}, fmt.Errorf("%q is not a setting: `gemdeck config list` shows them all", name)
 }
 
-// canonical folds the letter case and the word separator of a key's name.
+// canonical folds the letter case and the word separator of a key's name. A model or an agent
+// in it keeps its hyphens, and a folder its case too.
 func canonical(name string) string {
-	name = strings.ToLower(strings.TrimSpace(name))
-	if strings.HasPrefix(name, cataloguePrefix) {
-		return name
+	fold := func(part string) string { return strings.ReplaceAll(strings.ToLower(part), "-", "_") }
+	prefix, owner, setting := splitOwned(strings.TrimSpace(name))
+	if owner == "" {
+		return prefix + fold(setting)
 	}
-	return strings.ReplaceAll(name, "-", "_")
+	if prefix != projectsPrefix {
+		owner = strings.ToLower(owner)
+	}
+	return prefix + owner + "." + fold(setting)
+}
+
+// splitOwned takes apart the name of a model's, a project's or an agent's setting. It cuts at the
+// last dot, since their names have dots of their own. Any other name is all setting.
+func splitOwned(name string) (prefix, owner, setting string) {
+	for _, prefix := range []string{cataloguePrefix, projectsPrefix, agentsPrefix} {
+		if len(name) >= len(prefix) && strings.EqualFold(name[:len(prefix)], prefix) {
+			rest := name[len(prefix):]
+			dot := strings.LastIndexByte(rest, '.')
+			return prefix, rest[:max(dot, 0)], rest[dot+1:]
+		}
+	}
+	return "", "", name
 }
 
 // nearest returns the key that name was probably meant to be, or "".

@@ -220,9 +220,9 @@ func TestLimitIsExactlyTheLowest(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		amount := rapid.Int64Range(0, 1e15)
 		a, b := amount.Draw(rt, "file"), amount.Draw(rt, "environment")
-		must(t, os.WriteFile(s.Path(), []byte("daily_budget_usd = "+format(float64(a)/1e9)), 0o600))
+		must(t, s.Set(KeyBudget, format(float64(a)/1e9)))
 		u.env["DAILY_BUDGET_USD"] = format(float64(b) / 1e9)
-		if got := *load(t, s).Limit; int64(got) != min(a, b) {
+		if got := *load(t, s).DailyLimit(); int64(got) != min(a, b) {
 			rt.Fatalf("got %d", got)
 		}
 	})

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/call"
@@ -20,6 +19,8 @@ type resolved struct {
 	entries map[string]Entry // by key, secrets included
 	listed  []Entry
 	err     error
+	// delayed is set while an older, stricter value has yet to give way.
+	delayed bool
 }
 
 // sources holds the parsed inputs.
@@ -35,17 +36,25 @@ func (s *Store) resolve(in inputs) *resolved {
 	if in.fileErr != "" {
 		err = errors.New(in.fileErr)
 	}
+	var fileDelayed bool
+	if err == nil && s.allSettings(file) { // otherwise every call is refused
+		file, fileDelayed = s.inForce(s.Path(), FromFile, file, in.fileMemo)
+	}
+	dotEnvLocal, localDelayed := s.dotEnvInForce(FromDotEnvLocal, in.dotEnvLocal, in.dotEnvLocalMemo)
+	dotEnv, dotEnvDelayed := s.dotEnvInForce(FromDotEnv, in.dotEnv, in.dotEnvMemo)
+
 	keys := slices.Clone(s.keys())
 	for _, name := range slices.Sorted(maps.Keys(file)) {
+		prefix, _, _ := splitOwned(name)
 		switch k, unknown := s.lookup(name); {
 		case unknown != nil: // it may be a misspelt limit
 			err = errors.Join(err, fmt.Errorf("%s: %w", s.Path(), unknown))
-		case strings.HasPrefix(name, cataloguePrefix):
+		case prefix != "":
 			keys = append(keys, k)
 		}
 	}
 
-	from := sources{s.getenv, s.Path(), file, parseDotEnv(in.dotEnvLocal), parseDotEnv(in.dotEnv)}
+	from := sources{s.getenv, s.Path(), file, dotEnvLocal, dotEnv}
 	r := from.apply(keys, false)
 	backend := r.firstCredential(in)
 	if backend == "" {
@@ -56,6 +65,7 @@ func (s *Store) resolve(in inputs) *resolved {
 		r.Backend = backend
 		r.listed[slices.IndexFunc(r.listed, func(e Entry) bool { return e.Key == KeyBackend })].Value = string(backend)
 	}
+	r.delayed = fileDelayed || localDelayed || dotEnvDelayed
 	r.ProjectDir = s.clientProjectDir()
 	r.err = errors.Join(err, r.err)
 	r.LimitErr = errors.Join(r.err, r.LimitErr)
@@ -69,7 +79,7 @@ func (from sources) apply(keys []key, loggedOut bool) *resolved {
 	for _, k := range keys {
 		entry, value, err := from.choose(k, loggedOut)
 		if k.dotenv == ifLower {
-			r.LimitErr = err
+			r.LimitErr = errors.Join(r.LimitErr, err)
 		} else if err != nil && !slices.Contains(mistakes, err.Error()) { // one variable can serve two keys
 			mistakes = append(mistakes, err.Error())
 			r.err = errors.Join(r.err, err)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/call"
@@ -23,6 +24,8 @@ type Store struct {
 	getenv        func(string) string
 	keys          func() []key
 	hasKey        func(backend string) bool
+	now           func() time.Time
+	unsavedMemos  sync.Map // by file: the text of a memo that could not be written
 
 	mu   sync.Mutex
 	seen inputs
@@ -35,14 +38,17 @@ type inputs struct {
 	file, fileErr       string
 	dotEnvLocal, dotEnv string
 	environment         string
-	storedKeys          string // the backends that have one, separated by spaces
+
+	fileMemo, dotEnvLocalMemo, dotEnvMemo string
+
+	storedKeys string // the backends that have one, separated by spaces
 }
 
 // New returns the store under home, without touching it. The .env files are
 // those of CLAUDE_PROJECT_DIR, else of workDir. hasKey tells, without unlocking
 // it, whether a key is stored for a backend.
 func New(home, workDir string, getenv func(string) string, hasKey func(backend string) bool) *Store {
-	s := &Store{home: home, workDir: workDir, getenv: getenv, hasKey: hasKey}
+	s := &Store{home: home, workDir: workDir, getenv: getenv, hasKey: hasKey, now: time.Now}
 	s.keys = sync.OnceValue(s.table)
 	return s
 }
@@ -62,6 +68,7 @@ func (s *Store) Load() (call.Settings, error) {
 	settings.Overrides = maps.Clone(r.Overrides)
 	settings.BaseURLs = maps.Clone(r.BaseURLs)
 	settings.AllowedRoots = slices.Clone(r.AllowedRoots)
+	settings.Limits, settings.PausedScopes = slices.Clone(r.Limits), slices.Clone(r.PausedScopes)
 	return settings, r.err
 }
 
@@ -86,10 +93,10 @@ func (s *Store) Get(name string) (Entry, error) {
 }
 
 func (s *Store) current() *resolved {
-	in := s.read()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.last == nil || in != s.seen {
+	in := s.read() // under the lock, so that a slow reader cannot put older values in a memo
+	if s.last == nil || in != s.seen || s.last.delayed {
 		s.seen, s.last = in, s.resolve(in)
 	}
 	return s.last
@@ -103,11 +110,12 @@ func (s *Store) read() inputs {
 			environment.WriteByte(0)
 		}
 	}
-	dir := s.projectDir()
-	environment.WriteString(dir)
+	environment.WriteString(s.projectDir())
+	local, shared := s.dotEnvPath(FromDotEnvLocal), s.dotEnvPath(FromDotEnv)
 	in := inputs{
-		dotEnvLocal: readDotEnv(filepath.Join(dir, string(FromDotEnvLocal))),
-		dotEnv:      readDotEnv(filepath.Join(dir, string(FromDotEnv))),
+		// A memo is written after its file, so it is read before it.
+		fileMemo: s.readMemo(s.Path()), dotEnvLocalMemo: s.readMemo(local), dotEnvMemo: s.readMemo(shared),
+		dotEnvLocal: readDotEnv(local), dotEnv: readDotEnv(shared),
 		environment: environment.String(),
 	}
 	for _, backend := range providers.Descriptors() {
@@ -139,3 +147,5 @@ func (s *Store) readFile() (string, error) {
 func (s *Store) clientProjectDir() string { return variable(s.getenv("CLAUDE_PROJECT_DIR")) }
 
 func (s *Store) projectDir() string { return cmp.Or(s.clientProjectDir(), s.workDir) }
+
+func (s *Store) dotEnvPath(name Source) string { return filepath.Join(s.projectDir(), string(name)) }

@@ -12,6 +12,7 @@ import (
 // Names of the settings that other packages read or write one at a time.
 const (
 	KeyBudget         = "daily_budget_usd"
+	KeyMonthlyBudget  = "monthly_budget_usd"
 	KeyPaused         = "paused"
 	KeyAllowedRoots   = "allowed_roots"
 	KeyBackend        = "backend"
@@ -19,6 +20,8 @@ const (
 	KeyVertexLocation = "vertex.location"
 	KeyVertexFile     = "vertex.credentials_file"
 )
+
+const budgetVariable = "DAILY_BUDGET_USD"
 
 // Off is the budget of an owner who has chosen to have no limit.
 const Off = "off"
@@ -29,13 +32,13 @@ const DefaultLocation = "global"
 // table lists the settings. A new one needs a row here, and the field that the row fills.
 func (s *Store) table() []key {
 	keys := []key{
-		{name: KeyBudget, label: "Daily limit", help: "Most to spend in a day, in USD; 0 blocks all spending, and off sets no limit",
-			variables: []string{"DAILY_BUDGET_USD"}, dotenv: ifLower,
-			kind: kind{parseBudget, assignBudget}},
-		{name: KeyPaused, label: "Paused", help: "Refuse every paid call", fallback: "false",
+		limitKey(usage.Scope{}, usage.Day).named(KeyBudget, "Daily limit",
+			"Most to spend in a day, in USD; 0 blocks all spending, and off sets no limit", budgetVariable),
+		limitKey(usage.Scope{}, usage.Month).named(KeyMonthlyBudget, "Monthly limit", "Most to spend in a calendar month, in USD, or off"),
+		{name: KeyPaused, label: "Paused", help: "Refuse every paid call", fallback: "false", loosens: switchedOff,
 			kind: field(parseBool, func(s *call.Settings, on bool) { s.Paused = on })},
 		{name: "timezone", label: "Time zone", help: "Where the budget's day starts, such as Europe/Berlin", fallback: "UTC",
-			kind: field(parseZone, func(s *call.Settings, name string) { s.Zone, _ = time.LoadLocation(name) })},
+			kind: field(parseZone, func(s *call.Settings, name string) { s.Zone, _ = usage.ParseZone(name) })},
 		{name: KeyBackend, label: "Backend", help: providers.BackendChoices(nil) + "; by default the first with a credential",
 			variables: []string{"GEMDECK_BACKEND", "GEMINI_PROVIDER", "MULTIMODAL_GOOGLE_BACKEND"}, dotenv: ifLoggedOut,
 			kind: field(providers.ParseBackend, func(s *call.Settings, name providers.Backend) { s.Backend = name })},
@@ -49,13 +52,13 @@ func (s *Store) table() []key {
 		{name: "output_dir", label: "Output folder", help: "Folder for files made without a path",
 			variables: []string{"GEMDECK_OUTPUT_DIR", "MULTIMODAL_MCP_OUTPUT_DIR"}, fallback: filepath.Join(s.home, "outputs"),
 			kind: s.path(func(s *call.Settings, dir string) { s.OutputDir = dir })},
-		{name: KeyAllowedRoots, label: "Allowed folders", help: "Folders that every path must be inside",
+		{name: KeyAllowedRoots, label: "Allowed folders", help: "Folders that every path must be inside", loosens: widerRoots,
 			kind: kind{s.parsePaths, func(s *call.Settings, dirs any, _ Entry) { s.AllowedRoots = dirs.([]string) }}},
 		{name: "allow_private_urls", label: "Allow private addresses", help: "Fetch media from loopback and private addresses",
 			variables: []string{"GEMDECK_ALLOW_PRIVATE_URLS"}, fallback: "false",
 			kind: field(parseBool, func(s *call.Settings, on bool) { s.AllowPrivateURLs = on })},
 		{name: "no_usage_log", label: "Record costs only", help: "Record only the times and costs that a budget needs",
-			variables: []string{"GEMDECK_NO_USAGE_LOG", "MULTIMODAL_MCP_NO_USAGE_LOG"}, fallback: "false",
+			variables: []string{"GEMDECK_NO_USAGE_LOG", "MULTIMODAL_MCP_NO_USAGE_LOG"}, fallback: "false", loosens: switchedOff,
 			kind: field(parseBool, func(s *call.Settings, on bool) { s.NoUsageLog = on })},
 		{name: "max_long_edge", label: "Analysis size", help: "Shrink images to this many pixels for analysis; 0 keeps their size",
 			variables: []string{"VISION_MAX_LONG_EDGE"}, fallback: "2048",
@@ -73,12 +76,6 @@ func (s *Store) table() []key {
 		keys = append(keys, s.backendKeys(backend)...)
 	}
 	return keys
-}
-
-func assignBudget(s *call.Settings, value any, _ Entry) {
-	if limit, limited := value.(usage.Money); limited {
-		s.Limit = &limit
-	}
 }
 
 func model(task call.Task, label, help string, variables ...string) key {

@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"time"
-	_ "time/tzdata" // Windows and small containers have no zone files
 	"unicode"
 
 	"github.com/gemdeck/gemdeck/usage"
@@ -69,24 +67,11 @@ func parseBool(text string) (bool, error) {
 
 // parseZone returns the name under which the zone loads.
 func parseZone(text string) (string, error) {
-	for _, name := range []string{text, titleCase(text), strings.ToUpper(text)} {
-		if _, err := time.LoadLocation(name); err == nil {
-			return name, nil
-		}
+	zone, err := usage.ParseZone(text)
+	if err != nil {
+		return "", err
 	}
-	return "", errors.New("must be UTC, Local or a zone's name, such as America/New_York")
-}
-
-func titleCase(text string) string {
-	previous := '/'
-	return strings.Map(func(r rune) rune {
-		first := !unicode.IsLetter(previous)
-		previous = r
-		if first {
-			return unicode.ToUpper(r)
-		}
-		return unicode.ToLower(r)
-	}, text)
+	return zone.String(), nil
 }
 
 // parseModel keeps an id from reaching beyond its place in a request's path.

@@ -114,7 +114,7 @@ func (s *Store) Save(ctx context.Context, c call.Credential) (*Result, error) {
 	}
 
 	used, err := s.settings.Credential(ctx, c.Backend, s.vault.Get)
-	if c.Source = used.Source; err == nil && used != c {
+	if c.Source, c.Variable = used.Source, used.Variable; err == nil && used != c {
 		result.Warnings = append(result.Warnings, "the environment gives another credential ("+used.Source+"), which wins while it is set")
 	}
 	if settings, _ := s.settings.Load(); settings.Backend != c.Backend {

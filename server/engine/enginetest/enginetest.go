@@ -97,7 +97,12 @@ func (r *Rig) Set(change func(*call.Settings)) {
 
 // Limit sets the daily budget.
 func (r *Rig) Limit(dollars float64) {
-	r.Set(func(s *call.Settings) { s.Limit = new(usage.Money(dollars * 1e9)) })
+	r.SetLimits(usage.Limit{Period: usage.Day, Amount: usage.Money(dollars * 1e9)})
+}
+
+// SetLimits replaces every limit.
+func (r *Rig) SetLimits(limits ...usage.Limit) {
+	r.Set(func(s *call.Settings) { s.Limits = limits })
 }
 
 // SignIn adds a credential.

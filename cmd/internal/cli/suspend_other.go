@@ -1,0 +1,9 @@
+//go:build !unix
+
+package cli
+
+import "os"
+
+func notifySuspend(chan<- os.Signal) {}
+
+func suspend() {}
