@@ -38,13 +38,27 @@ func NewMask(original, marks image.Image) (*Mask, error) {
 	return nil, errors.New("the mask has no white in it; paint the area to edit white and the rest black")
 }
 
-// Image returns the mask in black and white, at the picture's size.
-func (m *Mask) Image() image.Image { return m.weights }
+// Original returns the picture that the mask is for.
+func (m *Mask) Original() image.Image { return m.original }
+
+// Outline returns the mask at a size, in pure white wherever the edit shows at all, and pure black elsewhere.
+func (m *Mask) Outline(size image.Point) image.Image {
+	return pixel.MapRows(pixel.ToNRGBA(stretch(m.weights, size)), func(_ int, p []byte) {
+		const ringing = 4 // of the scaling, beside an edge
+		for ; len(p) >= 4; p = p[4:] {
+			var level byte
+			if p[0] > ringing {
+				level = 255
+			}
+			p[0], p[1], p[2], p[3] = level, level, level, 255
+		}
+	})
+}
 
 // Apply returns the original with its marked area taken from edited, which is
-// scaled to match. Every unmarked pixel is exactly the original's.
+// scaled and cropped to match. Every unmarked pixel is exactly the original's.
 func (m *Mask) Apply(edited image.Image) image.Image {
-	edit := pixel.ToNRGBA(stretch(edited, m.original.Rect.Size()))
+	edit := pixel.ToNRGBA(Cover(edited, m.original.Rect.Dx(), m.original.Rect.Dy()))
 	return pixel.MapRows(m.original, func(y int, p []byte) {
 		for q, w := pixel.Row(edit, y), pixel.Row(m.weights, y); len(p) >= 4; p, q, w = p[4:], q[4:], w[4:] {
 			if alpha := pixel.Mix(p[3], q[3], w[0]); w[0] > 0 {

@@ -66,10 +66,15 @@ func Cover(img image.Image, width, height int) image.Image {
 
 // Shrink scales a picture down, in proportion, until it fits. A maximum of 0 is no bound.
 func Shrink(img image.Image, maxWidth, maxHeight int) image.Image {
-	if size := img.Bounds().Size(); (maxWidth <= 0 || size.X <= maxWidth) && (maxHeight <= 0 || size.Y <= maxHeight) {
-		return img
+	return stretch(img, SizeWithin(img.Bounds().Size(), maxWidth, maxHeight))
+}
+
+// SizeWithin returns the size that [Shrink] gives a picture.
+func SizeWithin(size image.Point, maxWidth, maxHeight int) image.Point {
+	if (maxWidth <= 0 || size.X <= maxWidth) && (maxHeight <= 0 || size.Y <= maxHeight) {
+		return size
 	}
-	return stretch(img, scaledSize(img.Bounds().Size(), maxWidth, maxHeight, math.Min))
+	return scaledSize(size, maxWidth, maxHeight, math.Min)
 }
 
 // scaledSize keeps a picture's proportions, at the scale that pick chooses from those of the given sides.

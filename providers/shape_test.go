@@ -8,8 +8,8 @@ import (
 
 func TestRatiosAsPeopleTypeThem(t *testing.T) {
 	for typed, want := range map[string]float64{
-		"16:9": 16.0 / 9, " 16 : 9 ": 16.0 / 9, "16x9": 16.0 / 9, "1/8": 0.125,
-		"": 0, "16": 0, "0:9": 0, "16:0": 0, "-16:9": 0, "7:3:1": 0, "wide": 0,
+		"16:9": 16.0 / 9, " 16 : 9 ": 16.0 / 9, "16x9": 16.0 / 9, "1/8": 0.125, "1.91:1": 1.91, "16×9": 16.0 / 9, "4X3": 4.0 / 3,
+		"": 0, "16": 0, "0:9": 0, "16:0": 0, "-16:9": 0, "7:3:1": 0, "wide": 0, "nan:1": 0, "1e999:1": 0, "auto": 0,
 	} {
 		if got := providers.Ratio(typed); got != want {
 			t.Errorf("%q is %v, want %v", typed, got, want)

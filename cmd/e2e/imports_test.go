@@ -32,7 +32,7 @@ var mayImport = map[string]string{
 	"server/client": "server/tools",
 	"server/web":    "usage server/guard",
 	"server/tools":  "server/engine",
-	"server/engine": "server/edit server/jobs server/spend",
+	"server/engine": "server/edit server/imagegen server/jobs server/spend",
 	"server/edit":   "server/input server/output imaging/annotate imaging/compare imaging/text",
 	"server/jobs":   "server/call",
 	"server/spend":  "server/models providers/gemini providers/openrouter",
@@ -41,6 +41,8 @@ var mayImport = map[string]string{
 	"server/media":  "imaging/program",
 	"server/output": "server/call server/files server/media imaging",
 	"server/call":   "usage providers",
+
+	"server/imagegen": "server/models server/output",
 
 	"server/engine/enginetest": "server/engine providers/simulator imaging/imagingtest",
 

@@ -10,8 +10,6 @@ import (
 const (
 	minMaskPixels = 481 * 481
 	maxMaskPixels = 2048 * 2048
-
-	enforceMaskLimits = false
 )
 
 func (o *order) inputAs(role string) (input, bool) {
@@ -27,7 +25,7 @@ func (o *order) checkMask() *apiError {
 	maskInput, masked := o.inputAs("MASK")
 	baseInput, based := o.inputAs("BASE_IMAGE")
 	switch {
-	case !masked, !enforceMaskLimits:
+	case !masked:
 		return nil
 	case !based:
 		return invalid("A mask needs a base image.")

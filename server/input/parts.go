@@ -3,6 +3,8 @@ package input
 import (
 	"cmp"
 	"context"
+	"image"
+	"io"
 	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
@@ -63,12 +65,25 @@ func (l Loader) PartOf(ctx context.Context, in Picture, maxEdge int, backend pro
 	if err != nil {
 		return providers.Part{}, in.Blame(err)
 	}
-	data := spool.Data()
+	return partOfFile(in, sent.Format, spool.Data(), backend)
+}
+
+// PartOfPixels is [Loader.PartOf] for pixels that were made of a picture.
+func (l Loader) PartOfPixels(room *imaging.Room, in Picture, img image.Image, backend providers.Backend) (providers.Part, error) {
+	spool := l.Scratch.NewSpool()
+	format, err := room.EncodeForUpload(spool, img, in.Format)
+	if err != nil {
+		return providers.Part{}, in.Blame(err)
+	}
+	return partOfFile(in, format, spool.Data(), backend)
+}
+
+func partOfFile(in Picture, format imaging.Format, data *io.SectionReader, backend providers.Backend) (providers.Part, error) {
 	if most := backend.Descriptor().MaxImageBytes; most > 0 && data.Size() > int64(most) {
 		return providers.Part{}, call.Invalid("%s comes to %s, and backend %s takes images of up to %s; convert it to JPEG, give a gs:// address, or use backend gemini",
 			in.Name, humanize.Bytes(uint64(data.Size())), backend, humanize.Bytes(uint64(most)))
 	}
-	return providers.Part{MIME: sent.Format.MIME(), Data: data}, nil
+	return providers.Part{MIME: format.MIME(), Data: data}, nil
 }
 
 // storedImage refers to a picture in Cloud Storage, which the service fetches as it is.

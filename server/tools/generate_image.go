@@ -2,6 +2,7 @@ package tools
 
 import (
 	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/imagegen"
 	"github.com/gemdeck/gemdeck/server/output"
 )
 
@@ -22,7 +23,7 @@ func generateImage() Tool {
 			listOf(path("input_images", "To edit or draw from; without a prompt, the first takes the others' style")).asReferences().
 				flag("ref").help("`image` to edit or draw from; repeatable"),
 			path("output_dir", "Folder for a new unique name").or("out_dir", "output_folder", "output_directory").noFlag(),
-			integer("count", "Variations: name-1, name-2…").or("n", "num_images", "number_of_images", "variations").between(1, engine.MaxVariations).
+			integer("count", "Variations: name-1, name-2…").or("n", "num_images", "number_of_images", "variations").between(1, imagegen.MaxVariations).
 				shorthand("n").help("number of variations, up to 10").usually(1),
 			text("aspect_ratio", "Such as 1:1, 16:9, 3:4").or("aspect", "ratio").token().flag("aspect").help("aspect ratio, such as 16:9"),
 			choice("image_size", "Default 1K", "512", "1K", "2K", "4K", "8K").or("size", "resolution").token().flag("size").usually("1K"),

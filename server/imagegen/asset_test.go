@@ -1,4 +1,4 @@
-package engine_test
+package imagegen_test
 
 import (
 	"bytes"
@@ -10,8 +10,8 @@ import (
 	"github.com/gemdeck/gemdeck/imaging"
 	"github.com/gemdeck/gemdeck/providers/simulator"
 	"github.com/gemdeck/gemdeck/server/call"
-	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/server/engine/enginetest"
+	"github.com/gemdeck/gemdeck/server/imagegen"
 	"github.com/gemdeck/gemdeck/server/models"
 	"github.com/gemdeck/gemdeck/server/output"
 )
@@ -24,7 +24,7 @@ func TestTransparencyOnAnyModel(t *testing.T) {
 	for i, c := range []struct{ model, prompt, sent string }{
 		{"", "a balloon", "#00FF00"}, {"", "a Green balloon", "#FF00FF"}, {layeredModel, "a balloon", `"TRANSPARENT"`},
 	} {
-		req := engine.GenerateImageRequest{Prompt: c.prompt, Transparent: true, ModelOptions: models.ModelOptions{Model: c.model}}
+		req := imagegen.Request{Prompt: c.prompt, Transparent: true, ModelOptions: models.ModelOptions{Model: c.model}}
 		file := r.MustDraw(req).Images[0]
 		if body := string(r.API.Calls()[i].Body); !strings.Contains(body, c.sent) || c.model != "" && strings.Contains(body, "flat") {
 			t.Errorf("sent %s", body)
@@ -41,7 +41,7 @@ func TestAPictureThatCameTransparentIsSavedUntouched(t *testing.T) {
 	r := enginetest.New(t)
 	original := append(r.Encoded(enginetest.BoxOn(64, 64, color.Transparent, image.Rect(0, 0, 32, 32), enginetest.Red()), imaging.PNG), "provenance"...)
 	r.API.Always(simulator.Behaviour{Images: [][]byte{original}})
-	file := r.MustDraw(engine.GenerateImageRequest{Prompt: "a balloon", Transparent: true}).Images[0]
+	file := r.MustDraw(imagegen.Request{Prompt: "a balloon", Transparent: true}).Images[0]
 	if !bytes.Equal(r.Read(file.Path), original) || *file.TransparentPercent != 75 {
 		t.Errorf("saved %+v", file)
 	}
@@ -51,7 +51,7 @@ func TestAPictureThatCannotBeCutOutIsKeptWhole(t *testing.T) {
 	r := enginetest.New(t)
 	for _, img := range []image.Image{enginetest.Gradient(64, 64), enginetest.BoxOn(64, 64, color.NRGBA{G: 255, A: 255}, image.Rectangle{}, enginetest.Red())} {
 		r.API.Always(simulator.Behaviour{Images: [][]byte{r.Encoded(img, imaging.JPEG)}})
-		result := r.MustDraw(engine.GenerateImageRequest{Prompt: "a balloon", Transparent: true})
+		result := r.MustDraw(imagegen.Request{Prompt: "a balloon", Transparent: true})
 		if r.WantWarning(result.Report, "without transparency"); *result.Images[0].TransparentPercent != 0 {
 			t.Errorf("saved %+v", result.Images[0])
 		}
@@ -86,14 +86,14 @@ func TestImpossibleAssetsAreRefusedBeforePaying(t *testing.T) {
 	r.WritePicture("square.png", enginetest.Gradient(40, 40))
 	r.WritePicture("black.png", enginetest.BoxOn(60, 40, color.Black, image.Rectangle{}, color.Black))
 	in := []string{"in.png"}
-	for cause, req := range map[string]engine.GenerateImageRequest{
+	for cause, req := range map[string]imagegen.Request{
 		"cannot be transparent": {Transparent: true, Options: enginetest.SavedAs("a.jpg")},
 		"heif-enc":              {Options: enginetest.SavedAs("a.heic")},
-		"16383":                 {Shape: engine.Shape{Width: output.MaxSide, Height: 10}, Options: enginetest.SavedAs("a.webp")},
+		"16383":                 {Shape: imagegen.Shape{Width: output.MaxSide, Height: 10}, Options: enginetest.SavedAs("a.webp")},
 		"first in input_images": {Mask: "in.png"},
 		"same proportions":      {InputImages: in, Mask: "square.png"},
 		"no white":              {InputImages: in, Mask: "black.png"},
-		"cannot be combined":    {InputImages: in, Mask: "in.png", Shape: engine.Shape{Width: 10}},
+		"cannot be combined":    {InputImages: in, Mask: "in.png", Shape: imagegen.Shape{Width: 10}},
 	} {
 		req.Prompt = "a balloon"
 		r.WantError(enginetest.ErrorOf(r.Draw(req)), call.InvalidInput, cause)
@@ -112,7 +112,7 @@ func TestEachFormatIsAnOutputAndThenAnInput(t *testing.T) {
 		r.WantPicture(req.OutputPath, format, 128, 128)
 		inputs = append(inputs, req.OutputPath)
 	}
-	r.MustDraw(engine.GenerateImageRequest{InputImages: inputs})
+	r.MustDraw(imagegen.Request{InputImages: inputs})
 	for _, medium := range r.API.Calls()[len(inputs)].Media {
 		if _, info := r.Decoded(medium.Data); medium.MIME != info.Format.MIME() || info.Format != imaging.PNG && info.Format != imaging.JPEG {
 			t.Errorf("sent %s as %s", info.Format, medium.MIME)
