@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"io"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -101,12 +100,8 @@ func (f *front) listen(ctx context.Context, in io.Reader) {
 			}
 			return
 		}
-		wasLarge := m.TooLarge != nil || len(m.Body) > message.LargeBytes
 		f.receive(ctx, m)
 		m.Release()
-		if wasLarge { // an idle process would keep that memory for minutes
-			f.background(debug.FreeOSMemory)
-		}
 	}
 }
 

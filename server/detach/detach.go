@@ -1,7 +1,7 @@
 // Package detach runs a copy of this program that outlives it. Clients end a server
 // by killing it, its process group or its tree of children, seconds into a paid request.
 //
-// [Start] runs a launcher, which calls [Launch] and exits. So the copy is in
+// [Start] runs a launcher, which starts the copy and exits. So the copy is in
 // another session, and is nobody's child.
 package detach
 
@@ -26,17 +26,16 @@ type Copy struct {
 }
 
 // Start runs a copy with this process's environment and working directory.
-func Start(args []string) (Copy, error) {
+func Start(args []string) (Copy, error) { return start(args, launch) }
+
+func start(args []string, launch func(args []string, stdin, stdout, stderr *os.File) error) (Copy, error) {
 	theirIn, in, inErr := os.Pipe()
 	out, theirOut, outErr := os.Pipe()
 	notes, theirNotes, notesErr := os.Pipe()
 	defer closeAll(theirIn, theirOut, theirNotes)
 	err := errors.Join(inErr, outErr, notesErr)
 	if err == nil {
-		var launcher *exec.Cmd
-		if launcher, err = startSelf(LauncherArg, args, theirIn, theirOut, theirNotes); err == nil {
-			err = launcher.Wait()
-		}
+		err = launch(args, theirIn, theirOut, theirNotes)
 	}
 	if err != nil {
 		closeAll(in, out, notes)
@@ -45,7 +44,16 @@ func Start(args []string) (Copy, error) {
 	return Copy{in, out, notes}, nil
 }
 
-// Launch is all that a launcher does: it starts the copy on its own streams.
+// launchBySelf has this program be the launcher.
+func launchBySelf(args []string, stdin, stdout, stderr *os.File) error {
+	launcher, err := startSelf(LauncherArg, args, stdin, stdout, stderr)
+	if err != nil {
+		return err
+	}
+	return launcher.Wait()
+}
+
+// Launch is all that this program does as a launcher: it starts the copy on its own streams.
 func Launch(args []string) error {
 	_, err := startSelf(CopyArg, args, os.Stdin, os.Stdout, os.Stderr)
 	return err

@@ -14,6 +14,10 @@ func waysToDetach() []*syscall.SysProcAttr {
 	return []*syscall.SysProcAttr{{CreationFlags: apart | windows.CREATE_BREAKAWAY_FROM_JOB}, {CreationFlags: apart}}
 }
 
+func launch(args []string, stdin, stdout, stderr *os.File) error {
+	return launchBySelf(args, stdin, stdout, stderr)
+}
+
 // WatchParent returns a cheap test of whether the process that started this one has ended.
 func WatchParent() (hasEnded func() bool) {
 	parent, err := windows.OpenProcess(windows.SYNCHRONIZE, false, uint32(os.Getppid()))

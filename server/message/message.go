@@ -10,6 +10,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 )
@@ -19,8 +21,8 @@ const (
 	MaxBytes = 32 << 20
 	// MaxValues bounds what decoding builds: a two-byte number takes fifty bytes and more.
 	MaxValues = 50_000
-	// LargeBytes is the size from which a message takes a share of the [Allowance].
-	LargeBytes = 1 << 20
+	// largeBytes is the size from which a message takes a share of the [Allowance].
+	largeBytes = 1 << 20
 )
 
 // Message is one JSON-RPC message. One that is not valid JSON has neither ID nor Method.
@@ -45,10 +47,18 @@ func Of(line []byte) Message {
 
 // Allowance bounds the bytes of the large messages that a process works on at once.
 // One more is left unread until there is room.
-type Allowance struct{ bytes *semaphore.Weighted }
+type Allowance struct {
+	bytes *semaphore.Weighted
+	// tidy gives memory back after the last of them. An idle process would keep it for minutes.
+	tidy *time.Timer
+}
 
 // NewAllowance returns one with room for two of the largest messages.
-func NewAllowance() Allowance { return Allowance{semaphore.NewWeighted(2 * MaxBytes)} }
+func NewAllowance() Allowance {
+	tidy := time.AfterFunc(time.Hour, debug.FreeOSMemory)
+	tidy.Stop()
+	return Allowance{semaphore.NewWeighted(2 * MaxBytes), tidy}
+}
 
 // ReadLine returns the next line that is not blank, or io.EOF.
 func (a Allowance) ReadLine(ctx context.Context, lines *bufio.Reader) (Message, error) {
@@ -99,7 +109,7 @@ func (c *collector) Write(piece []byte) (int, error) {
 		return len(piece), nil
 	}
 	// The whole limit is taken at once, or two readers could each wait for the other's part.
-	if c.size > LargeBytes && c.share == 0 {
+	if c.size > largeBytes && c.share == 0 {
 		if err := c.allowance.bytes.Acquire(c.ctx, MaxBytes); err != nil {
 			return 0, err
 		}
@@ -112,6 +122,7 @@ func (c *collector) Write(piece []byte) (int, error) {
 func (c *collector) keepShare(most int64) {
 	if surplus := c.share - most; surplus > 0 {
 		c.allowance.bytes.Release(surplus)
+		c.allowance.tidy.Reset(time.Second)
 		c.share = most
 	}
 }

@@ -65,7 +65,7 @@ func TestAMessageTooLargeIsDroppedButNamed(t *testing.T) {
 }
 
 func TestALargeMessageWaitsForRoomAndASmallOneDoesNot(t *testing.T) {
-	allowance, large := NewAllowance(), call(`"`+strings.Repeat("a", LargeBytes)+`"`)
+	allowance, large := NewAllowance(), call(`"`+strings.Repeat("a", largeBytes)+`"`)
 	first, err := allowance.ReadAll(t.Context(), strings.NewReader(large))
 	if err != nil || !allowance.bytes.TryAcquire(MaxBytes) {
 		t.Fatal("no room is left beside one large message", err)
