@@ -3,9 +3,12 @@ package edit_test
 import (
 	"context"
 	"encoding/base64"
+	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/gemdeck/gemdeck/imaging"
@@ -13,6 +16,7 @@ import (
 	"github.com/gemdeck/gemdeck/server/edit"
 	"github.com/gemdeck/gemdeck/server/engine/enginetest"
 	"github.com/gemdeck/gemdeck/server/files"
+	"github.com/gemdeck/gemdeck/server/output"
 )
 
 func TestBatchGivesEachInputItsOwnResult(t *testing.T) {
@@ -69,5 +73,26 @@ func TestBatchKeepsSubfoldersAndCanBeRunAgain(t *testing.T) {
 	}
 	if kept, err := os.ReadDir(filepath.Join(r.Options.Home, "replaced")); len(kept) != 2 {
 		t.Errorf("two contents were kept as %v, %v", kept, err)
+	}
+}
+
+func TestALongResultReachesAnAgentAsAManifest(t *testing.T) {
+	r := enginetest.New(t)
+	dot, long := r.Encoded(enginetest.Gradient(4, 4), imaging.PNG), strings.Repeat("n", 200)
+	for i := range 45 {
+		r.Write(fmt.Sprintf("in/%s%d.png", long, i), dot)
+	}
+	r.Write("in/zero.png", nil)
+	req := edit.BatchProcessRequest{InputPath: "in", OutputDir: "out"}
+	if whole := mustRun(r, r.BatchProcess, req); len(whole.Images) != 45 || whole.Manifest != nil {
+		t.Errorf("a command got %d of 45 files", len(whole.Images))
+	}
+	short := r.Must(r.BatchProcess(t.Context(), call.Caller{IsAgent: true}, req))
+	if size := len(call.OutcomeOf(short, nil).JSON); size > 8000 || short.SavedCount != 45 || len(short.Images) == 0 || len(short.Failed) != 1 {
+		t.Fatalf("%d bytes: %+v", size, short)
+	}
+	var manifest output.ImageResult
+	if err := json.Unmarshal(r.Read(short.Manifest.Path), &manifest); err != nil || len(manifest.Images) != 45 || len(manifest.Failed) != 1 {
+		t.Errorf("the manifest lists %d files: %v", len(manifest.Images), err)
 	}
 }

@@ -89,14 +89,14 @@ func overlayError(index int, err error) error { return call.Invalid("overlay %d:
 
 // check refuses the fields that do not go with the overlay's kind, which would otherwise be ignored.
 func (o Overlay) check() error {
-	switch lettering := o.Size != 0 || o.Font != "" || o.Background != ""; {
-	case min(o.Width, o.Height, o.margin(0)) < 0 || max(o.Width, o.Height, o.margin(0)) > imaging.MaxSide:
-		return call.Invalid("width, height and margin must be from 0 to %d", imaging.MaxSide)
+	switch lettering := o.Font != "" || o.Background != ""; {
+	case min(o.Width, o.Height, o.margin(0)) < 0 || o.Text == "" && !(o.Size >= 0 && o.Size <= imaging.MaxSide) || max(o.Width, o.Height, o.margin(0)) > imaging.MaxSide:
+		return call.Invalid("width, height, size and margin must be from 0 to %d", imaging.MaxSide)
 	case o.Input != "" && o.Text != "":
 		return call.Invalid("it has both input and text; make them two overlays")
-	case o.Input != "" && (lettering || o.Color != ""):
+	case o.Input != "" && (lettering || o.Color != "" || o.Size != 0):
 		return call.Invalid("size, color, font and background go with text; scale an input with width or height")
-	case o.Input == "" && o.Text == "" && (o.Color == "" || lettering || o.Width+o.Height == 0):
+	case o.Input == "" && o.Text == "" && (o.Color == "" || lettering || o.Width+o.Height+int(o.Size) == 0):
 		return call.Invalid("give an input, a text, or for a filled box a color with width and height")
 	}
 	return nil
@@ -167,11 +167,11 @@ func pictureLayer(o Overlay, in input.Picture) (input.Picture, layer, error) {
 	}}, nil
 }
 
-// boxLayer makes a band across the picture if only one side is given.
+// boxLayer makes a band across the picture if only one side is given, and a square of a size.
 func boxLayer(o Overlay, base image.Point) (layer, error) {
 	fill, err := colorOf("color", o.Color)
 	space := o.space(base, o.margin(0))
-	size := image.Pt(cmp.Or(o.Width, space.X), cmp.Or(o.Height, space.Y))
+	size := image.Pt(cmp.Or(o.Width, int(o.Size), space.X), cmp.Or(o.Height, int(o.Size), space.Y))
 	return layer{name: "the box", size: size, margin: o.margin(0), picture: func(_ *imaging.Room, canvas imaging.Canvas, place image.Rectangle) (image.Image, image.Point, error) {
 		place = place.Intersect(canvas.Rect)
 		return imaging.BlankCanvas(place.Size(), fill).NRGBA, place.Min, nil

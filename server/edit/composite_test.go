@@ -28,6 +28,7 @@ func TestBoxesAndScaledInputsLandExactly(t *testing.T) {
 		image.Rect(250, 170, 290, 190): {Input: "logo.png", Width: 40, Gravity: "southeast", Margin: new(10)},
 		image.Rect(130, 5, 170, 25):    {Input: "logo.png", Width: 200, Height: 20, Gravity: "north", Margin: new(5)},
 		image.Rect(7, 9, 37, 21):       {Color: "red", Left: new(7), Top: new(9), Width: 30, Height: 12},
+		image.Rect(0, 0, 8, 8):         {Color: "red", Size: 8, Gravity: "northwest"},
 		image.Rect(4, 156, 296, 196):   {Color: "#0008", Height: 40, Gravity: "south", Margin: new(4)},
 	} {
 		if got, warnings := covered(r, color.White, o); got != want || len(warnings) > 0 {

@@ -39,6 +39,7 @@ func perform[R call.Result](ctx context.Context, e *Engine, by call.Caller, tool
 			return none, call.AsError(err)
 		}
 		result.ReportPart().Warnings = c.Warnings()
+		e.store.Writer(c, scope).Abridge(result)
 		return result, nil
 	})
 }
