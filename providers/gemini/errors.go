@@ -152,7 +152,7 @@ func (c *Client) missingAdvice(model string) string {
 	if known, ok := c.catalogue.Find(model); ok && known.Replacement != "" {
 		return fmt.Sprintf("%s is not available here. Use %s instead.", model, known.Replacement)
 	}
-	return fmt.Sprintf("Could not find %s. Choose one that `gemdeck models` lists, and check any base URL or location.", model)
+	return fmt.Sprintf("Could not find %s. Choose one that `gemdeck models` lists, and check any base URL or location.%s", model, c.catalogue.DidYouMean(model))
 }
 
 func advise(kind providers.ErrorKind, advice string) *providers.Error {

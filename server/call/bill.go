@@ -17,6 +17,8 @@ type Bill struct {
 	DryRun bool         `json:"dry_run,omitempty"`
 	// Estimate is what the real call would hold. It is set on a dry run of a priced model.
 	Estimate *usage.Money `json:"estimate_usd,omitempty"`
+	// Refusal is what the real call would get instead of a result. It is set on a dry run.
+	Refusal *Error `json:"refusal,omitempty"`
 	// Budget is set when a limit covers the call.
 	Budget *Budget `json:"budget,omitempty"`
 }

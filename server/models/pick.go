@@ -29,6 +29,8 @@ type Model struct {
 	providers.Choice
 	Backend    providers.Backend
 	Credential call.Credential
+	// NoCredential says why a dry run has none. Pricing needs none.
+	NoCredential error
 	// Account stands for whose uploads and operations the call can reach, and reveals no credential.
 	Account string
 	// Accepted is set when a premium price needs no further confirmation.
@@ -61,8 +63,8 @@ func (r *Registry) Pick(ctx context.Context, c *call.Call, task call.Task, opts 
 		owners, _ := m.catalogue.Resolve(c.Settings.Models[task].Model, backend, r.now())
 		m.Accepted = owners.ID == m.ID
 	}
-	if m.Credential, err = r.Credential(ctx, backend); err != nil && !m.DryRun { // pricing needs no credential
-		return m, err
+	if m.Credential, m.NoCredential = r.Credential(ctx, backend); m.NoCredential != nil && !m.DryRun {
+		return m, m.NoCredential
 	}
 	m.Account = accountOf(backend, m.Credential, c.Settings)
 	return m, nil
@@ -95,6 +97,9 @@ func (m *Model) priceOf(entry *providers.Model) (providers.Price, bool) {
 
 // NeedsConsent reports whether the model's price is a premium one that nobody has accepted.
 func (m *Model) NeedsConsent() bool { return m.Model.Premium(m.now()) && !m.Accepted }
+
+// DidYouMean returns a sentence that names the nearest id to one that is not listed, or "".
+func (m *Model) DidYouMean() string { return m.catalogue.DidYouMean(m.ID) }
 
 // Facts returns the catalogue's entry, or an empty one, whose limits are all unknown.
 func (m *Model) Facts() *providers.Model { return cmp.Or(m.Model, &providers.Model{}) }

@@ -62,7 +62,8 @@ func (t *Tab) allowedNow(estimate *usage.Money) (call.Settings, error) {
 		return s, refuseAtZero(s.Limits[zero])
 	case len(s.Limits) > 0 && estimate == nil:
 		return s, refuse(usage.ReasonUnpriced, "%s has no known price, so it cannot be held to %v; "+
-			"use a model from list_models, or have the owner run `gemdeck models update` or give it a price in config.toml", t.model.ID, s.Limits[0])
+			"use a model from list_models, or have the owner run `gemdeck models update` or give it a price in config.toml.%s",
+			t.model.ID, s.Limits[0], t.model.DidYouMean())
 	}
 	return s, nil
 }

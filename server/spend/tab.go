@@ -18,6 +18,7 @@ type Tab struct {
 	model    *models.Model
 	provider providers.Provider // nil until Connect
 	estimate *usage.Money
+	refusal  *call.Error // of a dry run
 	holds    []*Hold
 
 	mu       sync.Mutex
@@ -47,20 +48,16 @@ func (t *Tab) HoldWithFee(ctx context.Context, expected providers.Usage, fee int
 		inputCost = new(usage.Money(price.Cost(expected.InputOnly())))
 		t.estimate = new(*estimate * usage.Money(count))
 	} else if backend := t.model.Backend.Descriptor(); backend.ReportsCost {
-		t.call.Warn("%s has no known price, so its cost is known only once %s reports it", t.model.ID, backend.Title)
+		t.call.Warn("%s has no known price, so its cost is known only once %s reports it.%s", t.model.ID, backend.Title, t.model.DidYouMean())
 	} else {
-		t.call.Warn("%s has no known price, so its cost is reported as unpriced", t.model.ID)
+		t.call.Warn("%s has no known price, so its cost is reported as unpriced.%s", t.model.ID, t.model.DidYouMean())
 	}
-	needsConsent := t.model.NeedsConsent()
-	switch {
-	case t.model.DryRun && needsConsent:
-		t.call.Warn("%s is a premium model: the real call needs confirm_paid", t.model.ID)
+	if t.model.DryRun {
+		t.foretell(ctx)
 		return nil, nil
-	case t.model.DryRun:
-		return nil, nil
-	case needsConsent:
-		return nil, call.Errorf(call.ConfirmationRequired, "%s is a premium model, and this call is estimated at %s; "+
-			"if the user agrees, repeat it with confirm_paid: true (--confirm-paid in a shell)", t.model.ID, describePrice(t.estimate))
+	}
+	if err := t.checkConsent(); err != nil {
+		return nil, err
 	}
 
 	charges := make([]usage.Charge, count)
@@ -81,6 +78,21 @@ func (t *Tab) HoldWithFee(ctx context.Context, expected providers.Usage, fee int
 	}
 	t.track(holds...)
 	return holds, nil
+}
+
+func (t *Tab) checkConsent() error {
+	if !t.model.NeedsConsent() {
+		return nil
+	}
+	return call.Errorf(call.ConfirmationRequired, "%s is a premium model, and this call is estimated at %s; "+
+		"if the user agrees, repeat it with confirm_paid: true (--confirm-paid in a shell)", t.model.ID, describePrice(t.estimate))
+}
+
+// foretell notes the refusal that the real call would meet first, for a dry run's bill.
+func (t *Tab) foretell(ctx context.Context) {
+	if err := cmp.Or(t.model.NoCredential, t.checkConsent(), t.checkLimits(ctx, t.estimate, "up to")); err != nil {
+		t.refusal = call.AsError(err)
+	}
 }
 
 // Resume returns the hold of a request that another process sent and did not settle.
@@ -134,7 +146,7 @@ func (t *Tab) Close(ctx context.Context, failure error) *call.Bill {
 		bill.Cost = &t.cost
 	}
 	if bill.DryRun {
-		bill.Estimate = t.estimate
+		bill.Estimate, bill.Refusal = t.estimate, t.refusal
 	}
 	bill.Budget = t.budgetAfter(ctx)
 	return bill

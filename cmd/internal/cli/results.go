@@ -134,4 +134,7 @@ func (out *printer) noteReport(report call.Report) {
 		}
 	}
 	out.Notef("%s", line)
+	if bill.Refusal != nil {
+		out.Notef("the real call would be refused: %s", bill.Refusal.Message)
+	}
 }
