@@ -200,7 +200,7 @@ func TestOutputsOpenCopyAndMove(t *testing.T) {
 	w := newWorld(t)
 	older := w.addPicture("older.png", 0)
 	newer := w.addPicture("newer.png", 0)
-	u := w.open().press("3").isOn("newer.png").sees("▀▀▀▀", "160×90 · PNG · 4.0 kB")
+	u := w.open().press("3").isOn("newer.png").sees("160×90 · PNG · 4.0 kB")
 	u.press("y").sent(ansi.SetSystemClipboard(newer))
 	if u.press("j", "o").sees("Opened"); <-w.opened != older {
 		t.Error("the viewer was given another file")

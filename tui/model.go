@@ -69,7 +69,7 @@ type model struct {
 	size     size
 	terminal terminal
 	theme    *theme
-	gallery  preview.Gallery
+	gallery  *preview.Gallery
 	spinning bool
 	screen   string
 
@@ -78,8 +78,8 @@ type model struct {
 
 // terminal is what the terminal has told of itself.
 type terminal struct {
-	light, kitty bool
-	colors       colorprofile.Profile
+	light  bool
+	colors colorprofile.Profile
 }
 
 type (
@@ -89,7 +89,7 @@ type (
 
 func newModel(ctx context.Context, opts Options) *model {
 	s := &services{Options: opts, background: newBackground(ctx), keys: newKeyMap(), changes: make(chan struct{}, 1)}
-	m := &model{services: s, gallery: preview.Gallery{Gate: s.Engine.Gate()}, filter: textinput.New(), pages: []page{
+	m := &model{services: s, gallery: preview.NewGallery(s.Engine.Gate(), s.Engine.ThumbnailDir()), filter: textinput.New(), pages: []page{
 		{name: "Overview", tab: &overviewTab{services: s}},
 		{name: "Calls", tab: newCalls(s)},
 		{name: "Outputs", tab: newOutputs(s)},
@@ -105,7 +105,7 @@ func newModel(ctx context.Context, opts Options) *model {
 }
 
 func (m *model) Init() tea.Cmd {
-	return tea.Batch(m.today.refresh(m.background, m.readToday), m.watch(), tea.RequestBackgroundColor, tea.RequestTerminalVersion)
+	return tea.Batch(m.today.refresh(m.background, m.readToday), m.watch(), tea.RequestBackgroundColor, preview.Ask())
 }
 
 // Update also draws, because a frame decides which pictures to decode and whether to animate.
@@ -115,12 +115,12 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	if result.open != nil {
 		m.dialogs = append(m.dialogs, result.open)
 	}
-	cmds := []tea.Cmd{result.cmd}
+	cmds := []tea.Cmd{result.cmd, m.gallery.Update(msg)}
 	if animated := m.draw(); animated && !m.spinning {
 		m.spinning = true
 		cmds = append(cmds, m.after(spinner.MiniDot.FPS, spin{}))
 	}
-	return m, tea.Batch(append(cmds, m.gallery.Fetch())...)
+	return m, tea.Batch(append(cmds, m.gallery.EndFrame(m.screen))...)
 }
 
 func (m *model) View() tea.View {
@@ -142,8 +142,6 @@ func (m *model) handle(msg tea.Msg) effect {
 		if m.notice == msg.notice {
 			m.notice = nil
 		}
-	case preview.Drawn:
-		return effect{cmd: m.gallery.Add(msg)}
 	case spin:
 		m.spinning = false
 	case tea.WindowSizeMsg:
@@ -153,9 +151,6 @@ func (m *model) handle(msg tea.Msg) effect {
 		m.restyle()
 	case tea.ColorProfileMsg:
 		m.terminal.colors = msg.Profile
-		m.restyle()
-	case tea.TerminalVersionMsg:
-		m.terminal.kitty = preview.HasKittyGraphics(msg.Name)
 		m.restyle()
 	default:
 		return m.typeIn(msg) // a paste, or a cursor's blink
@@ -167,12 +162,6 @@ func (m *model) restyle() {
 	m.theme = newTheme(!m.terminal.light, m.terminal.colors)
 	m.filter.Prompt = "/"
 	m.filter.SetStyles(m.theme.input)
-	m.gallery.Terminal = preview.Terminal{Dark: !m.terminal.light}
-	if m.terminal.colors < colorprofile.ANSI256 {
-		m.gallery.Terminal.Mode = preview.Shades
-	} else if m.terminal.kitty {
-		m.gallery.Terminal.Mode = preview.Kitty
-	}
 }
 
 func (m *model) page() *page { return &m.pages[m.current] }

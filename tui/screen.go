@@ -70,7 +70,7 @@ func (m *model) draw() (animated bool) {
 		m.screen = strings.Join(lines[:min(len(lines), m.size.h)], "\n")
 		return false
 	}
-	f := &frame{theme: m.theme, today: m.today.value, filter: m.page().filter, gallery: &m.gallery}
+	f := &frame{theme: m.theme, today: m.today.value, filter: m.page().filter, gallery: m.gallery}
 	f.now = m.Now().In(f.settings.Zone)
 
 	banners := m.banners(f)

@@ -41,6 +41,8 @@ type Settings struct {
 	// Wait is how long a call runs before it is handed off as a job.
 	Wait       time.Duration
 	NoUsageLog bool
+	// HistoryDays is how long prompts are kept. Ask [Settings.KeepsHistory] whether they are.
+	HistoryDays int
 	// Port is where the HTTP server listens.
 	Port int
 }
@@ -61,6 +63,9 @@ func (s Settings) DailyLimit() *usage.Money {
 	}
 	return nil
 }
+
+// KeepsHistory reports whether the owner has chosen to have prompts stored.
+func (s Settings) KeepsHistory() bool { return s.HistoryDays > 0 && !s.NoUsageLog }
 
 // Pauses lists every scope that is paused, everyone's included.
 func (s Settings) Pauses() []usage.Scope {

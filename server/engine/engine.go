@@ -112,3 +112,8 @@ func (e *Engine) Close() error {
 	}
 	return e.ledger.Close()
 }
+
+// ThumbnailDir is where the dashboard keeps small copies of pictures.
+func (e *Engine) ThumbnailDir() string {
+	return filepath.Join(e.store.Files().CacheDir(), "thumbnails")
+}

@@ -15,6 +15,7 @@ const (
 	KeyMonthlyBudget  = "monthly_budget_usd"
 	KeyPaused         = "paused"
 	KeyAllowedRoots   = "allowed_roots"
+	KeyHistoryDays    = "history_days"
 	KeyBackend        = "backend"
 	KeyVertexProject  = "vertex.project"
 	KeyVertexLocation = "vertex.location"
@@ -25,6 +26,9 @@ const budgetVariable = "DAILY_BUDGET_USD"
 
 // Off is the budget of an owner who has chosen to have no limit.
 const Off = "off"
+
+// SuggestedHistoryDays is what an owner is offered, who has no history.
+const SuggestedHistoryDays = "90"
 
 // DefaultLocation is the Vertex AI location when none is set.
 const DefaultLocation = "global"
@@ -60,6 +64,9 @@ func (s *Store) table() []key {
 		{name: "no_usage_log", label: "Record costs only", help: "Record only the times and costs that a budget needs",
 			variables: []string{"GEMDECK_NO_USAGE_LOG", "MULTIMODAL_MCP_NO_USAGE_LOG"}, fallback: "false", loosens: switchedOff,
 			kind: field(parseBool, func(s *call.Settings, on bool) { s.NoUsageLog = on })},
+		// It has no variable: only the owner's own file may have prompts stored.
+		{name: KeyHistoryDays, label: "Days of history", help: "Keep prompts and answers for this many days; 0 keeps none", fallback: "0",
+			kind: field(upTo(36_500), func(s *call.Settings, n int) { s.HistoryDays = n })},
 		{name: "max_long_edge", label: "Analysis size", help: "Shrink images to this many pixels for analysis; 0 keeps their size",
 			variables: []string{"VISION_MAX_LONG_EDGE"}, fallback: "2048",
 			kind: field(upTo(100_000), func(s *call.Settings, n int) { s.MaxLongEdge = n })},
