@@ -22,16 +22,29 @@ func (r *Room) Upload(w io.Writer, file *io.SectionReader, maxEdge int) (Info, e
 	if err != nil {
 		return Info{}, err
 	}
-	fits := maxEdge == 0 || max(h.Width, h.Height) <= maxEdge
-	if fits && h.StoredPlainly() && (h.Format == JPEG || h.Format == PNG) {
+	img = Shrink(img, maxEdge, maxEdge)
+	format, err := r.upload(w, h, img)
+	return Info{Format: format, Width: img.Bounds().Dx(), Height: img.Bounds().Dy(), Animated: h.Animated, Pages: h.Pages}, err
+}
+
+// UploadDecoded is [Room.Upload] for a picture that was decoded from file, and
+// then at most cropped and shrunk.
+func (r *Room) UploadDecoded(w io.Writer, file *io.SectionReader, img image.Image) (Format, error) {
+	h, err := codec.ReadHeader(file)
+	if err != nil {
+		return "", err
+	}
+	return r.upload(w, h, img)
+}
+
+func (r *Room) upload(w io.Writer, h *codec.Header, img image.Image) (Format, error) {
+	if img.Bounds().Size() == h.Size() && h.StoredPlainly() && (h.Format == JPEG || h.Format == PNG) {
 		if bare, ok := h.Strip(); ok {
 			_, err := io.Copy(w, bare)
-			return h.Info, err
+			return h.Format, err
 		}
 	}
-	img = Shrink(img, maxEdge, maxEdge)
-	format, err := r.EncodeForUpload(w, img, h.Format)
-	return Info{Format: format, Width: img.Bounds().Dx(), Height: img.Bounds().Dy(), Animated: h.Animated, Pages: h.Pages}, err
+	return r.EncodeForUpload(w, img, h.Format)
 }
 
 // EncodeForUpload writes a picture as PNG if it has transparency, or if its source

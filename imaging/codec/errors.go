@@ -32,8 +32,16 @@ func unsupported(kind string) error {
 	return &UnsupportedError{Kind: kind, Command: "magick INPUT out.png"}
 }
 
+// explained is an error that is already in words for the user.
+type explained struct{ error }
+
+func (e explained) Unwrap() error { return e.error }
+
 // decodeError puts a decoder's complaint in words for the user.
 func decodeError(f Format, err error) error {
+	if _, ok := errors.AsType[explained](err); ok {
+		return err
+	}
 	if _, named := errors.AsType[*UnsupportedError](err); named || errors.Is(err, ErrTooLarge) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}

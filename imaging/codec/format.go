@@ -10,7 +10,7 @@ import (
 // Format is a picture file format.
 type Format string
 
-// The formats. Of ICO and SVG, only files that wrap a PNG are read.
+// The formats.
 const (
 	JPEG Format = "jpeg"
 	PNG  Format = "png"

@@ -14,6 +14,7 @@ import (
 	"github.com/gabriel-vasile/mimetype"
 
 	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
+	"github.com/gemdeck/gemdeck/imaging/svg"
 )
 
 // Info is what a picture's header says.
@@ -23,7 +24,12 @@ type Info struct {
 	Animated      bool
 	Pages         int   // more than 1 only in a TIFF or HEIC
 	Memory        int64 // the most bytes that decoding takes, its result included
+	// Aspect is the exact ratio of width to height in vector art, and otherwise zero.
+	Aspect float64
 }
+
+// IsVector reports whether the picture can be drawn at any size.
+func (i Info) IsVector() bool { return i.Aspect > 0 }
 
 // Size returns the width and height.
 func (i Info) Size() image.Point { return image.Pt(i.Width, i.Height) }
@@ -110,14 +116,17 @@ func sniff(r *io.SectionReader) (Format, content, error) {
 			}
 		}
 	}
+	if svg.Sniff(io.NewSectionReader(r, 0, r.Size())) {
+		return SVG, vectorFile{}, nil
+	}
 	kind := mimetype.Detect(start)
 	if strings.HasPrefix(kind.String(), "image/") && !kind.Is(ICO.MIME()) { // much else starts like a cursor
 		return "", nil, unsupported(fmt.Sprintf("a %s picture (%s)", strings.ToUpper(strings.TrimPrefix(kind.Extension(), ".")), kind))
 	}
 	if kind.Is("application/octet-stream") || kind.Is(ICO.MIME()) {
-		return "", nil, errors.New("it is not a JPEG, PNG, WebP, GIF, AVIF, HEIC, TIFF or BMP picture; if it is a rarer kind, convert it first: magick INPUT out.png")
+		return "", nil, errors.New("it is not a JPEG, PNG, WebP, GIF, AVIF, HEIC, TIFF, BMP, ICO or SVG picture; if it is a rarer kind, convert it first: magick INPUT out.png")
 	}
-	return "", nil, fmt.Errorf("it holds %s, not a JPEG, PNG, WebP, GIF, AVIF, HEIC, TIFF or BMP picture", kind)
+	return "", nil, fmt.Errorf("it holds %s, not a JPEG, PNG, WebP, GIF, AVIF, HEIC, TIFF, BMP, ICO or SVG picture", kind)
 }
 
 func (h *Header) readConfig(r io.Reader, decode func(io.Reader) (image.Config, error)) error {

@@ -17,6 +17,7 @@ import (
 	"image"
 	"image/draw"
 	"image/png"
+	"io"
 	"math"
 	"strings"
 	"time"
@@ -40,7 +41,7 @@ const (
 // WorkingBytes is the most memory that drawing a document of the given size
 // takes beside the picture.
 func WorkingBytes(documentBytes int64) int64 {
-	return 32<<20 + min(400*documentBytes, 300<<20)
+	return 16<<20 + min(400*documentBytes, 300<<20)
 }
 
 // UnsupportedError is the error for a sound document that cannot be drawn right here.
@@ -51,37 +52,43 @@ type UnsupportedError struct {
 	Missing error
 }
 
-func (e *UnsupportedError) Error() string {
+func (e *UnsupportedError) Error() string { return "this SVG uses " + e.Feature }
+
+// Command returns one that makes a PNG of the document.
+func (e *UnsupportedError) Command() string {
 	if e.Missing != nil {
-		return fmt.Sprintf("this SVG uses %s, which needs another renderer: %v, or convert the file where it is installed: rsvg-convert -w 2048 in.svg -o out.png", e.Feature, e.Missing)
+		return fmt.Sprintf("rsvg-convert -w 2048 INPUT -o out.png. gemdeck would run that itself, but %v", e.Missing)
 	}
-	return fmt.Sprintf("this SVG uses %s, which gemdeck does not draw; export it as PNG from the program that made it, or run: chromium --headless --screenshot=out.png in.svg", e.Feature)
+	return "chromium --headless --screenshot=out.png INPUT, or export a PNG from the program that made it"
 }
 
 // Document is a parsed SVG. It may be drawn from several goroutines.
 type Document struct {
-	// Width and Height are its own size in pixels.
-	Width, Height int
-
 	source []byte
 	root   *html.Node
 	byID   map[string]*html.Node
-	size   point // unrounded
+	size   point // its own, in pixels
 }
 
-// Parse reads a document, in time and memory that grow only with its length.
-func Parse(data []byte) (*Document, error) {
-	if len(data) > MaxBytes {
-		return nil, fmt.Errorf("an SVG may have up to %d MB", MaxBytes/1_000_000)
+// Measure returns a document's own size in pixels, from the start of it alone.
+func Measure(r io.Reader) (width, height float64, err error) {
+	start, err := io.ReadAll(io.LimitReader(r, longestPreamble))
+	if err != nil {
+		return 0, 0, err
 	}
+	d, err := read(start, true)
+	return d.size.x, d.size.y, err
+}
+
+// Parse reads a document of up to [MaxBytes], in time and memory that grow only with its length.
+func Parse(data []byte) (*Document, error) { return read(data, false) }
+
+func read(data []byte, onlyRoot bool) (*Document, error) {
 	d := &Document{source: data, byID: map[string]*html.Node{}}
-	if err := d.readTree(); err != nil {
-		return nil, err
+	if err := d.readTree(onlyRoot); err != nil {
+		return d, err
 	}
-	if err := d.measure(); err != nil {
-		return nil, err
-	}
-	return d, nil
+	return d, d.measure()
 }
 
 // measure finds the size from width and height, and takes what they leave open from the viewBox.
@@ -101,11 +108,9 @@ func (d *Document) measure() error {
 			d.size.y = d.size.x * view.size().y / view.size().x
 		}
 	}
-	if !(d.size.x > 0 && d.size.y > 0) {
+	if !(d.size.x > 0 && d.size.y > 0) || math.IsInf(d.size.x+d.size.y, 0) {
 		return errors.New("this SVG has no size; give its <svg> element a viewBox, or a width and a height")
 	}
-	pixels := func(side float64) int { return int(min(max(1, math.Round(side)), math.MaxInt32)) }
-	d.Width, d.Height = pixels(d.size.x), pixels(d.size.y)
 	return nil
 }
 

@@ -46,7 +46,7 @@ func TestExportsLookAsLibrsvgDrawsThem(t *testing.T) {
 			if err != nil || !Sniff(bytes.NewReader(source)) {
 				t.Fatalf("not recognised: %v", err)
 			}
-			width, height := 4*d.Width, 4*d.Height
+			width, height := int(4*d.size.x), int(4*d.size.y)
 			file, err := program.DrawSVG(t.Context(), source, width, height)
 			if err != nil {
 				t.Fatal(err)
@@ -81,9 +81,9 @@ func TestTheSizeComesFromTheRoot(t *testing.T) {
 		`width="100%" height="100%" viewBox="5 5 30 20"`: {30, 20},
 		`width="2em" height="1em"`:                       {32, 16},
 	} {
-		d, err := Parse([]byte("\ufeff<svg " + attributes + "/>"))
-		if err != nil || image.Pt(d.Width, d.Height) != want {
-			t.Errorf("%s: %+v, %v", attributes, d, err)
+		width, height, err := Measure(strings.NewReader("\ufeff<svg " + attributes + ">"))
+		if err != nil || image.Pt(int(width+0.5), int(height+0.5)) != want {
+			t.Errorf("%s: %g×%g, %v", attributes, width, height, err)
 		}
 	}
 }

@@ -16,6 +16,8 @@ import (
 const (
 	svgNamespace   = "http://www.w3.org/2000/svg"
 	xlinkNamespace = "http://www.w3.org/1999/xlink"
+	// longestPreamble is how far into a file the <svg> tag may end.
+	longestPreamble = 64 << 10
 )
 
 func newDecoder(r io.Reader) *xml.Decoder {
@@ -26,7 +28,6 @@ func newDecoder(r io.Reader) *xml.Decoder {
 
 // Sniff reports whether content is XML whose first element is <svg>.
 func Sniff(r io.Reader) bool {
-	const longestPreamble = 64 << 10
 	decoder := newDecoder(io.LimitReader(r, longestPreamble))
 	decoder.Strict = false // entities are not known yet
 	for {
@@ -42,11 +43,11 @@ func Sniff(r io.Reader) bool {
 
 // readTree builds the elements as HTML nodes, which is what CSS selectors
 // match, so their names are in lower case. It leaves out an editor's own elements.
-func (d *Document) readTree() error {
+func (d *Document) readTree(onlyRoot bool) error {
 	decoder := newDecoder(bytes.NewReader(d.source))
 	top := &html.Node{Type: html.DocumentNode}
 	open, depth, count := top, 0, 0
-	for d.root == nil || open != top {
+	for d.root == nil || open != top && !onlyRoot {
 		token, err := decoder.Token()
 		if err != nil {
 			return fmt.Errorf("this SVG is not well-formed XML: %w", err)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/gemdeck/gemdeck/imaging/program"
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/input"
@@ -61,27 +62,51 @@ func (e *Engine) AnalyzeDocument(ctx context.Context, by call.Caller, req Analyz
 	return e.analyze(ctx, by, providers.Document, req, nil)
 }
 
-// AnalyzeFile is whichever analysis suits the file's content, that of an image included.
-func (e *Engine) AnalyzeFile(ctx context.Context, by call.Caller, req AnalyzeMediaRequest) (*TextResult, error) {
+// AnalyzeFileRequest asks a model about a file of any kind.
+type AnalyzeFileRequest struct {
+	AnalyzeMediaRequest
+	// Locate applies to an image, and SoundOnly to a video.
+	Locate    bool `json:"locate"`
+	SoundOnly bool `json:"sound_only"`
+}
+
+// ForImages returns the same question about pictures.
+func (req AnalyzeFileRequest) ForImages(images ...string) AnalyzeImageRequest {
+	return AnalyzeImageRequest{Images: images, Prompt: req.Prompt, JSONSchema: req.JSONSchema, Locate: req.Locate, ModelOptions: req.ModelOptions}
+}
+
+// AnalyzeFile is whichever analysis suits the file's content, that of an image
+// included. A folder or a glob stands for its pictures.
+func (e *Engine) AnalyzeFile(ctx context.Context, by call.Caller, req AnalyzeFileRequest) (*TextResult, error) {
 	settings, err := e.settings()
 	if err != nil {
 		return nil, err
 	}
-	m, err := input.OpenMedium(ctx, e.scope(settings, by), req.File)
+	in := input.Loader{Scope: e.scope(settings, by)}
+	m, err := input.OpenMedium(ctx, in.Scope, req.File)
+	if err != nil && in.IsPattern(req.File) {
+		m, err = &input.Medium{Name: req.File, Kind: providers.Image, Part: providers.Part{MIME: "pictures"}}, nil
+	}
 	if err != nil {
 		return nil, call.AsError(err)
 	}
 	defer m.Close()
+	kind := m.Kind
+	if req.SoundOnly {
+		kind = providers.Audio
+	}
 	switch {
 	case m.Kind == "":
 		return nil, call.Invalid("%s holds %s, which the models do not read; give an image, a PDF, sound (%s) or video (%s)",
 			m.Name, m.Part.MIME, input.ExtensionsOf(providers.Audio), input.ExtensionsOf(providers.Video))
-	case m.Kind != providers.Video && req.Start+req.End != "":
-		return nil, call.Invalid("start and end apply only to a video, and %s holds %s", m.Name, m.Part.MIME)
-	case m.Kind == providers.Image:
-		return e.AnalyzeImage(ctx, by, AnalyzeImageRequest{Images: []string{req.File}, Prompt: req.Prompt, JSONSchema: req.JSONSchema, ModelOptions: req.ModelOptions})
+	case kind != providers.Video && req.Start+req.End != "":
+		return nil, call.Invalid("start and end apply only to a video that is watched, and %s is read as %s", m.Name, kind)
+	case kind == providers.Image:
+		return e.analyzeImage(ctx, by, req.ForImages(req.File), m.Picture())
+	case req.Locate:
+		return nil, call.Invalid("locate applies only to images, and %s holds %s", m.Name, m.Part.MIME)
 	}
-	return e.analyze(ctx, by, m.Kind, req, m)
+	return e.analyze(ctx, by, kind, req.AnalyzeMediaRequest, m)
 }
 
 // analyze asks about m, or about the request's file when m is nil.
@@ -108,7 +133,8 @@ func (e *Engine) analyze(ctx context.Context, by call.Caller, kind providers.Mod
 		if err := m.Ready(ctx, c.Call, kind, c.model.Backend); err != nil {
 			return nil, err
 		}
-		if err := c.model.CheckLength(m); err != nil {
+		transcribes := c.model.Facts().Can(providers.CanTranscribe)
+		if err := cmp.Or(c.checkSoundOnly(m, kind), c.model.CheckLength(m), c.checkTranscription(req, transcribes)); err != nil {
 			return nil, err
 		}
 		prompt := providers.Part{Text: cmp.Or(strings.TrimSpace(req.Prompt), usual.prompt)}
@@ -120,8 +146,27 @@ func (e *Engine) analyze(ctx context.Context, by call.Caller, kind providers.Mod
 		expected := c.model.ExpectedMedium(m.Kind, tokens)
 		expected.Input += c.model.ExpectedInput(request, 0).Input
 		request.Parts, request.MaxOutputTokens = []providers.Part{m.Part, prompt}, int(expected.Output)
+		if transcribes {
+			request.Parts, request.Transcription = []providers.Part{m.Part}, c.transcription(m, tokens)
+		}
 		return c.ask(ctx, request, expected, call.SlowTimeout)
 	})
+}
+
+// checkSoundOnly judges a video that was wanted for its sound, and could not be parted from its pictures.
+func (c *paidCall) checkSoundOnly(m *input.Medium, wanted providers.Modality) error {
+	if m.Kind == wanted {
+		return nil
+	}
+	_, why := program.FFmpeg.Find()
+	if m.Part.Data == nil {
+		why = errors.New("the service fetches it itself")
+	}
+	if c.model.Facts().Can(providers.CanAnalyzeAudio) && !c.model.Facts().Can(providers.CanAnalyzeVideo) {
+		return call.Invalid("%s takes only sound, and %s is a video whose sound cannot be taken out: %v. Or make a sound file: ffmpeg -i FILE -vn out.m4a", c.model.ID, m.Name, why)
+	}
+	c.Warn("the whole video is sent, at several times the tokens of its sound, because %v", why)
+	return nil
 }
 
 // prepare uploads a medium that is too large to go inline, and returns the most

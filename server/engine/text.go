@@ -28,9 +28,6 @@ const (
 	// maxAnswerBytes is what clients pass to their model uncut. A longer answer goes to a file.
 	maxAnswerBytes       = 20_000
 	longAnswerStartRunes = 2000
-
-	maxAnalyzedImages = 10
-	describeImages    = "Describe this in detail, including any text that it shows."
 )
 
 // TextResult is the result of every operation that answers in words.
@@ -42,6 +39,7 @@ type TextResult struct {
 	Truncated   bool               `json:"truncated,omitempty"`
 	Temperature *float64           `json:"temperature,omitempty"`
 	Sources     []providers.Source `json:"sources,omitempty"`
+	Seen
 	call.Report
 	// Whole is the answer, however long.
 	Whole string `json:"-"`
@@ -90,34 +88,6 @@ func (e *Engine) GenerateText(ctx context.Context, by call.Caller, req GenerateT
 	})
 }
 
-// AnalyzeImageRequest asks a model about pictures.
-type AnalyzeImageRequest struct {
-	Images []string `json:"images"`
-	// Prompt defaults to asking for a description.
-	Prompt     string          `json:"prompt"`
-	JSONSchema json.RawMessage `json:"json_schema"`
-	models.ModelOptions
-}
-
-// AnalyzeImage returns what a model says about the pictures.
-func (e *Engine) AnalyzeImage(ctx context.Context, by call.Caller, req AnalyzeImageRequest) (*TextResult, error) {
-	return performPaid(ctx, e, by, "analyze_image", func(ctx context.Context, c *paidCall) (*TextResult, error) {
-		if n := len(req.Images); n == 0 || n > maxAnalyzedImages {
-			return nil, call.Invalid("images must list from 1 to %d images, not %d", maxAnalyzedImages, n)
-		}
-		if err := c.pickModel(ctx, call.TaskAnalyze, req.ModelOptions, providers.CanAnalyzeImage); err != nil {
-			return nil, err
-		}
-		parts, err := c.in.ImageParts(ctx, req.Images, c.Settings.MaxLongEdge, c.model.Backend)
-		if err != nil {
-			return nil, err
-		}
-		prompt := providers.Part{Text: cmp.Or(strings.TrimSpace(req.Prompt), describeImages)}
-		request := providers.Request{Parts: append(parts, prompt), JSONSchema: req.JSONSchema}
-		return c.ask(ctx, request, c.model.ExpectedInput(request, len(parts)), call.QuickTimeout)
-	})
-}
-
 // ask pays for one answer in words. expected is the request's input; ask adds the output.
 func (c *paidCall) ask(ctx context.Context, request providers.Request, expected providers.Usage, timeout time.Duration) (*TextResult, error) {
 	if err := checkSchema(request.JSONSchema); err != nil {
@@ -142,6 +112,9 @@ func (c *paidCall) ask(ctx context.Context, request providers.Request, expected 
 		return nil, err
 	}
 	defer got.discard()
+	if len(got.Transcript) > 0 {
+		got.Text = writeTranscript(got.Transcript)
+	}
 	return c.textResult(ctx, request, got.Reply, c.payer(holds[0]))
 }
 

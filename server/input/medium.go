@@ -144,7 +144,19 @@ func (m *Medium) examine(data *io.SectionReader) {
 		m.Kind = providers.Video
 	case strings.HasPrefix(m.Info.MIME, "image/"):
 		m.Kind = providers.Image
+	case m.Kind == "":
+		if _, err := imaging.Probe(data); err == nil { // such as an SVG behind a long comment
+			m.Kind = providers.Image
+		}
 	}
+}
+
+// Picture lends an image's open source to [Loader.Show]. It is nil if that is to open its own.
+func (m *Medium) Picture() *files.Source {
+	if m.source == nil || m.source.Data.Size() > MaxImageBytes {
+		return nil
+	}
+	return &files.Source{Name: m.source.Name, Path: m.source.Path, ModTime: m.source.ModTime, Data: m.source.Data}
 }
 
 func formatOf(mime string) mediaFormat {

@@ -18,10 +18,20 @@ import (
 // MaxInlineBytes of media fill the API's 100 MB request once they are base64.
 const MaxInlineBytes = 70_000_000
 
+// requestLimit counts the pictures of one request, which are loaded in parallel.
+type requestLimit struct{ bytes, views atomic.Int64 }
+
+func (r *requestLimit) add(part providers.Part) error {
+	if r.bytes.Add(part.Data.Size()) > MaxInlineBytes {
+		return call.Invalid("the images come to more than the %s that a request carries; send fewer or smaller ones", humanize.Bytes(MaxInlineBytes))
+	}
+	return nil
+}
+
 // ImageParts loads pictures for a model: upright, without metadata, at most maxEdge a side.
 func (l Loader) ImageParts(ctx context.Context, sources []string, maxEdge int, backend providers.Backend) ([]providers.Part, error) {
 	parts := make([]providers.Part, len(sources))
-	var total atomic.Int64
+	var limit requestLimit
 	loading, loadCtx := errgroup.WithContext(ctx)
 	for i, source := range sources {
 		loading.Go(func() (err error) {
@@ -29,10 +39,7 @@ func (l Loader) ImageParts(ctx context.Context, sources []string, maxEdge int, b
 			if parts[i], err = l.imagePart(loadCtx, source, maxEdge, backend); err != nil || parts[i].Data == nil {
 				return err
 			}
-			if total.Add(parts[i].Data.Size()) > MaxInlineBytes {
-				return call.Invalid("the images come to more than the %s that a request carries; send fewer or smaller ones", humanize.Bytes(MaxInlineBytes))
-			}
-			return nil
+			return limit.add(parts[i])
 		})
 	}
 	if err := loading.Wait(); err != nil {
@@ -55,6 +62,7 @@ func (l Loader) imagePart(ctx context.Context, source string, maxEdge int, backe
 
 // PartOf is [Loader.ImageParts] for one picture that is already open.
 func (l Loader) PartOf(ctx context.Context, in Picture, maxEdge int, backend providers.Backend) (providers.Part, error) {
+	in = in.drawnForModel(maxEdge)
 	room, err := l.Reserve(ctx, imaging.Work{Inputs: []imaging.Info{in.Info}})
 	if err != nil {
 		return providers.Part{}, err

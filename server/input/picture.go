@@ -75,7 +75,12 @@ func (l Loader) OpenImage(ctx context.Context, source string) (Picture, error) {
 	if err != nil {
 		return Picture{}, Blame(ctx, err)
 	}
-	in := Picture{Source: src}
+	return l.pictureIn(src)
+}
+
+// pictureIn closes a source that is no picture.
+func (l Loader) pictureIn(src *files.Source) (in Picture, err error) {
+	in.Source = src
 	if in.Info, err = imaging.Probe(src.Data); err == nil {
 		err = imaging.Work{Inputs: []imaging.Info{in.Info}}.Check()
 	}

@@ -42,8 +42,11 @@ func TestVertexIsNotSentAnImageOverItsLimit(t *testing.T) {
 	t.Parallel()
 	r := enginetest.New(t)
 	r.MoveTo(providers.Vertex)
-	noise := image.NewNRGBA(image.Rect(0, 0, 1400, 1400)) // with alpha, so that it stays a PNG
+	noise := image.NewNRGBA(image.Rect(0, 0, 1600, 1600)) // a PNG that fits goes as it is
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise.Pix)
+	for i := 3; i < len(noise.Pix); i += 4 {
+		noise.Pix[i] = 255
+	}
 	r.Write("noise.png", r.Encoded(noise, imaging.PNG))
 	_, err := r.Analyze(engine.AnalyzeMediaRequest{File: "noise.png"})
 	r.WantError(err, call.InvalidInput, "up to 7.0 MB", "backend gemini")

@@ -38,6 +38,11 @@ func (m *Model) tokensPerSecond(kind providers.Modality) int64 {
 	return soundTokensPerSecond + frameTokens
 }
 
+// LongestSound returns the most that a sound of so many tokens lasts.
+func LongestSound(tokens int64) time.Duration {
+	return time.Duration(tokens/leanSoundTokensPerSecond) * time.Second
+}
+
 // CheckLength refuses a recording that cannot fit in the model's window, even at the lowest rate.
 func (m *Model) CheckLength(of *input.Medium) error {
 	rate := int64(leanSoundTokensPerSecond)

@@ -5,10 +5,12 @@ import "github.com/gemdeck/gemdeck/server/engine"
 func analyzeImage() Tool {
 	return Tool{
 		Name: "analyze_image", Alias: "vision.analyze", Title: "Analyze images", set: setAnalyze, Effect: asksModel,
-		About: "Look at photos or screenshots with Gemini: describe, read text, compare or answer a question. Paid, usually under a cent.",
+		About: "Look at photos or screenshots with Gemini: describe, read text, compare, find things or answer a question. Paid, usually under a cent.",
 		params: withModel(
-			listOf(path("images", "Up to 10")).asPictureSource().required().operand(),
+			listOf(path("images", "Up to 10, or a glob")).asPictureSource().required().operand(),
 			analysisQuestion("Default: describe"),
+			boolean("locate", "Return pixel boxes of what the prompt names").help("find what the prompt names in images, as boxes in pixels"),
+			boolean("preview", "Draw the boxes on a thumbnail").noFlag(),
 			jsonSchema(),
 		),
 		action: jobAction((*engine.Engine).AnalyzeImage),
@@ -18,9 +20,9 @@ func analyzeImage() Tool {
 func analyzeAudio() Tool {
 	return Tool{
 		Name: "analyze_audio", Title: "Analyze audio", set: setAnalyze, Effect: asksModel,
-		About: "Transcribe a sound recording, or answer a question about it. Paid.",
+		About: "Transcribe a recording or meeting, or answer a question about it. Of a video, sends only the sound. Model gemini-transcribe-1 gives speakers and times. Paid.",
 		params: withModel(
-			mediaFile("mp3, wav, m4a, ogg, flac, aac, aiff").or("audio"),
+			mediaFile("Sound or video").or("audio"),
 			analysisQuestion("Default: transcript"),
 			jsonSchema(),
 		),

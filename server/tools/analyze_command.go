@@ -16,11 +16,12 @@ func analyzeFiles() Tool {
 	params := []param{listOf(path("files", "")).required().operand()}
 	for _, tool := range []Tool{analyzeImage(), analyzeAudio(), analyzeVideo(), analyzeDocument()} {
 		for _, p := range tool.params {
-			if !p.shell.isOperand && !slices.ContainsFunc(params, func(q param) bool { return q.name == p.name }) {
+			if !p.shell.isOperand && p.name != "preview" && !slices.ContainsFunc(params, func(q param) bool { return q.name == p.name }) {
 				params = append(params, p)
 			}
 		}
 	}
+	params = append(params, boolean("sound_only", "").help("listen to a video without watching it, for a fraction of the tokens"))
 	return Tool{
 		Name: "analyze",
 		Command: Command{
@@ -38,18 +39,18 @@ func analyzeFiles() Tool {
 
 type analyzeFilesRequest struct {
 	Files []string `json:"files"`
-	engine.AnalyzeMediaRequest
+	engine.AnalyzeFileRequest
 }
 
 func runAnalyzeFiles(e *engine.Engine, ctx context.Context, by call.Caller, req analyzeFilesRequest) (*engine.TextResult, error) { //nolint:revive // shaped like a method
 	switch last := req.Files[len(req.Files)-1]; {
 	case len(req.Files) == 1:
 		req.File = last
-		return e.AnalyzeFile(ctx, by, req.AnalyzeMediaRequest)
+		return e.AnalyzeFile(ctx, by, req.AnalyzeFileRequest)
 	case req.Prompt == "" && strings.Contains(last, " ") && !strings.ContainsAny(last, `/\`) && len(filepath.Ext(last)) < 2:
 		return nil, invalid(fmt.Sprintf("%.60q is not a file's name; a question goes in --prompt", last))
-	case req.Start != "" || req.End != "":
-		return nil, invalid(fmt.Sprintf("--start and --end apply to one video, and %d files were given", len(req.Files)))
+	case req.Start != "" || req.End != "" || req.SoundOnly:
+		return nil, invalid(fmt.Sprintf("--start, --end and --sound-only apply to one video, and %d files were given", len(req.Files)))
 	}
-	return e.AnalyzeImage(ctx, by, engine.AnalyzeImageRequest{Images: req.Files, Prompt: req.Prompt, JSONSchema: req.JSONSchema, ModelOptions: req.ModelOptions})
+	return e.AnalyzeImage(ctx, by, req.ForImages(req.Files...))
 }

@@ -36,6 +36,7 @@ func (out *printer) showText(result *engine.TextResult) {
 		if result.Whole != "" {
 			out.Printf("%s", result.Whole)
 		}
+		out.printBoxes(result.Boxes)
 		out.noteSources(result.Sources)
 		out.noteReport(result.Report)
 	})

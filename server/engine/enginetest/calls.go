@@ -54,7 +54,7 @@ func (r *Rig) EstimateOf(req engine.GenerateImageRequest) usage.Money {
 
 // Analyze asks about a file of any kind.
 func (r *Rig) Analyze(req engine.AnalyzeMediaRequest) (*engine.TextResult, error) {
-	return r.AnalyzeFile(r.T.Context(), call.Caller{}, req)
+	return r.AnalyzeFile(r.T.Context(), call.Caller{}, engine.AnalyzeFileRequest{AnalyzeMediaRequest: req})
 }
 
 // WavesVideo asks for a short video, and accepts its price.

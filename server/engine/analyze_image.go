@@ -1,0 +1,125 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
+	"github.com/gemdeck/gemdeck/server/files"
+	"github.com/gemdeck/gemdeck/server/input"
+	"github.com/gemdeck/gemdeck/server/locate"
+	"github.com/gemdeck/gemdeck/server/models"
+)
+
+const (
+	maxAnalyzedImages = 10
+	describeImages    = "Describe this in detail, including any text that it shows."
+)
+
+// AnalyzeImageRequest asks a model about pictures.
+type AnalyzeImageRequest struct {
+	// Images may hold folders and globs.
+	Images []string `json:"images"`
+	// Prompt defaults to asking for a description.
+	Prompt     string          `json:"prompt"`
+	JSONSchema json.RawMessage `json:"json_schema"`
+	// Locate asks where the things that the prompt names are.
+	Locate bool `json:"locate"`
+	// Preview attaches a thumbnail of what the model saw, with the boxes drawn.
+	Preview bool `json:"preview"`
+	models.ModelOptions
+}
+
+// Seen is what an analysis of pictures adds to its answer.
+type Seen struct {
+	Inputs []input.Shown `json:"inputs,omitempty"`
+	// Boxes is nil unless they were asked for.
+	Boxes   []locate.Box  `json:"boxes,omitzero"`
+	Picture *call.Picture `json:"-"`
+}
+
+// AttachedPicture gives [call.OutcomeOf] the preview.
+func (s Seen) AttachedPicture() *call.Picture { return s.Picture }
+
+// AnalyzeImage returns what a model says about the pictures.
+func (e *Engine) AnalyzeImage(ctx context.Context, by call.Caller, req AnalyzeImageRequest) (*TextResult, error) {
+	return e.analyzeImage(ctx, by, req, nil)
+}
+
+// analyzeImage reads its one picture from opened, unless that is nil.
+func (e *Engine) analyzeImage(ctx context.Context, by call.Caller, req AnalyzeImageRequest, opened *files.Source) (*TextResult, error) {
+	return performPaid(ctx, e, by, "analyze_image", func(ctx context.Context, c *paidCall) (*TextResult, error) {
+		if req.Locate && len(req.JSONSchema) > 0 {
+			return nil, call.Invalid("locate answers with boxes, so it takes no json_schema; leave out one of them")
+		}
+		sources, err := c.in.ExpandEach(req.Images)
+		if n := len(sources); err == nil && (n == 0 || n > maxAnalyzedImages) {
+			err = call.Invalid("images must list from 1 to %d images, not %d", maxAnalyzedImages, n)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if err := c.pickModel(ctx, call.TaskAnalyze, req.ModelOptions, providers.CanAnalyzeImage); err != nil {
+			return nil, err
+		}
+		shown, err := c.in.Show(ctx, sources, input.Viewing{MaxEdge: c.Settings.MaxLongEdge, Backend: c.model.Backend, Opened: opened})
+		if err != nil {
+			return nil, err
+		}
+		request, err := req.about(shown)
+		if err != nil {
+			return nil, err
+		}
+		result, err := c.ask(ctx, request, c.model.ExpectedInput(request, len(input.Views(shown))), call.QuickTimeout)
+		if err != nil {
+			return nil, err
+		}
+		if result.Inputs = shown; c.model.DryRun {
+			return result, nil
+		}
+		return result, c.addBoxes(ctx, result, req)
+	})
+}
+
+// about puts each picture after its caption, and the question last.
+func (req AnalyzeImageRequest) about(shown []input.Shown) (request providers.Request, err error) {
+	views := input.Views(shown)
+	for i, view := range views {
+		caption := view.Caption + ":"
+		if req.Locate && len(views) > 1 {
+			caption = fmt.Sprintf("View %d. %s", i+1, caption)
+		}
+		request.Parts = append(request.Parts, providers.Part{Text: caption}, view.Part)
+	}
+	prompt := strings.TrimSpace(req.Prompt)
+	if request.JSONSchema = req.JSONSchema; req.Locate {
+		prompt, request.JSONSchema, err = locate.Question(prompt, shown)
+	}
+	request.Parts = append(request.Parts, providers.Part{Text: cmp.Or(prompt, describeImages)})
+	return request, err
+}
+
+// addBoxes completes an answer that has been paid for.
+func (c *paidCall) addBoxes(ctx context.Context, result *TextResult, req AnalyzeImageRequest) error {
+	if req.Locate {
+		found, err := locate.Read(result.Whole, result.Inputs)
+		if err != nil {
+			return call.Errorf(call.APIError, "%v; ask for fewer things at once. It began: %.500s", err, result.Whole)
+		}
+		if found.Dropped > 0 {
+			c.Warn("%d of the model's boxes made no sense and were left out", found.Dropped)
+		}
+		result.Boxes, result.Text, result.Whole = found.Boxes, found.Answer, found.Answer
+	}
+	if req.Preview {
+		var err error
+		if result.Picture, err = locate.Preview(ctx, c.in, result.Inputs, result.Boxes); err != nil {
+			c.Warn("no preview could be made: %v", err)
+		}
+	}
+	return nil
+}
