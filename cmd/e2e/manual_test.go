@@ -95,6 +95,10 @@ func (w *world) supplyInputs(line string) {
 			w.put(name, sampleWAV(64_000))
 		case ".mp4":
 			w.put(name, w.sampleMP4(0))
+		case ".mov": // with sound, which the simulator's videos lack
+			video, err := os.ReadFile("../../server/media/testdata/card.mov")
+			w.check(err)
+			w.put(name, video)
 		case ".pdf":
 			w.put(name, samplePDF(0))
 		}

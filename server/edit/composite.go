@@ -153,6 +153,7 @@ func pictureLayer(o Overlay, in input.Picture) (input.Picture, layer, error) {
 	if o.Width+o.Height == 0 {
 		scaling.Width = in.Width
 	}
+	in = in.DrawnFor(scaling)
 	size, err := scaling.Size(in.Size())
 	if err != nil {
 		return in, layer{}, in.Blame(err)

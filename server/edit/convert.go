@@ -122,8 +122,10 @@ func (c *converter) plan() (edits []pixelEdit, err error) {
 	}
 	switch {
 	case len(c.Sizes) > 0:
+		c.source = c.source.DrawnFor(imaging.Scaling{Width: slices.Max(c.Sizes), Height: slices.Max(c.Sizes), Fit: imaging.FitInside})
 		edits, err = c.icons(each)
 	case len(c.Widths) > 0:
+		c.source = c.source.DrawnFor(imaging.Scaling{Width: slices.Max(c.Widths)})
 		edits = c.responsive(each)
 	default:
 		edits = []pixelEdit{c.framed(c.source.Size(), c.paddedSize(), each)}
@@ -224,7 +226,7 @@ func (c *converter) responsive(each []output.PictureDestination) (edits []pixelE
 	whole := c.paddedSize()
 	widths := slices.Clone(c.Widths)
 	for i, width := range widths {
-		if width > whole.X && c.source.Format != imaging.SVG {
+		if width > whole.X {
 			widths[i] = whole.X
 			c.call.Warn("%s is only %d pixels wide and is never enlarged, so that is the largest width", c.source.Name, whole.X)
 		}

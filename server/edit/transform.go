@@ -73,10 +73,12 @@ func (e Editor) TransformImage(ctx context.Context, req TransformImageRequest) (
 
 // planTransform returns an edit for each picture that t makes, and the input that they apply to.
 func (e Editor) planTransform(ctx context.Context, in input.Picture, t Transform, usualFit imaging.Fit) (input.Picture, []pixelEdit, error) {
+	in = t.drawnWhole(in, usualFit)
 	parts, err := e.partsOf(ctx, in, t)
 	if err != nil {
 		return in, nil, err
 	}
+	in = t.drawnForParts(in, parts, usualFit)
 	edits := make([]pixelEdit, len(parts))
 	for i, part := range parts {
 		if edits[i], err = t.editOf(in, part, usualFit); err != nil {
