@@ -31,7 +31,7 @@ var mayImport = map[string]string{
 	"server":        "server/tools server/guard server/message server/detach",
 	"server/client": "server/tools",
 	"server/web":    "usage server/guard",
-	"server/tools":  "server/engine",
+	"server/tools":  "server/engine server/message",
 	"server/edit":   "server/input server/output imaging/annotate imaging/compare imaging/text",
 	"server/locate": "server/input imaging/annotate",
 	"server/engine": "server/edit server/imagegen server/locate server/jobs server/spend",
