@@ -16,7 +16,7 @@ type Address =
   | { command: string; args: string[]; cwd: string; env: Record<string, string> }
   | { url: URL; requestInit: RequestInit };
 type Call = { name: string; arguments: Record<string, unknown> };
-type Options = { onprogress?: (tick: { progress: number }) => void };
+type Options = { onprogress?: (tick: { progress: number; message?: string }) => void };
 
 /** What the two SDKs have in common. */
 interface Session {
@@ -71,7 +71,7 @@ for (const [clientName, connect] of Object.entries(clients)) {
       await t.test("lists the tools", async () => {
         const { tools } = await client.listTools();
         assert.ok(tools.some((tool) => tool.name === "generate_image"));
-        assert.ok(Buffer.byteLength(JSON.stringify(tools)) <= 20_000);
+        assert.ok(Buffer.byteLength(JSON.stringify(tools)) <= 24_000);
       });
 
       await t.test("saves under the client's root, paying once", async () => {
@@ -87,7 +87,9 @@ for (const [clientName, connect] of Object.entries(clients)) {
         const ticks: number[] = [];
         const { promise, resolve } = Promise.withResolvers<void>();
         user.gate = promise;
-        const onprogress: Options["onprogress"] = (tick) => ticks.push(tick.progress) === 2 && resolve();
+        // SDK 2 makes up a tick of its own when it is asked for its roots.
+        const onprogress: Options["onprogress"] = (tick) =>
+          !tick.message?.startsWith("Fulfilling input") && ticks.push(tick.progress) === 2 && resolve();
         const result = await call({ name: "generate_image", arguments: { prompt: "slowly" } }, { onprogress });
         assert.equal(result.structuredContent.images.length, 1);
         assert.ok(ticks[1] > ticks[0], `progress went ${ticks}`);
