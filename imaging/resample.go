@@ -126,7 +126,7 @@ func resampleStored(img image.Image, across, down axis) image.Image {
 		return r.planes(planes, size)
 	}
 	src := pixel.ToNRGBA(img)
-	if src.Opaque() {
+	if pixel.Opaque(src) {
 		return r.opaque(src, size)
 	}
 	return r.translucent(src, size)

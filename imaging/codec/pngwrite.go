@@ -65,7 +65,7 @@ const (
 // channelsOf returns 4 for a picture with alpha, 1 for a grey one and otherwise 3.
 func channelsOf(src *image.NRGBA) int {
 	switch {
-	case !src.Opaque():
+	case !pixel.Opaque(src):
 		return 4
 	case pixel.IsGrey(src):
 		return 1

@@ -2,6 +2,7 @@
 package pixel
 
 import (
+	"encoding/binary"
 	"image"
 	"image/color"
 	"image/draw"
@@ -33,7 +34,7 @@ func ToNRGBA(img image.Image) *image.NRGBA {
 		})
 		return dst
 	case *image.RGBA:
-		if src.Opaque() {
+		if Opaque(src) {
 			return &image.NRGBA{Pix: src.Pix, Stride: src.Stride, Rect: atZero}
 		}
 	case *pending:
@@ -55,8 +56,33 @@ func ToNRGBA(img image.Image) *image.NRGBA {
 
 // Opaque reports whether every pixel is solid.
 func Opaque(img image.Image) bool {
-	known, ok := img.(interface{ Opaque() bool })
-	return ok && known.Opaque()
+	switch img := img.(type) {
+	case *image.NRGBA:
+		return solid(img)
+	case *image.RGBA:
+		return solid((*image.NRGBA)(img))
+	case interface{ Opaque() bool }:
+		return img.Opaque()
+	}
+	return false
+}
+
+// solid looks at four pixels at a time, since most operations and encoders ask.
+func solid(img *image.NRGBA) bool {
+	for y := range img.Rect.Dy() {
+		p, all := Row(img, y), ^uint64(0)
+		for ; len(p) >= 16; p = p[16:] {
+			all &= binary.LittleEndian.Uint64(p) & binary.LittleEndian.Uint64(p[8:])
+		}
+		alpha := byte(all>>24) & byte(all>>56)
+		for ; len(p) >= 4; p = p[4:] {
+			alpha &= p[3]
+		}
+		if alpha != 255 {
+			return false
+		}
+	}
+	return true
 }
 
 // IsGrey reports whether no pixel has a hue.
