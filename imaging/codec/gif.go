@@ -28,6 +28,7 @@ func (gifFile) readHeader(h *Header) error {
 // The kinds of block, by their first bytes.
 const (
 	gifFrame       = ","
+	gifControl     = "!\xf9"
 	gifComment     = "!\xfe"
 	gifApplication = "!\xff"
 )

@@ -126,3 +126,22 @@ func TestWhatAnEditCannotKeepIsNamed(t *testing.T) {
 		t.Errorf("a format without metadata lost %q", lost)
 	}
 }
+
+func TestAGIFsCommentStaysInPlaceAndOutOfCopies(t *testing.T) {
+	plain := mustEncode(t, imagetest.WithWindow(8, 8), GIF)
+	commented := slices.Concat(plain[:len(plain)-1], []byte(gifComment+"\x0b"+place+"\x00;"))
+	if merged, _ := edit(t, commented, GIF); !bytes.Contains(merged, []byte(place)) || !bytes.Equal(mustStrip(t, commented), plain) {
+		t.Error("the comment was lost, or copied")
+	}
+}
+
+func TestAModelsOwnMetadataGivesWayOnlyToTheOriginals(t *testing.T) {
+	plain := mustEncode(t, imagetest.Scene(8, 8), PNG)
+	drawn := withChunk(plain, "eXIf", exifWith(1))
+	for _, original := range [][]byte{plain, fromCamera(t, PNG)} {
+		merged, _, err := mustHeader(t, drawn).WithMetadataOf(mustHeader(t, original))
+		if err != nil || bytes.Count(readAll(t, merged), []byte("eXIf")) != 1 {
+			t.Errorf("there is not exactly one EXIF chunk: %v", err)
+		}
+	}
+}

@@ -40,7 +40,7 @@ type carrier interface {
 	embed(h *Header, m *metadata) (*io.SectionReader, error)
 }
 
-// WithMetadataOf returns a view of this file, which has none, with the metadata of
+// WithMetadataOf returns a view of this file, an upright one, with the metadata of
 // the original that it was made from, and names what the original has and it lacks.
 func (h *Header) WithMetadataOf(original *Header) (merged *io.SectionReader, lost []string, err error) {
 	defer recoverToError(&err)
@@ -66,6 +66,14 @@ func (h *Header) WithMetadataOf(original *Header) (merged *io.SectionReader, los
 	m.exif, m.xmp = updatedEXIF(m.exif, h.Size()), updatedXMP(m.xmp, &m)
 	if original.turn.SwapsSides() {
 		m.dpi[0], m.dpi[1] = m.dpi[1], m.dpi[0]
+	}
+	if len(m.exif)+len(m.xmp)+len(m.native) == 0 && m.tags == nil && m.dpi[0] == 0 {
+		return h.file, m.lost, nil
+	}
+	if bare, ok := h.Strip(); ok { // a model's picture has metadata of its own, and a file holds one of each kind
+		if h, err = ReadHeader(bare); err != nil {
+			return nil, nil, err
+		}
 	}
 	merged = h.file
 	if c, ok := h.content.(carrier); ok {

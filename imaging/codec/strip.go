@@ -72,6 +72,21 @@ func (f *webpFile) strip(h *Header, out *splice) bool {
 	return !h.Animated && rewriteWebP(h, out, exif, nil) == nil
 }
 
+// strip keeps every frame.
+func (gifFile) strip(h *Header, out *splice) bool {
+	err := walkGIF(h.file, func(block span) bool {
+		if out.size == 0 {
+			out.keep(0, block.offset)
+		}
+		if block.kind == gifFrame || block.kind == gifControl || block.kind == gifApplication && hasAt(h.file, block.offset+3, "NETSCAPE2.0") {
+			out.keep(block.offset, block.end())
+		}
+		return true
+	})
+	out.add([]byte(";"))
+	return err == nil
+}
+
 // strip passes a file that holds only pictures. Taking items out would move all that follows them.
 func (f *heifFile) strip(h *Header, out *splice) bool {
 	out.keep(0, h.file.Size())

@@ -1,6 +1,7 @@
 package output
 
 import (
+	"cmp"
 	"context"
 	"image"
 	"io"
@@ -78,7 +79,8 @@ func inline(file File) (*call.Picture, error) {
 		return nil, err
 	}
 	defer src.Close()
-	data, err := io.ReadAll(io.LimitReader(src.Data, maxInlineFile))
+	bare, _ := imaging.WithoutLocation(src.Data) // an edit in place has kept it, and the agent is a model too
+	data, err := io.ReadAll(io.LimitReader(cmp.Or(bare, src.Data), maxInlineFile))
 	if err != nil {
 		return nil, err
 	}
