@@ -131,7 +131,7 @@ func (f *heifFile) readItems(box bmff.Box) error {
 func (f *heifFile) describeItems(box bmff.Box) {
 	switch box := box.(type) {
 	case *bmff.PrimaryItemBox:
-		f.primary = f.byID[uint32(box.ItemID)]
+		f.primary = f.byID[box.ItemID]
 	case *bmff.ItemReferenceBox:
 		f.links = box.References
 	case *bmff.ItemLocationBox:

@@ -40,7 +40,7 @@ type newItem struct {
 }
 
 // embed appends the metadata as items, and rewrites the table of contents to list them.
-func (f *heifFile) embed(h *Header, m *metadata) (*io.SectionReader, error) {
+func (f *heifFile) embed(h *Header, m *metadata) *io.SectionReader {
 	var added []newItem
 	id := uint16(slices.Max(slices.Collect(maps.Keys(f.byID))))
 	if len(m.exif) > 0 {
@@ -50,7 +50,7 @@ func (f *heifFile) embed(h *Header, m *metadata) (*io.SectionReader, error) {
 		added = append(added, newItem{id + 2, "mime\x00" + xmpType + "\x00", m.xmp})
 	}
 	if links := named(f.boxes, "iref"); len(added) == 0 || links.next(1) != 0 { // no encoder of ours writes long item numbers
-		return h.file, nil
+		return h.file
 	}
 	m.exif, m.xmp = nil, nil
 	var data []byte
@@ -61,7 +61,7 @@ func (f *heifFile) embed(h *Header, m *metadata) (*io.SectionReader, error) {
 	size := int64(len(f.metaBox(added, 0, 0)))
 	box := newBox("mdat", data)
 	meta := f.metaBox(added, f.meta.offset+size+8, size+int64(len(box))-f.meta.size)
-	return replaced(h.file, f.meta.offset, f.meta.size, meta, box), nil
+	return replaced(h.file, f.meta.offset, f.meta.size, meta, box)
 }
 
 // metaBox lists the added items, whose data starts at an offset, and the old ones, whose data has moved by shift.

@@ -78,11 +78,7 @@ func nameJPEGTrailer(trailer *io.SectionReader, m *metadata) {
 	}
 }
 
-func (f *jpegFile) embed(h *Header, m *metadata) (*io.SectionReader, error) {
-	first, err := nextSegment(h.file, 2)
-	if err != nil {
-		return nil, err
-	}
+func (f *jpegFile) embed(h *Header, m *metadata) *io.SectionReader {
 	var segments [][]byte
 	// Programs believe JFIF's density before EXIF's, so a JFIF segment that has none is left out.
 	if m.dpi[0] > 0 || m.exif == nil {
@@ -102,8 +98,8 @@ func (f *jpegFile) embed(h *Header, m *metadata) (*io.SectionReader, error) {
 	place(exifPrefix, &m.exif)
 	place(xmpPrefix, &m.xmp)
 	var oldJFIF int64
-	if first.marker == markerAPP0 {
+	if first, _ := nextSegment(h.file, 2); first.marker == markerAPP0 {
 		oldJFIF = first.end() - 2
 	}
-	return replaced(h.file, 2, oldJFIF, append(segments, m.native...)...), nil
+	return replaced(h.file, 2, oldJFIF, append(segments, m.native...)...)
 }

@@ -46,11 +46,7 @@ func fromCamera(t *testing.T, f Format) []byte {
 	t.Helper()
 	h, exif := mustHeader(t, mustEncode(t, imagetest.Scene(96, 64), f)), cameraEXIF(6)
 	m := metadata{exif: exif, xmp: []byte(testXMP), dpi: [2]float64{300, 300}, tags: new(firstDirectory(section(exif)))}
-	file, err := h.content.(carrier).embed(h, &m)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return append(readAll(t, file), "\x00\x00\x00\x13sefd"+place...)
+	return append(readAll(t, h.content.(carrier).embed(h, &m)), "\x00\x00\x00\x13sefd"+place...)
 }
 
 func edit(t *testing.T, original []byte, f Format) (merged []byte, lost []string) {

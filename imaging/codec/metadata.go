@@ -37,7 +37,7 @@ func (m *metadata) lose(what string) {
 type carrier interface {
 	readMetadata(h *Header, m *metadata)
 	// embed returns a view of a file without metadata that has m's. It clears what it has placed.
-	embed(h *Header, m *metadata) (*io.SectionReader, error)
+	embed(h *Header, m *metadata) *io.SectionReader
 }
 
 // WithMetadataOf returns a view of this file, an upright one, with the metadata of
@@ -77,9 +77,7 @@ func (h *Header) WithMetadataOf(original *Header) (merged *io.SectionReader, los
 	}
 	merged = h.file
 	if c, ok := h.content.(carrier); ok {
-		if merged, err = c.embed(h, &m); err != nil {
-			return nil, nil, err
-		}
+		merged = c.embed(h, &m)
 	}
 	if len(m.exif)+len(m.xmp) > 0 {
 		m.lose(lostMetadata)
@@ -130,10 +128,10 @@ func (f *bmpFile) readMetadata(_ *Header, m *metadata) {
 	}
 }
 
-func (f *bmpFile) embed(h *Header, m *metadata) (*io.SectionReader, error) {
+func (f *bmpFile) embed(h *Header, m *metadata) *io.SectionReader {
 	const densityOffset = bmpFileHeaderSize + 24
 	across, down := m.takeDotsPerMetre()
-	return replaced(h.file, densityOffset, 8, littleEndian(across), littleEndian(down)), nil
+	return replaced(h.file, densityOffset, 8, littleEndian(across), littleEndian(down))
 }
 
 func (gifFile) readMetadata(h *Header, m *metadata) {
@@ -145,7 +143,7 @@ func (gifFile) readMetadata(h *Header, m *metadata) {
 	})
 }
 
-func (gifFile) embed(h *Header, m *metadata) (*io.SectionReader, error) {
+func (gifFile) embed(h *Header, m *metadata) *io.SectionReader {
 	const trailerSize = 1
-	return replaced(h.file, h.file.Size()-trailerSize, 0, m.native...), nil
+	return replaced(h.file, h.file.Size()-trailerSize, 0, m.native...)
 }

@@ -64,7 +64,7 @@ func rawProfile(kind string, data []byte) []byte {
 	return profile
 }
 
-func (pngFile) embed(h *Header, m *metadata) (*io.SectionReader, error) {
+func (pngFile) embed(h *Header, m *metadata) *io.SectionReader {
 	const afterHeader = 33
 	var chunks [][]byte
 	if across, down := m.takeDotsPerMetre(); across > 0 {
@@ -77,5 +77,5 @@ func (pngFile) embed(h *Header, m *metadata) (*io.SectionReader, error) {
 		chunks = append(chunks, newPNGChunk("iTXt", []byte(pngXMPKeyword), make([]byte, 4), m.xmp))
 	}
 	m.exif, m.xmp = nil, nil
-	return replaced(h.file, afterHeader, 0, append(chunks, m.native...)...), nil
+	return replaced(h.file, afterHeader, 0, append(chunks, m.native...)...)
 }

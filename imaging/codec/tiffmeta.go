@@ -31,7 +31,7 @@ func (f *tiffFile) readMetadata(_ *Header, m *metadata) {
 }
 
 // embed appends a first directory that has the old one's entries and the original's.
-func (f *tiffFile) embed(h *Header, m *metadata) (*io.SectionReader, error) {
+func (f *tiffFile) embed(h *Header, m *metadata) *io.SectionReader {
 	w := tagWriter{directory: f.first, base: h.file.Size()}
 	entries := map[uint16][]byte{}
 	for i, e := range f.first.entries {
@@ -44,7 +44,7 @@ func (f *tiffFile) embed(h *Header, m *metadata) (*io.SectionReader, error) {
 		entries[tagXMP], m.xmp = w.entry(entry{tag: tagXMP, kind: 1, count: uint32(len(m.xmp))}, m.xmp), nil
 	}
 	first := w.table(entries)
-	return replaced(replaced(h.file, h.file.Size(), 0, w.added), 4, 4, w.longBytes(first)), nil
+	return replaced(replaced(h.file, h.file.Size(), 0, w.added), 4, 4, w.longBytes(first))
 }
 
 // A tagWriter collects values and directories to append to a TIFF.

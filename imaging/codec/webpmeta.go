@@ -19,11 +19,13 @@ func (f *webpFile) readMetadata(h *Header, m *metadata) {
 	})
 }
 
-func (f *webpFile) embed(h *Header, m *metadata) (*io.SectionReader, error) {
+func (f *webpFile) embed(h *Header, m *metadata) *io.SectionReader {
 	out := splice{source: h.file}
-	err := rewriteWebP(h, &out, m.exif, m.xmp)
+	if rewriteWebP(h, &out, m.exif, m.xmp) != nil {
+		return h.file
+	}
 	m.exif, m.xmp = nil, nil
-	return out.file(), err
+	return out.file()
 }
 
 // rewriteWebP gives a still picture this metadata in place of its own.
