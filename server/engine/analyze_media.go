@@ -102,9 +102,11 @@ func (e *Engine) AnalyzeFile(ctx context.Context, by call.Caller, req AnalyzeFil
 	case kind != providers.Video && req.Start+req.End != "":
 		return nil, call.Invalid("start and end apply only to a video that is watched, and %s is read as %s", m.Name, kind)
 	case kind == providers.Image:
-		return e.analyzeImage(ctx, by, req.ForImages(req.File), m.Picture())
+		return e.analyzeImage(ctx, by, req.ForImages(req.File), m.Download())
 	case req.Locate:
 		return nil, call.Invalid("locate applies only to images, and %s holds %s", m.Name, m.Part.MIME)
+	case m.Download() == nil: // the call opens a file itself, as when it is named
+		return e.analyze(ctx, by, kind, req.AnalyzeMediaRequest, nil)
 	}
 	return e.analyze(ctx, by, kind, req.AnalyzeMediaRequest, m)
 }

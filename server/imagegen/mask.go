@@ -49,7 +49,7 @@ func (o *Order) writeMaskedRequest(ctx context.Context, model *models.Model) err
 	if err != nil {
 		return err
 	}
-	mask, facts := &Mask{both[0], both[1]}, model.Facts()
+	mask, facts := &Mask{both[0], both[1].DrawnFor(imaging.Scaling{Width: both[0].Width})}, model.Facts()
 	o.Finish.Mask = mask
 	// The edit should be as sharp as the pixels around it.
 	if o.Finish.Framing, err = o.asked.framing(model, subject{size: mask.Base.Size(), keepSize: true}); err != nil {

@@ -151,12 +151,12 @@ func (m *Medium) examine(data *io.SectionReader) {
 	}
 }
 
-// Picture lends an image's open source to [Loader.Show]. It is nil if that is to open its own.
-func (m *Medium) Picture() *files.Source {
-	if m.source == nil || m.source.Data.Size() > MaxImageBytes {
+// Download lends the source, so that it is not fetched twice. It is nil for a local file or a link.
+func (m *Medium) Download() *files.Source {
+	if m.source == nil || m.source.Path != "" {
 		return nil
 	}
-	return &files.Source{Name: m.source.Name, Path: m.source.Path, ModTime: m.source.ModTime, Data: m.source.Data}
+	return &files.Source{Name: m.source.Name, Data: m.source.Data}
 }
 
 func formatOf(mime string) mediaFormat {

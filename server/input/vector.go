@@ -6,7 +6,6 @@ import (
 	"io"
 
 	"github.com/gemdeck/gemdeck/imaging"
-	"github.com/gemdeck/gemdeck/server/files"
 )
 
 // DrawnFor returns vector art at the size that a scaling wants, so that it
@@ -18,7 +17,7 @@ func (p Picture) DrawnFor(s imaging.Scaling) Picture {
 	return p.DrawnAt(s.DrawnSize(p.Aspect))
 }
 
-// DrawnAt is [Picture.DrawnFor] for an exact size. The result is open for as long as p is.
+// DrawnAt is [Picture.DrawnFor] for an exact size. Closing either picture closes both.
 func (p Picture) DrawnAt(size image.Point) Picture {
 	if !p.IsVector() {
 		return p
@@ -41,5 +40,7 @@ func (p Picture) drawnForModel(maxEdge int) Picture {
 // over returns the picture with a view of its file in place of the file.
 func (p Picture) over(data *io.SectionReader) (Picture, error) {
 	info, err := imaging.Probe(data)
-	return Picture{Source: &files.Source{Name: p.Name, Path: p.Path, ModTime: p.ModTime, Data: data}, Info: info}, err
+	view := *p.Source
+	view.Data = data
+	return Picture{Source: &view, Info: info}, err
 }

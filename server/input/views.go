@@ -92,6 +92,8 @@ func (l Loader) show(ctx context.Context, source string, how Viewing, limit *req
 		if src, err = l.Scope.Open(ctx, source, MaxImageBytes); err != nil {
 			return Shown{}, Blame(ctx, err)
 		}
+	} else if src.Data.Size() > MaxImageBytes {
+		return Shown{}, call.Invalid("%s is larger than the limit of %d MB", src.Name, MaxImageBytes/1_000_000)
 	}
 	in, err := l.pictureIn(src)
 	if err != nil {

@@ -90,7 +90,7 @@ func ModelTools() []ModelTool {
 			return ErrorOf(r.AnalyzeAudio(r.T.Context(), call.Caller{}, about(r, wav, opts)))
 		}},
 		{"analyze_video", providers.Backends(), "", func(r *Rig, opts models.ModelOptions) error {
-			return ErrorOf(r.AnalyzeVideo(r.T.Context(), call.Caller{}, about(r, "\x00\x00\x00\x18ftypisom\x00\x00\x00\x00isommp41", opts)))
+			return ErrorOf(r.AnalyzeVideo(r.T.Context(), call.Caller{}, about(r, string(r.Read(r.SampleMedium("card.mp4"))), opts)))
 		}},
 		{"analyze_document", providers.Backends(), "", func(r *Rig, opts models.ModelOptions) error {
 			return ErrorOf(r.AnalyzeDocument(r.T.Context(), call.Caller{}, about(r, "%PDF-1.4\n1 0 obj <</Type /Page>> endobj\n%%EOF\n", opts)))
