@@ -50,8 +50,12 @@ func BenchmarkMillionCalls(b *testing.B) {
 	l := w.process()
 	w.sql(string(must(os.ReadFile("testdata/large.sql"))))
 	// A zone in which the day is nearly over, and so at its fullest.
-	zone := time.FixedZone("late", int((23*time.Hour + 59*time.Minute - w.now().Sub(dayOf(w.now(), nil).start)).Seconds()))
+	zone := time.FixedZone("late", int((23*time.Hour + 45*time.Minute - w.now().Sub(dayOf(w.now(), nil).start).Truncate(15*time.Minute)).Seconds()))
 	middle := must(l.Call(ctx, 500_000)).Call
+	var six Limits
+	for _, scope := range []Scope{{}, {Project: "/projects/7"}, {Agent: "codex"}} {
+		six = append(six, Limit{Scope: scope, Period: Day, Amount: maxCost}, Limit{Scope: scope, Period: Month, Amount: maxCost})
+	}
 	watcher := must(l.Watch(ctx))
 	defer watcher.Close()
 
@@ -60,7 +64,15 @@ func BenchmarkMillionCalls(b *testing.B) {
 		run  func()
 	}{
 		{"open", func() { check(must(Open(ctx, w.path)).Close()) }},
-		{"budget check", func() { _, _ = l.Hold(ctx, daily(Cent), zone, []Charge{charge(Dollar)}) }},
+		// A refusal is the whole check, without the sync that a hold adds.
+		{"check of six limits", func() { _, _ = l.Hold(ctx, six, zone, []Charge{chargeBy("/projects/7", "codex", maxCost)}) }},
+		{"hold and release under six limits", func() {
+			check(l.Release(ctx, must(l.Hold(ctx, six, zone, []Charge{chargeBy("/projects/7", "codex", Cent)}))[0], Failure{}))
+		}},
+		{"accounts", func() { must(l.Accounts(ctx, six, nil, zone)) }},
+		{"stats of a project's month", func() {
+			must(l.Stats(ctx, StatsQuery{Project: "/projects/7", Month: "last month", ByDayAndModel: true}))
+		}},
 		{"stats 30 days", func() {
 			must(l.Stats(ctx, StatsQuery{Since: w.now().Add(-30 * 24 * time.Hour).Format(time.RFC3339), Zone: zone}))
 		}},

@@ -54,7 +54,7 @@ func (h Host) Remove(c Client, scope Scope) ([]Change, error) {
 			return nil
 		}
 		if original, ok := change.original(c); ok {
-			change.after = original
+			change.after = state{c.readable(original.content), original.exists}
 			return nil
 		}
 		doc, err := doc.without()

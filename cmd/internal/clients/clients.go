@@ -39,6 +39,8 @@ type Client struct {
 	kind    string // the entry's "type", where one is wanted
 	envKey  string // the entry's key for variables
 	argv    bool   // "command" is a list that includes the arguments
+	// rejectsBOM is set when the client cannot read a file that starts with a byte order mark.
+	rejectsBOM bool
 
 	passes      func(name string) bool // whether a variable of the user's shell reaches a server
 	forwardKey  string                 // the entry's key that lists further variables to pass
@@ -64,7 +66,7 @@ func All() []Client {
 					"${LOCALAPPDATA:-~/AppData/Local}/Packages/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json",
 				},
 			},
-			format: textedit.JSON{Strict: true}, servers: "mcpServers", envKey: "env",
+			format: textedit.JSON{Strict: true}, servers: "mcpServers", envKey: "env", rejectsBOM: true,
 			passes: essential,
 		},
 		{

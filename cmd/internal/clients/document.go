@@ -73,6 +73,14 @@ func (c Client) parse(content string) (document, error) {
 	return document{client: c, bom: content[:len(content)-len(text)], text: text, tree: tree}, nil
 }
 
+// readable returns content without a byte order mark that the client would reject.
+func (c Client) readable(content string) string {
+	if c.rejectsBOM {
+		return strings.TrimPrefix(content, byteOrderMark)
+	}
+	return content
+}
+
 func (d document) content() string { return d.bom + d.text }
 
 func (d document) servers() map[string]any {
@@ -94,7 +102,7 @@ func (d document) entry() map[string]any {
 // edited returns the document with a new text, once it has made sure that the
 // text still parses and means the same outside gemdeck's entry.
 func (d document) edited(text string) (document, error) {
-	next, err := d.client.parse(d.bom + text)
+	next, err := d.client.parse(d.client.readable(d.bom + text))
 	if err != nil || next.foreign() != d.foreign() {
 		return d, errors.New("its layout cannot be edited safely")
 	}

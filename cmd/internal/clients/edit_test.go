@@ -269,3 +269,15 @@ func FuzzTOML(f *testing.F) {
 	fuzzEdits(f, "codex", "", "[mcp_servers.gemdeck]\r\ncommand = 'x' # c\r\n[mcp_servers.gemdeck.env]\r\nA = '1'",
 		"mcp_servers = { a = 1, gemdeck = {\n env = {}, # c\n} }", "[mcp_servers]\ngemdeck.args = [\n]\n[[a]]")
 }
+
+func TestAByteOrderMarkThatTheClientRejectsIsNamedAndRemoved(t *testing.T) {
+	launch := Launch{Command: "/g", Args: []string{"serve"}}
+	const registered = `{"mcpServers": {"gemdeck": {"command": "/g", "args": ["serve"]}}}`
+	doc := parsed(t, client(t, "claude-desktop"), byteOrderMark+registered)
+	if !doc.registration().RejectedBOM {
+		t.Error("the mark goes unnoticed")
+	}
+	if doc, err := doc.with(launch); err != nil || doc.content() != registered || doc.registration().RejectedBOM {
+		t.Errorf("registering again gave %q, %v", doc.content(), err)
+	}
+}

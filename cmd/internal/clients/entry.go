@@ -24,6 +24,8 @@ type Registration struct {
 	Launch
 	URL      string // set when the entry connects over HTTP and launches nothing
 	Disabled bool
+	// RejectedBOM is set when the file starts with a byte order mark that the client cannot read.
+	RejectedBOM bool
 
 	forwarded []string
 }
@@ -63,8 +65,9 @@ func (c Client) registeredIn(path string) bool {
 func (d document) registration() Registration {
 	entry := d.entry()
 	r := Registration{
-		Disabled:  entry["enabled"] == false || entry["disabled"] == true,
-		forwarded: stringsOf(entry[d.client.forwardKey]),
+		Disabled:    entry["enabled"] == false || entry["disabled"] == true,
+		RejectedBOM: d.bom != "" && d.client.rejectsBOM,
+		forwarded:   stringsOf(entry[d.client.forwardKey]),
 	}
 	if argv := slices.Concat(stringsOf(entry["command"]), stringsOf(entry["args"])); entry["command"] != nil && len(argv) > 0 {
 		r.Command, r.Args = argv[0], argv[1:]

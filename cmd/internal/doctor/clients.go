@@ -33,6 +33,8 @@ func (d *Doctor) checkClients(ctx context.Context, here *engine.Status) {
 		switch id := r.Client.ID; {
 		case r.Err != nil:
 			d.report(id, Failed, r.Err.Error(), "correct the file")
+		case r.RejectedBOM:
+			d.report(id, Failed, r.Path+" starts with a byte order mark, which "+r.Client.Name+" is reported to reject", "run "+setupCommandFor(r))
 		case r.Disabled:
 			d.report(id, Warned, "switched off in "+r.Path, "switch gemdeck on in "+r.Client.Name)
 		case r.URL != "":

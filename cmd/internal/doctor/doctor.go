@@ -5,14 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/gemdeck/gemdeck/cmd/internal/config"
 	"github.com/gemdeck/gemdeck/cmd/internal/credentials"
-	"github.com/gemdeck/gemdeck/cmd/internal/setup"
 	"github.com/gemdeck/gemdeck/providers"
-	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
 )
 
@@ -56,7 +53,7 @@ func (d *Doctor) Run(ctx context.Context) error {
 		d.report("settings", Passed, d.Settings.Path(), "")
 		d.checkProxy(ctx)
 		d.checkModels(ctx, status, d.checkCredentials(ctx, status))
-		d.checkBudget(status.Budget)
+		d.checkBudget(ctx, status.Budget)
 	}
 	d.checkLedger(ctx)
 	d.checkFolders(status)
@@ -96,22 +93,6 @@ func (d *Doctor) checkCredentials(ctx context.Context, status *engine.Status) (w
 	return working
 }
 
-func (d *Doctor) checkBudget(budget *call.Budget) {
-	switch summary := SummarizeBudget(budget); {
-	case budget == nil: // checkLedger says why
-	case budget.Problem != "":
-		d.report("budget", Failed, budget.Problem, "correct it, or run `gemdeck budget set USD`")
-	case budget.Paused:
-		d.report("budget", Warned, summary, "run `gemdeck budget resume`")
-	case budget.Limit == nil:
-		d.report("budget", Warned, summary, "cap what agents can spend with `gemdeck budget set "+setup.DefaultBudget+"`")
-	case *budget.Left == 0:
-		d.report("budget", Warned, summary, "wait for the next day, or run `gemdeck budget set USD`")
-	default:
-		d.report("budget", Passed, summary, "")
-	}
-}
-
 func (d *Doctor) checkLedger(ctx context.Context) {
 	ledger, err := d.Engine.Ledger(ctx)
 	if err == nil {
@@ -122,25 +103,4 @@ func (d *Doctor) checkLedger(ctx context.Context) {
 		return
 	}
 	d.report("ledger", Passed, "intact", "")
-}
-
-// SummarizeBudget puts today's budget on one line.
-func SummarizeBudget(b *call.Budget) string {
-	if b == nil {
-		return "unknown"
-	}
-	parts := []string{fmt.Sprintf("%s spent, no limit", b.Spent)}
-	if b.Limit != nil {
-		parts[0] = fmt.Sprintf("%s spent of %s", b.Spent, *b.Limit)
-	}
-	if b.Held > 0 {
-		parts = append(parts, fmt.Sprintf("%s held", b.Held))
-	}
-	if b.Paused {
-		parts = append(parts, "paused")
-	}
-	if b.Problem != "" {
-		parts = append(parts, b.Problem)
-	}
-	return strings.Join(parts, ", ")
 }
