@@ -74,8 +74,7 @@ func (f Format) Writable() error {
 		return fmt.Errorf("%q is not a picture format; use png, jpg, webp, avif, gif, tiff, bmp, ico, svg or heic", string(f))
 	}
 	if f == HEIC {
-		_, err := findHEICEncoder()
-		return err
+		return checkHEICEncoder()
 	}
 	return nil
 }

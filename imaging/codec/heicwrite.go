@@ -9,16 +9,15 @@ import (
 	"github.com/gemdeck/gemdeck/imaging/program"
 )
 
-func findHEICEncoder() (program.Name, error) {
-	encoder, err := program.HEICEncoder()
-	if err != nil {
-		return "", fmt.Errorf("writing HEIC needs an outside program: %w, or use AVIF", err)
+func checkHEICEncoder() error {
+	if _, err := program.HEICEncoder(); err != nil {
+		return fmt.Errorf("writing HEIC needs an outside program: %w, or use AVIF", err)
 	}
-	return encoder, nil
+	return nil
 }
 
 func encodeHEIC(w io.Writer, img image.Image, quality int) error {
-	if _, err := findHEICEncoder(); err != nil {
+	if err := checkHEICEncoder(); err != nil {
 		return err
 	}
 	source, err := encoded(img, PNG, 0)

@@ -2,6 +2,7 @@ package input
 
 import (
 	"context"
+	"errors"
 	"image"
 
 	"github.com/gemdeck/gemdeck/imaging"
@@ -28,7 +29,12 @@ func (p Picture) Decode(room *imaging.Room) (image.Image, error) {
 }
 
 // Blame names the picture in an error from package imaging.
-func (p Picture) Blame(err error) error { return call.Invalid("%s: %v", p.Name, err) }
+func (p Picture) Blame(err error) error {
+	if errors.Is(err, context.Canceled) {
+		return err
+	}
+	return call.Invalid("%s: %v", p.Name, err)
+}
 
 // UsualFormat is the format of a result that was given none: the input's, if every program opens it.
 func (p Picture) UsualFormat() imaging.Format {
