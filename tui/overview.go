@@ -177,6 +177,9 @@ func (o *overviewTab) daysPanel(f *frame, s size) []string {
 		p.body = append(p.body, margin+line)
 	}
 	p.note, p.footnote = f.money.paint(stats.Total.Amount()), f.muted.paint("peak "+slices.Max(costs).String())
+	if stats.Saved > 0 {
+		p.footnote = joinWithDots(f.good.paint("economy saved "+stats.Saved.String()), p.footnote)
+	}
 	return f.panel(p, s)
 }
 

@@ -94,7 +94,7 @@ func (v View) kinds(s snapshot, atMost int) (condition string, matches int64, er
 	}
 	type described struct{ id, text string }
 	kinds, err := all(s, func(d *described) []any { return []any{&d.id, &d.text} }, `
-		SELECT id, concat_ws(' ', tool, model, backend, client, error_code, iif(state = 'held', 'held sent', state), iif(unpriced, 'unpriced', ''))
+		SELECT id, concat_ws(' ', tool, model, backend, client, error_code, iif(state = 'held', 'held sent queued', state), iif(unpriced, 'unpriced', ''))
 		FROM kinds`)
 	if err != nil {
 		return "", 0, err

@@ -103,6 +103,7 @@ func (list Limits) Find(scope Scope, period Period) *Limit {
 type Standing struct {
 	Spent    Money     `json:"spent_usd"` // by calls that have ended, Unknown ones at their estimates
 	Held     Money     `json:"held_usd"`  // for calls that have not
+	Queued   Money     `json:"-"`         // the part of Held that is in batches, and so is not worth waiting for
 	Since    time.Time `json:"-"`
 	ResetsAt time.Time `json:"resets_at"`
 }
@@ -163,7 +164,7 @@ func (e *OverBudgetError) Error() string {
 func Admit(gauges []Gauge, need Money) error {
 	var refusing *Gauge
 	for _, g := range gauges {
-		if (g.Amount == 0 || g.Spent+need > g.Amount) && (refusing == nil || g.ResetsAt.After(refusing.ResetsAt)) {
+		if (g.Amount == 0 || g.Spent+g.Queued+need > g.Amount) && (refusing == nil || g.ResetsAt.After(refusing.ResetsAt)) {
 			refusing = &g
 		}
 	}
@@ -203,7 +204,7 @@ func (l *Ledger) BurnRate(ctx context.Context) (perHour Money, err error) {
 	return read(ctx, l, func(s snapshot) (Money, error) {
 		return one(s, column[Money], `
 			SELECT coalesce(sum(cost), 0) FROM calls
-			WHERE held_at BETWEEN ? AND ? AND id NOT IN (SELECT call_id FROM holds)`,
+			WHERE held_at BETWEEN ? AND ? AND kind NOT IN (SELECT id FROM kinds WHERE state = 'held')`,
 			s.now.Add(-time.Hour).UnixMilli(), s.now.UnixMilli())
 	})
 }

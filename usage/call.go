@@ -13,10 +13,11 @@ type CallID int64
 // State is where a call is in its life.
 type State string
 
-// A call moves from Held to Sent, and then to Settled, Released or Unknown.
+// A call moves from Held to Sent or Queued, and then to Settled, Released or Unknown.
 const (
 	Held      State = "held"      // its estimate is reserved, and no request is out
 	Sent      State = "sent"      // its request is out
+	Queued    State = "queued"    // its request waits at the service, in a [Batch]
 	Settled   State = "settled"   // answered, at a known cost
 	Released  State = "released"  // ended without being billed
 	Unknown   State = "unknown"   // sent and never answered: counts at its estimate
@@ -25,7 +26,7 @@ const (
 )
 
 // Open reports whether the call has yet to end.
-func (s State) Open() bool { return s == Held || s == Sent }
+func (s State) Open() bool { return s == Held || s == Sent || s == Queued }
 
 // codeInterrupted is the error code of a call whose process died.
 const codeInterrupted = "INTERRUPTED"
@@ -86,6 +87,7 @@ type Call struct {
 	// Cost is what the call counts as: its estimate while it is open or Unknown, and nothing if it
 	// was Released or Refused. It is nil when the model has no known price.
 	Cost   *Money
+	Saved  Money // by a half-price tier
 	Tokens Tokens
 	Rates  map[string]float64 // USD per million tokens
 
@@ -111,7 +113,8 @@ func (c Call) Amount() string {
 const (
 	callColumns = `SELECT c.id, k.tool, k.model, k.backend, k.client,
 		coalesce((SELECT name FROM scopes WHERE id = c.project AND NOT unlogged), ''), c.group_id, c.estimate,
-		iif(h.sent, 'sent', k.state), k.error_code, k.reason, iif(k.unpriced, NULL, c.cost), c.tokens, c.rates,
+		CASE WHEN h.sent THEN 'sent' WHEN k.state = 'held' AND h.call_id IS NULL THEN 'queued' ELSE k.state END,
+		k.error_code, k.reason, iif(k.unpriced, NULL, c.cost), c.saved, c.tokens, c.rates,
 		c.held_at, c.sent_at, c.duration_ms * 1000000 `
 	selectCalls     = callColumns + `FROM calls c CROSS JOIN kinds k ON k.id = c.kind LEFT JOIN holds h ON h.call_id = c.id`
 	selectOpenCalls = callColumns + `FROM holds h CROSS JOIN calls c ON c.id = h.call_id CROSS JOIN kinds k ON k.id = c.kind`
@@ -120,7 +123,7 @@ const (
 func (c *Call) fields() []any {
 	return []any{
 		&c.ID, &c.Tool, &c.Model, &c.Backend, &c.Client, &c.Project, &c.Group, &c.Estimate,
-		&c.State, &c.ErrorCode, &c.Reason, &c.Cost, document{&c.Tokens}, document{&c.Rates},
+		&c.State, &c.ErrorCode, &c.Reason, &c.Cost, &c.Saved, document{&c.Tokens}, document{&c.Rates},
 		instant{&c.At}, instant{&c.SentAt}, &c.Duration,
 	}
 }
@@ -183,9 +186,9 @@ func (t *tx) saveEnded(c Call) error {
 		return err
 	}
 	err = t.exec(`
-		UPDATE calls SET kind = ?, cost = ?, duration_ms = ?, tokens_in = ?, tokens_out = ?, tokens = ?, rates = ?
+		UPDATE calls SET kind = ?, cost = ?, saved = ?, duration_ms = ?, tokens_in = ?, tokens_out = ?, tokens = ?, rates = ?
 		WHERE id = ?`,
-		kind, c.counted(), c.Duration.Milliseconds(), c.Tokens.In(), c.Tokens.Out(), document{c.Tokens}, document{c.Rates}, c.ID)
+		kind, c.counted(), c.Saved, c.Duration.Milliseconds(), c.Tokens.In(), c.Tokens.Out(), document{c.Tokens}, document{c.Rates}, c.ID)
 	if err != nil {
 		return err
 	}

@@ -53,17 +53,20 @@ func standing(q querier, scope Scope, p span) (Standing, error) {
 		return s, err
 	}
 	for _, id := range ids {
-		part, err := one(q, func(s *Standing) []any { return []any{&s.Spent, &s.Held} }, `
+		part, err := one(q, func(s *Standing) []any { return []any{&s.Spent, &s.Held, &s.Queued} }, `
 			SELECT
 				coalesce((SELECT total FROM running_totals WHERE scope = ?1 AND quarter < ?3 ORDER BY quarter DESC LIMIT 1), 0) -
 				coalesce((SELECT total FROM running_totals WHERE scope = ?1 AND quarter < ?2 ORDER BY quarter DESC LIMIT 1), 0),
 				(SELECT coalesce(sum(cost), 0) FROM holds CROSS JOIN calls c ON c.id = call_id CROSS JOIN kinds k ON k.id = kind
+					WHERE held_at >= ?2 * ?4 AND held_at < ?3 * ?4 AND ?1 IN (0, agent, project)),
+				(SELECT coalesce(sum(held), 0) FROM batches CROSS JOIN calls c ON c.id = first_call CROSS JOIN kinds k ON k.id = kind
 					WHERE held_at >= ?2 * ?4 AND held_at < ?3 * ?4 AND ?1 IN (0, agent, project))`,
 			id, p.start.UnixMilli()/quarterMillis, (p.end.UnixMilli()+quarterMillis-1)/quarterMillis, quarterMillis)
 		if err != nil {
 			return s, err
 		}
-		s.Spent, s.Held = s.Spent+part.Spent-part.Held, s.Held+part.Held
+		open := part.Held + part.Queued
+		s.Spent, s.Held, s.Queued = s.Spent+part.Spent-open, s.Held+open, s.Queued+part.Queued
 	}
 	return s, nil
 }

@@ -86,6 +86,7 @@ type Settlement struct {
 	Model   string // the model that answered; "" keeps the one that was asked
 	Tokens  Tokens
 	Cost    *Money // nil keeps the estimate, so a call that had none stays unpriced
+	Saved   Money  // by a half-price tier
 	Rates   map[string]float64
 	Failure Failure // for a reply that was billed and yet of no use
 }
@@ -94,16 +95,16 @@ type Settlement struct {
 // may come late, so it also settles a call that was given up for lost. It does so once, and
 // after that fails with [ErrEnded].
 func (l *Ledger) Settle(ctx context.Context, id CallID, s Settlement) error {
-	return l.end(ctx, id, []State{Held, Sent, Released, Unknown, Corrected}, func(c *Call) {
+	return l.end(ctx, id, []State{Held, Sent, Queued, Released, Unknown, Corrected}, func(c *Call) {
 		c.State, c.Failure = Settled, s.Failure
 		c.Model, c.Cost = cmp.Or(s.Model, c.Model), cmp.Or(s.Cost, c.Estimate)
-		c.Tokens, c.Rates = s.Tokens, s.Rates
+		c.Tokens, c.Rates, c.Saved = s.Tokens, s.Rates, s.Saved
 	})
 }
 
 // Release ends a call that is known not to have been billed, and frees its estimate.
 func (l *Ledger) Release(ctx context.Context, id CallID, failure Failure) error {
-	return l.end(ctx, id, []State{Held, Sent, Unknown, Released}, func(c *Call) {
+	return l.end(ctx, id, []State{Held, Sent, Queued, Unknown, Released}, func(c *Call) {
 		c.State, c.Failure, c.Cost = Released, failure, new(Money)
 	})
 }
@@ -111,7 +112,7 @@ func (l *Ledger) Release(ctx context.Context, id CallID, failure Failure) error 
 // MarkUnknown ends a call that may have been billed. It counts at its estimate, even if its
 // hold had lapsed: with no limit set, such a request is sent all the same.
 func (l *Ledger) MarkUnknown(ctx context.Context, id CallID, failure Failure) error {
-	return l.end(ctx, id, []State{Held, Sent, Released, Unknown}, func(c *Call) {
+	return l.end(ctx, id, []State{Held, Sent, Queued, Released, Unknown}, func(c *Call) {
 		c.State, c.Failure, c.Cost = Unknown, failure, c.Estimate
 	})
 }
@@ -125,6 +126,11 @@ func (l *Ledger) end(ctx context.Context, id CallID, from []State, outcome func(
 		}
 		if !slices.Contains(from, c.State) {
 			return fmt.Errorf("call %d is %s: %w", id, c.State, ErrEnded)
+		}
+		if c.State == Queued {
+			if err := t.dequeue(c); err != nil {
+				return err
+			}
 		}
 		outcome(&c)
 		if err := checkCost(c.Cost); err != nil {

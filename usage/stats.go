@@ -87,6 +87,7 @@ type Stats struct {
 	Project   string   `json:"project,omitempty"`
 	Agent     string   `json:"agent,omitempty"`
 	Total     Totals   `json:"total"`
+	Saved     Money    `json:"saved_usd,omitempty"` // by half-price tiers
 	ByModel   []Totals `json:"by_model"`
 	ByTool    []Totals `json:"by_tool"`
 	ByBackend []Totals `json:"by_backend"`
@@ -192,6 +193,9 @@ func (st *Stats) fill(s snapshot, p span, q StatsQuery) error {
 	st.ByTool = groupBy(t.kinds, func(k kind) string { return k.tool })
 	st.ByBackend = groupBy(t.kinds, func(k kind) string { return k.backend })
 	st.ByClient = groupBy(t.kinds, func(k kind) string { return k.client })
+	if st.Saved, err = t.saved(p); err != nil {
+		return err
+	}
 	st.ByProject, err = t.byProject(p, st.Total)
 	return err
 }

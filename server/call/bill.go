@@ -13,8 +13,10 @@ type Bill struct {
 	Backend providers.Backend `json:"backend"`
 	Usage   usage.Tokens      `json:"usage"`
 	// Cost is nil when the model is unpriced.
-	Cost   *usage.Money `json:"cost_usd"`
-	DryRun bool         `json:"dry_run,omitempty"`
+	Cost *usage.Money `json:"cost_usd"`
+	// Saved is what economy took off the cost.
+	Saved  usage.Money `json:"saved_usd,omitempty"`
+	DryRun bool        `json:"dry_run,omitempty"`
 	// Estimate is what the real call would hold. It is set on a dry run of a priced model.
 	Estimate *usage.Money `json:"estimate_usd,omitempty"`
 	// Refusal is what the real call would get instead of a result. It is set on a dry run.

@@ -20,6 +20,8 @@ type ModelOptions struct {
 	Backend string `json:"backend"`
 	// ConfirmPaid accepts the price of a premium model.
 	ConfirmPaid bool `json:"confirm_paid"`
+	// Economy asks for half the price, for a longer wait.
+	Economy bool `json:"economy"`
 	// DryRun checks and prices the call, and sends nothing.
 	DryRun bool `json:"dry_run"`
 }
@@ -36,6 +38,8 @@ type Model struct {
 	// Accepted is set when a premium price needs no further confirmation.
 	Accepted bool
 	DryRun   bool
+	// Tier is the class of service that the call asks for.
+	Tier providers.Tier
 
 	catalogue *providers.Catalogue
 	now       func() time.Time
@@ -56,6 +60,11 @@ func (r *Registry) Pick(ctx context.Context, c *call.Call, task call.Task, opts 
 	if m.Choice, err = choose(m.catalogue, cmp.Or(strings.TrimSpace(opts.Model), usual.Model), backend, r.now(), needs...); err != nil {
 		return m, err
 	}
+	if opts.Economy {
+		if m.Tier = m.Model.EconomyOn(backend); m.Tier == providers.Standard {
+			return m, call.Invalid("%s has no economy price on backend %s, so nothing was sent; %sleave economy out to pay the full price", m.ID, backend, m.economyAlternative(needs))
+		}
+	}
 	for _, warning := range m.Warnings {
 		c.Warn("%s", warning)
 	}
@@ -75,10 +84,13 @@ func accountOf(backend providers.Backend, credential call.Credential, settings c
 	return hex.EncodeToString(sum[:8])
 }
 
-// Price returns what the model costs today where this call is sent, if that is known.
-func (m *Model) Price() (providers.Price, bool) { return m.priceOf(m.Model) }
+// Price returns what the model costs today where this call is sent and in its tier, if that is known.
+func (m *Model) Price() (providers.Price, bool) {
+	price, ok := m.priceOf(m.Model)
+	return price.In(m.Tier), ok
+}
 
-// ServedBy returns the id and price of the model that a reply names, which may
+// ServedBy returns the id and standard price of the model that a reply names, which may
 // not be the one that was asked. One without a known price counts as the one asked.
 func (m *Model) ServedBy(version string) (id string, price providers.Price, priced bool) {
 	if served, ok := m.catalogue.Find(version); ok {
@@ -86,7 +98,7 @@ func (m *Model) ServedBy(version string) (id string, price providers.Price, pric
 			return served.ID, price, true
 		}
 	}
-	price, priced = m.Price()
+	price, priced = m.priceOf(m.Model)
 	return m.ID, price, priced
 }
 
@@ -129,4 +141,17 @@ func alternative(catalogue *providers.Catalogue, backend providers.Backend, now 
 		}
 	}
 	return "no model on the " + string(backend) + " backend has it, so use backend gemini"
+}
+
+// economyAlternative words a way to the economy price, to be followed by another way, or is empty.
+func (m *Model) economyAlternative(needs []providers.Capability) string {
+	if m.Model.EconomyOn(providers.Gemini) != providers.Standard {
+		return "use backend gemini, or "
+	}
+	for _, other := range m.catalogue.Models() {
+		if other.EconomyOn(m.Backend) != providers.Standard && !slices.ContainsFunc(needs, func(need providers.Capability) bool { return !other.Can(need) }) {
+			return "use a model such as " + other.ID + ", or "
+		}
+	}
+	return ""
 }

@@ -38,7 +38,12 @@ func (h *Hold) Estimate() *usage.Money { return h.estimate }
 
 // Generate sends the request and settles the hold by its reply. Each attempt gets a sink of its own from newSink.
 func (h *Hold) Generate(ctx context.Context, timeout time.Duration, req providers.Request, newSink func() providers.Sink) (reply providers.Reply, err error) {
-	req.Model = h.tab.model.ID
+	switch req.Model, req.Tier = h.tab.model.ID, h.tab.model.Tier; req.Tier {
+	case providers.Flex:
+		timeout += providers.FlexTimeout
+	case providers.Batch: // alone, it would be billed at twice what is held
+		return reply, call.Invalid("this call cannot be sent as a batch; leave economy out")
+	}
 	if len(h.tab.own(h.tab.call.Settings).Limits) > 0 {
 		req.Ceiling = h.rates
 	}
@@ -49,6 +54,8 @@ func (h *Hold) Generate(ctx context.Context, timeout time.Duration, req provider
 	})
 	if err == nil {
 		h.Settle(ctx, reply, MissingOutputCode(req.Output, reply))
+	} else if req.Tier == providers.Flex {
+		err = explainFullTier(err)
 	}
 	return reply, err
 }
@@ -128,7 +135,7 @@ func (h *Hold) Settle(ctx context.Context, reply providers.Reply, code call.Code
 	t := h.tab
 	if reply.ImplausibleUsage || reply.ReportedCost != nil && !h.couldCost(usage.Money(*reply.ReportedCost)) {
 		t.call.Warn("the reply's usage is impossible, so the call counts at its estimate until the owner corrects it")
-		t.add(h.estimate, usage.Tokens{})
+		t.add(h.estimate, usage.Tokens{}, 0)
 		h.end(func() error {
 			return h.ledger.MarkUnknown(context.WithoutCancel(ctx), h.id, usage.Failure{ErrorCode: string(code), Reason: usage.ReasonBadUsage})
 		})
@@ -143,16 +150,20 @@ func (h *Hold) Settle(ctx context.Context, reply providers.Reply, code call.Code
 	case reply.ReportedCost != nil:
 		settlement.Cost = new(usage.Money(*reply.ReportedCost))
 	case priced && reply.Usage != nil:
-		settlement.Cost, settlement.Rates = new(usage.Money(price.Cost(*reply.Usage))), price.Rates()
+		cost, saved := costIn(reply.Tier, price, *reply.Usage)
+		settlement.Cost, settlement.Saved, settlement.Rates = &cost, saved, price.In(reply.Tier).Rates()
+		if t.model.Tier != providers.Standard && reply.Tier != t.model.Tier {
+			t.call.Warn("the service did not report the economy tier, so the call counts at the full price")
+		}
 	case reply.PromptBlocked && h.inputCost != nil:
 		settlement.Cost = h.inputCost
 		t.call.Warn("the block gave no usage, so the call counts at the estimate of its input")
 	case priced:
 		t.call.Warn("the reply gave no usage, so the call counts at its estimate")
 	}
-	t.add(settlement.Cost, settlement.Tokens)
+	t.add(settlement.Cost, settlement.Tokens, settlement.Saved)
 	if t.call.Settings.NoUsageLog {
-		settlement = usage.Settlement{Cost: settlement.Cost}
+		settlement = usage.Settlement{Cost: settlement.Cost, Saved: settlement.Saved}
 	}
 	h.end(func() error { return h.ledger.Settle(context.WithoutCancel(ctx), h.id, settlement) })
 }
@@ -171,7 +182,7 @@ func (h *Hold) release(ctx context.Context, cause error) {
 // GiveUp counts a request that may have been billed at its estimate.
 func (h *Hold) GiveUp(ctx context.Context, cause error) error {
 	failure := h.tab.failureOf(cause)
-	h.tab.add(h.estimate, usage.Tokens{})
+	h.tab.add(h.estimate, usage.Tokens{}, 0)
 	h.end(func() error { return h.ledger.MarkUnknown(ctx, h.id, failure) })
 	return call.Errorf(call.Code(failure.ErrorCode), "%s. The request may have been billed, so it was not repeated and counts at its estimate (%s)",
 		strings.TrimSuffix(cause.Error(), "."), describePrice(h.estimate))

@@ -38,6 +38,9 @@ func (t *Tab) refuseOver(ctx context.Context, over *usage.OverBudgetError, bound
 	if g.Scope == (usage.Scope{}) {
 		message.WriteString(" by all projects and agents together")
 	}
+	if g.Queued > 0 {
+		fmt.Fprintf(&message, ", and %v is held for economy batches", g.Queued)
+	}
 	message.WriteString("; nothing was sent. Ask for less, ")
 	if over.Need <= g.Amount {
 		fmt.Fprintf(&message, "wait until %s, ", g.ResetsAt.Format(resetLayout))

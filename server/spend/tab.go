@@ -3,6 +3,7 @@ package spend
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/gemdeck/gemdeck/providers"
@@ -25,6 +26,7 @@ type Tab struct {
 	billed   bool
 	unpriced bool
 	cost     usage.Money
+	saved    usage.Money
 	tokens   usage.Tokens
 }
 
@@ -41,12 +43,23 @@ func (t *Tab) Hold(ctx context.Context, expected providers.Usage, count int) ([]
 
 // HoldWithFee is [Tab.Hold] for a request that costs fee nano-dollars besides its tokens.
 func (t *Tab) HoldWithFee(ctx context.Context, expected providers.Usage, fee int64, count int) ([]*Hold, error) {
-	var estimate, inputCost *usage.Money
-	var rates *providers.Price
+	return t.holdEach(ctx, slices.Repeat([]providers.Usage{expected}, count), fee)
+}
+
+// holdEach sets aside the price of each of the requests, all or none.
+func (t *Tab) holdEach(ctx context.Context, requests []providers.Usage, fee int64) ([]*Hold, error) {
+	holds := make([]*Hold, len(requests))
+	for i := range holds {
+		holds[i] = &Hold{tab: t}
+	}
 	if price, ok := t.model.Price(); ok {
-		estimate, rates = new(usage.Money(price.Cost(expected)+fee)), new(price.For(expected))
-		inputCost = new(usage.Money(price.Cost(expected.InputOnly())))
-		t.estimate = new(*estimate * usage.Money(count))
+		t.estimate = new(usage.Money)
+		for i, expected := range requests {
+			h := holds[i]
+			h.estimate, h.rates = new(usage.Money(price.Cost(expected)+fee)), new(price.For(expected))
+			h.inputCost = new(usage.Money(price.Cost(expected.InputOnly())))
+			*t.estimate += *h.estimate
+		}
 	} else if backend := t.model.Backend.Descriptor(); backend.ReportsCost {
 		t.call.Warn("%s has no known price, so its cost is known only once %s reports it.%s", t.model.ID, backend.Title, t.model.DidYouMean())
 	} else {
@@ -60,21 +73,17 @@ func (t *Tab) HoldWithFee(ctx context.Context, expected providers.Usage, fee int
 		return nil, err
 	}
 
-	charges := make([]usage.Charge, count)
+	charges := make([]usage.Charge, len(holds))
 	for i := range charges {
-		charges[i] = t.charge(estimate)
+		charges[i] = t.charge(holds[i].estimate)
 	}
 	ids, err := t.reserve(ctx, charges)
 	if err != nil {
 		return nil, err
 	}
-	holds := make([]*Hold, count)
-	for i := range holds {
-		holds[i] = &Hold{tab: t, estimate: estimate, rates: rates, inputCost: inputCost}
-		if ids != nil {
-			holds[i].id = ids[i]
-			holds[i].ledger, _ = t.spender.ledger(ctx) // open, since it gave the ids
-		}
+	for i, id := range ids {
+		holds[i].id = id
+		holds[i].ledger, _ = t.spender.ledger(ctx) // open, since it gave the ids
 	}
 	t.track(holds...)
 	return holds, nil
@@ -119,10 +128,10 @@ func (t *Tab) charge(estimate *usage.Money) usage.Charge {
 	}
 }
 
-func (t *Tab) add(cost *usage.Money, tokens usage.Tokens) {
+func (t *Tab) add(cost *usage.Money, tokens usage.Tokens, saved usage.Money) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.billed, t.tokens = true, t.tokens.Plus(tokens)
+	t.billed, t.tokens, t.saved = true, t.tokens.Plus(tokens), t.saved+saved
 	if cost == nil {
 		t.unpriced = true
 	} else {
@@ -141,12 +150,13 @@ func (t *Tab) Close(ctx context.Context, failure error) *call.Bill {
 		}
 		return nil
 	}
-	bill := &call.Bill{Model: t.model.ID, Backend: t.model.Backend, Usage: t.tokens, DryRun: t.model.DryRun}
+	bill := &call.Bill{Model: t.model.ID, Backend: t.model.Backend, Usage: t.tokens, Saved: t.saved, DryRun: t.model.DryRun}
 	if !t.unpriced {
 		bill.Cost = &t.cost
 	}
 	if bill.DryRun {
 		bill.Estimate, bill.Refusal = t.estimate, t.refusal
+		t.mentionEconomy()
 	}
 	bill.Budget = t.budgetAfter(ctx)
 	return bill

@@ -12,7 +12,7 @@ func generateSpeech() Tool {
 			Example: `  gemdeck speak "The build has passed" --out passed.wav
   gemdeck speak --voice Puck --style "calm and slow" < chapter.txt`,
 		},
-		params: withModel(
+		params: withFullPriceModel(
 			text("text", "Spoken word for word").or("prompt", "input").required().operand(),
 			text("voice", "Kore (default), Puck, Charon, Aoede…").or("voice_name").token().
 				help("voice, such as Puck, Charon or Aoede").usually(engine.DefaultVoice),

@@ -13,7 +13,7 @@ func generateVideo() Tool {
 			Example: `  gemdeck video "waves at dusk" --dry-run
   gemdeck video "the boat sails away" --ref boat.jpg --duration 4 --out boat.mp4 --confirm-paid`,
 		},
-		params: withModel(
+		params: withFullPriceModel(
 			question("Scene, motion and sound").required().operand(),
 			listOf(path("input_images", "")).asReferences().flag("ref").help("`image` to animate or draw from; repeatable"),
 			integer("duration_seconds", "Default 8; 3 to 15 (Veo: 4, 6, 8)").or("duration", "seconds").inSeconds().

@@ -7,12 +7,23 @@ import (
 
 // withModel adds the arguments that every paid tool takes.
 func withModel(params ...param) []param {
+	return withModelAnd(boolean("economy", "Half price, slower").help("pay half, and wait longer").
+		doc("[Half the price](budget.md#half-price), for a wait of minutes for words and up to a day for pictures"), params...)
+}
+
+// withFullPriceModel is withModel for a tool whose models have no economy price. It takes the argument only to say so.
+func withFullPriceModel(params ...param) []param {
+	return withModelAnd(boolean("economy", "").unlisted().noFlag().doc("Refused: no model has an economy price for this"), params...)
+}
+
+func withModelAnd(economy param, params ...param) []param {
 	return append(params,
 		text("model", "See list_models").or("model_id", "model_name").token().shorthand("m").help("model id; gemdeck models lists them").
 			doc("An id from `list_models`. One that the catalogue lacks is sent as given, unless a budget is set"),
 		choice("backend", "", providers.Backends()...).or("provider").unlisted().help(providers.BackendChoices(nil)).doc("See [backends](backends.md)"),
 		boolean("confirm_paid", "User accepts a premium price").help("accept the price of a premium model").
 			doc("Accepts the price of a [premium model](budget.md)"),
+		economy,
 		boolean("dry_run", "Only estimate the cost").help("check and price the call, and send nothing").
 			doc("Checks everything and returns `estimate_usd`. Needs no key"),
 	)

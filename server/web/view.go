@@ -97,6 +97,7 @@ func (p page) totalTile() g.Node {
 		h.H2(g.Textf("Last %d days", p.Days)),
 		figure("total", amount, ""),
 		g.If(total.Unknown > 0, h.P(g.Textf("Includes %v for %s", total.UnknownCost, counted(total.Unknown, "unanswered call")))),
+		g.If(p.Stats.Saved > 0, h.P(g.Textf("Economy saved %v", p.Stats.Saved))),
 		h.P(g.Text(counted(total.Calls, "call")), also(total.Failed, "failed"), also(total.Unpriced, "unpriced")),
 	)
 }

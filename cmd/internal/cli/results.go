@@ -127,6 +127,9 @@ func (out *printer) noteReport(report call.Report) {
 	default:
 		line += "about " + bill.Cost.String()
 	}
+	if bill.Saved > 0 {
+		line += " · saved " + bill.Saved.String()
+	}
 	if budget := bill.Budget; budget != nil {
 		if g, listed := usage.Tightest(budget.Limits); listed && !g.IsOverallDaily() {
 			line += fmt.Sprintf(" · %s left of %v", g.Free, g.Limit)

@@ -106,6 +106,9 @@ func printStats(out *printer, stats *usage.Stats) {
 		return
 	}
 	out.Printf("%s: %s for %s", periodName(stats), total.Amount(), callCount(total.Calls))
+	if stats.Saved > 0 {
+		out.Printf("Economy saved %v.", stats.Saved)
+	}
 	printTotals(out, stats)
 	out.Notef("\nCosts are estimates at paid-tier rates.")
 	if total.Unknown > 0 {
