@@ -34,7 +34,7 @@ var mayImport = map[string]string{
 	"server/tools":  "server/engine server/message",
 	"server/edit":   "server/input server/output imaging/annotate imaging/compare imaging/text",
 	"server/locate": "server/input imaging/annotate",
-	"server/engine": "server/edit server/imagegen server/locate server/jobs server/spend",
+	"server/engine": "server/edit server/batch server/imagegen server/locate server/jobs server/spend",
 	"server/jobs":   "server/call",
 	"server/spend":  "server/models providers/gemini providers/openrouter",
 	"server/models": "server/input",
@@ -43,6 +43,7 @@ var mayImport = map[string]string{
 	"server/output": "server/call server/files server/media imaging",
 	"server/call":   "usage providers",
 
+	"server/batch":    "server/imagegen",
 	"server/imagegen": "server/models server/output",
 
 	"server/engine/enginetest": "server/engine providers/simulator imaging/imagingtest",

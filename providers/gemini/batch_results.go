@@ -15,7 +15,7 @@ import (
 )
 
 // ReadBatch downloads a batch's results, and hands each on as it arrives. A
-// damaged line does not keep those after it from being read.
+// damaged line among whole ones is passed over.
 func (c *Client) ReadBatch(ctx context.Context, results string, nextSink func() providers.Sink, use func(providers.BatchResult) error) error {
 	x := &exchange{}
 	var stopped error
@@ -25,7 +25,7 @@ func (c *Client) ReadBatch(ctx context.Context, results string, nextSink func() 
 			return err
 		}
 		defer body.Close()
-		var damage error
+		var damage error // of the last line: the download was cut, or is not the results at all
 		for line, err := range wire.Lines(body) {
 			if err != nil {
 				return err
@@ -39,9 +39,10 @@ func (c *Client) ReadBatch(ctx context.Context, results string, nextSink func() 
 			if err == nil {
 				result, err = c.batchResult(x, document)
 			}
-			if err != nil {
-				damage = cmp.Or(damage, err)
-			} else if stopped = use(result); stopped != nil {
+			if damage = err; err != nil {
+				continue
+			}
+			if stopped = use(result); stopped != nil {
 				return nil
 			}
 		}

@@ -99,7 +99,7 @@ func TestABatchIsReadByKeyAtHalfPrice(t *testing.T) {
 func TestADamagedResultDoesNotHideTheOthers(t *testing.T) {
 	api := newRecorder(t, answer(200, `{"key":"a","response":{"candidates":[{"content":{"parts":[{"inlineData":{"data":"!"}}]}}]}}`+"\r\n\n"+
 		`{"key":"b","status":{"code":3,"message":"No."}}`))
-	if widths, _, err := readBatch(t, studio(t, api.URL), "files/r"); err == nil || !maps.Equal(widths, map[string]int{"b": 0}) {
+	if widths, _, err := readBatch(t, studio(t, api.URL), "files/r"); err != nil || !maps.Equal(widths, map[string]int{"b": 0}) {
 		t.Errorf("got %v, %v", widths, err)
 	}
 }

@@ -72,6 +72,7 @@ func New(opts Options) *Engine {
 	e.models = models.NewRegistry(opts.Home, opts.Config, e.spender.FreeBackend, opts.Now)
 	e.jobs = jobs.NewRunner(e.life, opts.Config, e.Ledger, opts.Now, map[string]jobs.Resumer{
 		videoTool: {Collect: e.resumeVideo, KeptFor: videoKeptFor},
+		imageTool: {Collect: e.resumeBatch, KeptFor: batchKeptFor},
 	})
 	return e
 }

@@ -14,28 +14,36 @@ import (
 	"github.com/gemdeck/gemdeck/server/spend"
 )
 
+const imageTool = "generate_image"
+
 // GenerateImageRequest generates from a prompt, or edits and composes pictures.
 type GenerateImageRequest = imagegen.Request
 
 // GenerateImage asks a model for pictures, and saves them in the format and size asked for.
 func (e *Engine) GenerateImage(ctx context.Context, by call.Caller, req GenerateImageRequest) (*output.ImageResult, error) {
-	return performOnce(ctx, e, by, "generate_image", req.OutputPath, req, func(ctx context.Context, c *paidCall) (*output.ImageResult, error) {
+	return performOnce(ctx, e, by, imageTool, req.OutputPath, req, func(ctx context.Context, c *paidCall) (*output.ImageResult, error) {
 		order, err := c.maker().Plan(ctx, req)
 		if err != nil {
 			return nil, err
 		}
-		defer order.Close()
+		closeOrder := sync.OnceFunc(order.Close)
+		defer closeOrder()
 		if err := c.pickModel(ctx, call.TaskImage, req.ModelOptions, req.Needs()...); err != nil {
 			return nil, err
 		}
 		if err := order.Prepare(ctx, c.model); err != nil {
 			return nil, err
 		}
-		holds, err := c.tab.Hold(ctx, order.Expected, order.Finish.To.Count)
+		var items []output.Item
+		if req.Economy {
+			items, err = c.generateInBatch(ctx, order, closeOrder)
+		} else {
+			items, err = c.generateAll(ctx, order)
+		}
 		if err != nil || req.DryRun {
 			return &output.ImageResult{Images: []output.File{}}, err
 		}
-		result, err := c.generateAll(ctx, order, holds)
+		result, err := output.Gather(items)
 		if err == nil {
 			c.out.Attach(ctx, result, req.Options)
 		}
@@ -45,8 +53,23 @@ func (e *Engine) GenerateImage(ctx context.Context, by call.Caller, req Generate
 
 func (f frame) maker() imagegen.Maker { return imagegen.Maker{Call: f.Call, In: f.in, Out: f.out} }
 
-// generateAll sends one request for each hold, all at once.
-func (c *paidCall) generateAll(ctx context.Context, order *imagegen.Order, holds []*spend.Hold) (*output.ImageResult, error) {
+// generateInBatch sends the order's variations as a batch, and has it closed before the long wait.
+func (c *paidCall) generateInBatch(ctx context.Context, order *imagegen.Order, closeOrder func()) ([]output.Item, error) {
+	expected := slices.Repeat([]providers.Usage{order.Expected}, order.Finish.To.Count)
+	job, err := c.sendBatch(ctx, expected, func(yield func(*imagegen.Order, error) bool) { yield(order, nil) })
+	closeOrder()
+	if err != nil || job == nil {
+		return nil, err
+	}
+	return job.collect(ctx)
+}
+
+// generateAll sends one request for each of the order's variations, all at once.
+func (c *paidCall) generateAll(ctx context.Context, order *imagegen.Order) ([]output.Item, error) {
+	holds, err := c.tab.Hold(ctx, order.Expected, order.Finish.To.Count)
+	if holds == nil {
+		return nil, err
+	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	c.Progress("Generating with %s", c.model.ID)
@@ -68,7 +91,7 @@ func (c *paidCall) generateAll(ctx context.Context, order *imagegen.Order, holds
 		})
 	}
 	running.Wait()
-	return output.Gather(variations)
+	return variations, nil
 }
 
 // savePictures saves what came in the reply to request i, or explains why nothing did.

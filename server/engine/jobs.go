@@ -27,7 +27,7 @@ func (e *Engine) GetJob(ctx context.Context, req jobs.GetRequest) (call.Outcome,
 	return e.jobs.Get(ctx, req)
 }
 
-// CollectOrphans makes the engine finish the videos of dead processes from now
+// CollectOrphans makes the engine finish the videos and batches of dead processes from now
 // until it closes. It returns at once. While there are none, it only reads the ledger.
 func (e *Engine) CollectOrphans() {
 	e.life.Go(func(ctx context.Context) {

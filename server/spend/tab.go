@@ -21,6 +21,7 @@ type Tab struct {
 	estimate *usage.Money
 	refusal  *call.Error // of a dry run
 	holds    []*Hold
+	batched  bool // it follows a batch, which has a bill even when that is nothing
 
 	mu       sync.Mutex
 	billed   bool
@@ -144,7 +145,7 @@ func (t *Tab) Close(ctx context.Context, failure error) *call.Bill {
 	for _, h := range t.holds {
 		h.abandon(ctx, cmp.Or(failure, context.Canceled))
 	}
-	if failure != nil && !t.billed {
+	if failure != nil && !t.billed && !t.batched {
 		if len(t.holds) == 0 && !t.model.DryRun {
 			t.recordRefusal(ctx, t.failureOf(failure))
 		}
