@@ -94,6 +94,8 @@ func (c *compiler) checkAnywhere(n *html.Node) {
 		c.refuse("animation")
 	case "textpath":
 		c.refuse("text on a path")
+	case "use":
+		c.lookUp(attr(n, "href"))
 	case "image", "feimage":
 		c.checkImage(attr(n, "href"))
 	}
@@ -257,6 +259,9 @@ func (c *compiler) applyEffects(content *group, bounds box, at place) {
 		content.masks = append(content.masks, c.mask(mask, bounds, at)...)
 	}
 	if filter := at.style.own("filter"); filter != "" && filter != "none" {
+		if address, _, ok := parseURL(filter); ok {
+			c.lookUp(address)
+		}
 		c.delegate("a filter, such as a shadow or a blur")
 	}
 	if mode := at.style.own("mix-blend-mode"); mode != "" && mode != "normal" {
@@ -431,6 +436,7 @@ func (c *compiler) referred(s *style, property string) *html.Node {
 	return nil
 }
 
+// lookUp returns the element at an address, or nil. It refuses one in another file.
 func (c *compiler) lookUp(address string) *html.Node {
 	id, local := strings.CutPrefix(address, "#")
 	if !local && address != "" {

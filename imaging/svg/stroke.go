@@ -35,14 +35,14 @@ func (c *compiler) stroke(to *shape, p *path, bounds box, length float64, at pla
 	dashes, offset := c.dashes(length, scale, at)
 	pen := rasterx.NewDasher(0, 0, &edgeScanner{matrix: at.matrix.Mult(in.Invert()), line: func(a, b point) { c.addEdge(to, a, b) }})
 	pen.SetStroke(fixed.Int26_6(width*scale*64), fixed.Int26_6(miterLimit*64), ends, ends, nil, cmp.Or(join, rasterx.Miter), dashes, offset)
-	for _, seg := range p.segments {
+	for i, seg := range p.segments {
 		switch {
 		case c.stopped():
 			return
 		case seg.verb == moveTo:
 			pen.Stop(false)
 			pen.Start(fix(seg.to))
-		case seg.verb == lineTo:
+		case seg.verb == lineTo, seg.verb == closePath && p.segments[i-1].verb == moveTo: // which is a dot
 			pen.Line(fix(seg.to))
 		case seg.verb == curveTo:
 			pen.CubeBezier(fix(seg.c1), fix(seg.c2), fix(seg.to))

@@ -66,7 +66,7 @@ func TestExportsLookAsLibrsvgDrawsThem(t *testing.T) {
 					}
 				}
 			}
-			if likeness := 10 * math.Log10(255*255*float64(4*width*height)/squares); likeness < 35 {
+			if likeness := 10 * math.Log10(255*255*float64(4*width*height)/squares); likeness < 38 {
 				t.Errorf("%.1f dB", likeness)
 			}
 		})
@@ -118,6 +118,8 @@ func TestWhatCannotBeDrawnRightIsRefusedByName(t *testing.T) {
 		`<rect width="5" height="5" fill="octarine"/>`:                 "octarine",
 		`<image href="photo.png"/>`:                                    "another file",
 		`<pattern><image href="file:///photo.png"/></pattern>`:         "another file",
+		`<g filter="url(effects.svg#glow)"/>`:                          "another file",
+		`<pattern><use href="tiles.svg#a"/></pattern>`:                 "another file",
 		`<use href="sprites.svg#logo"/>`:                               "another file",
 		`<style>@import "more.css";</style>`:                           "@import",
 	} {
@@ -137,9 +139,9 @@ func TestAnInstalledRendererDrawsTheRest(t *testing.T) {
 }
 
 func TestSizeAndNestingAreBounded(t *testing.T) {
-	doubling := `<defs><rect id="u0" width="1" height="1"/>`
+	var doubling strings.Builder
 	for i := range 25 {
-		doubling += fmt.Sprintf(`<g id="u%d"><use href="#u%[2]d"/><use href="#u%[2]d"/></g>`, i+1, i)
+		fmt.Fprintf(&doubling, `<g id="u%d"><use href="#u%[2]d"/><use href="#u%[2]d"/></g>`, i+1, i)
 	}
 	for name, c := range map[string]struct{ document, want string }{
 		"deep":           {wrap(strings.Repeat("<g>", 100) + strings.Repeat("</g>", 100)), "nested"},
@@ -148,7 +150,7 @@ func TestSizeAndNestingAreBounded(t *testing.T) {
 		"masks itself":   {wrap(`<mask id="a"><g mask="url(#a)"/></mask><g mask="url(#a)"/>`), "refers to itself"},
 		"symbol":         {wrap(`<symbol id="a" mask="url(#b)"/><mask id="b"><use href="#a"/></mask><use href="#a"/>`), "refers to itself"},
 		"gradient":       {wrap(`<linearGradient id="a" href="#a"/><rect width="1" height="1" fill="url(#a)"/>`), "refers to itself"},
-		"doubling":       {wrap(doubling + `</defs><use href="#u25"/>`), "elements"},
+		"doubling":       {wrap(`<defs><rect id="u0" width="1" height="1"/>` + doubling.String() + `</defs><use href="#u25"/>`), "elements"},
 		"dashes":         {wrap(`<path d="M0 0h9" stroke="red" stroke-dasharray="1e-9"/>`), "too complex"},
 		"nested entity":  {`<!DOCTYPE svg [<!ENTITY a "aa"><!ENTITY b "&a;&a;">]>` + wrap("&b;"), "entity"},
 		"outside entity": {`<!DOCTYPE svg [<!ENTITY a SYSTEM "other.txt">]>` + wrap("&a;"), "entity"},

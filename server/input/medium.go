@@ -135,14 +135,14 @@ func OpenMedium(ctx context.Context, scope files.Scope, source string) (*Medium,
 
 func (m *Medium) examine(data *io.SectionReader) {
 	m.Info = media.Examine(data)
-	format := formatOf(m.Info.MIME)
-	m.Kind, m.Part.Data, m.Part.MIME = format.kind, data, cmp.Or(format.mime, m.Info.MIME)
+	format := formatOf(m.MIME)
+	m.Kind, m.Part.Data, m.Part.MIME = format.kind, data, cmp.Or(format.mime, m.MIME)
 	switch {
 	case m.Convertible() && m.IsSound():
 		m.Kind = providers.Audio
 	case m.Convertible():
 		m.Kind = providers.Video
-	case strings.HasPrefix(m.Info.MIME, "image/"):
+	case strings.HasPrefix(m.MIME, "image/"):
 		m.Kind = providers.Image
 	case m.Kind == "":
 		if _, err := imaging.Probe(data); err == nil { // such as an SVG behind a long comment
@@ -217,7 +217,7 @@ func (m *Medium) readyRecording(ctx context.Context, c *call.Call, wanted provid
 		return call.Invalid("%s: %v", m.Name, err)
 	case m.Kind != wanted && program.FFmpeg.Installed():
 		convert = media.Soundtrack
-	case err == nil && formatOf(m.Info.MIME).kind != "" && backend.Descriptor().Reads(m.Part.MIME):
+	case err == nil && formatOf(m.MIME).kind != "" && backend.Descriptor().Reads(m.Part.MIME):
 		m.Part.Data = view
 		return nil
 	}

@@ -36,7 +36,7 @@ func (i Info) demuxer() string {
 		return container
 	}
 	return map[string]string{
-		"webm": "matroska", "x-aifc": "aiff", "x-caf": "caf", "basic": "au", "mp2t": "mpegts",
+		"webm": "matroska", "x-aifc": "aiff", "x-rf64": "wav", "x-caf": "caf", "basic": "au", "mp2t": "mpegts",
 		"x-ms-asf": "asf", "x-ms-wma": "asf", "x-msvideo": "avi", "x-flv": "flv",
 	}[container]
 }

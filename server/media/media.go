@@ -78,6 +78,8 @@ func sniff(data *io.SectionReader) string {
 	switch {
 	case head[:4] == "FORM" && head[8:12] == "AIFC":
 		return "audio/x-aifc"
+	case head[:4] == "RF64" && head[8:12] == "WAVE":
+		return "audio/x-rf64"
 	case head[:6] == "caff\x00\x01":
 		return "audio/x-caf"
 	case kind == "application/octet-stream" && (packets(0, packet) || packets(4, packet+4)):

@@ -167,7 +167,7 @@ func TestConvertingGivesAWholeMP4WithoutALocation(t *testing.T) {
 	if _, err := WithoutLocation(route, Examine(route)); !errors.Is(err, ErrNeedsConverting) {
 		t.Errorf("a route in fragments gives %v", err)
 	}
-	for _, name := range []string{"tone.aifc", "tone.caf", "tone.wma", "tone.mka", "card.mkv", "card.ts", "card.ogv", "route-fragmented.mp4"} {
+	for _, name := range []string{"tone.aifc", "tone.rf64", "tone.caf", "tone.wma", "tone.mka", "card.mkv", "card.ts", "card.ogv", "route-fragmented.mp4"} {
 		data := section(sample(t, name))
 		before := Examine(data)
 		out, err := Convert(t.Context(), Recording{Data: data, Info: before})

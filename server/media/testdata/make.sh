@@ -21,6 +21,7 @@ film card.mkv
 # Those that only ffmpeg reads.
 encode -t 1 -c:a pcm_mulaw -f aiff tone.aifc
 encode -t 1 -c:a pcm_mulaw tone.caf
+encode -t 1 -c:a pcm_u8 -rf64 always -f wav tone.rf64
 encode -b:a 24k tone.wma
 encode -b:a 8k -c:a libopus tone.mka
 film -c:v libx264 -c:a aac card.ts
