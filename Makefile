@@ -22,7 +22,7 @@ test:
 
 # The long form of the soak that `make test` runs. SEED picks other calls, faults and deaths.
 soak:
-	go test -tags nodynamic $(TESTFLAGS) ./cmd/e2e -run '^TestSoak$$' -count 1 -timeout 1h -v -soak.long -soak.seed $(or $(SEED),1)
+	go test -tags nodynamic $(TESTFLAGS) ./cmd/e2e -run '^TestSoak' -count 1 -timeout 1h -v -soak.long -soak.seed $(or $(SEED),1)
 
 # Tries the live services with your credentials, after showing the price. BACKEND picks one; VIDEO=1 adds a video.
 smoke: build

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"math"
 	"os"
+	"regexp"
 	"slices"
 	"time"
 
@@ -44,7 +45,7 @@ func (s *soak) audit() {
 		}
 	}
 
-	billed := slices.DeleteFunc(s.api.Calls(), func(c simulator.Call) bool { return c.Billed == 0 })
+	billed := s.billed()
 	s.auditLimit(billed, calls)
 	s.auditLeases()
 	s.auditRequests(billed, calls)
@@ -63,6 +64,16 @@ func (s *soak) audit() {
 	}
 	s.t.Logf("seed %d: %d paid tool calls, %d requests, %v billed against 2 × %v, %d jobs, %d files; calls %v; servers %v",
 		*soakSeed, len(s.orders), len(s.api.Calls()), usage.Money(s.api.Bill()), s.limit, len(jobs), len(s.reported), states, endings)
+}
+
+// billed returns the requests that cost money, each with its agent's prompt alone, without the labels of its pictures.
+func (s *soak) billed() []simulator.Call {
+	requests := slices.DeleteFunc(s.api.Calls(), func(c simulator.Call) bool { return c.Billed == 0 })
+	own := regexp.MustCompile(`\w+ \d+ by agent-\S+ \w*\.`)
+	for i, request := range requests {
+		requests[i].Prompt = own.FindString(request.Prompt)
+	}
+	return requests
 }
 
 func (s *soak) auditLimit(billed []simulator.Call, calls []usage.Call) {

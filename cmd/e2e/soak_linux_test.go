@@ -66,14 +66,16 @@ func TestSoak(t *testing.T) {
 		}
 		wg.Wait()
 	}
-	wholeDay := func(seat *soakSeat) { seat.work(s.callsADay) }
+	wholeDay := func() {
+		s.whileSavingConfig(func() { everyone(func(seat *soakSeat) { seat.work(s.callsADay) }) })
+	}
 
 	// Until a server is killed, there is no excuse for a temporary file.
 	everyone((*soakSeat).warmUp)
 	s.wantNoTemporaryFiles("a living server")
 
 	seats[0].callAcrossMidnight()
-	everyone(wholeDay)
+	wholeDay()
 	s.moveMidnight(2 * time.Second)
 	everyone(func(seat *soakSeat) {
 		for time.Now().Before(s.midnight) {
@@ -83,7 +85,7 @@ func TestSoak(t *testing.T) {
 	})
 	s.auditLeases() // while the overnight call is still out
 	s.faults.dawn()
-	everyone(wholeDay)
+	wholeDay()
 	everyone((*soakSeat).drain)
 	// Idle connections are no leak.
 	s.faults.server.CloseClientConnections()

@@ -6,11 +6,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"os/exec"
 	"regexp"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -42,11 +42,14 @@ func soakEndings(overHTTP bool) []soakEnding {
 // [agent], it may be on HTTP, and may die with requests unanswered.
 type soakServer struct {
 	*soak
-	client   string
-	cmd      *exec.Cmd
-	mcp      transport.Interface
-	pipes    []*os.File // the client's ends, on stdio
-	requests atomic.Int64
+	client string
+	cmd    *exec.Cmd
+	mcp    transport.Interface
+	// The client's ends of stdio. Replies come over a socket, as Node has them, since that can
+	// refuse more and still give up what it holds.
+	stdin, stdout *os.File
+	waiting       sync.RWMutex // read-locked by each request
+	requests      atomic.Int64
 
 	log    bytes.Buffer
 	exited chan struct{}
@@ -63,9 +66,11 @@ func (s *soak) startServer(client string, overHTTP bool) *soakServer {
 		return r, w
 	}
 	stdin, requests := pipe()
-	replies, stdout := pipe()
+	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+	s.check(err)
+	replies, stdout := os.NewFile(uintptr(ends[0]), "replies"), os.NewFile(uintptr(ends[1]), "stdout")
 	notes, stderr := pipe()
-	server.cmd, server.pipes = inOwnGroup(s.command("serve")), []*os.File{requests, replies}
+	server.cmd, server.stdin, server.stdout = inOwnGroup(s.command("serve")), requests, replies
 	if overHTTP {
 		server.cmd = s.command("serve", "--http", "--port", "0", "--no-auth")
 	}
@@ -77,7 +82,7 @@ func (s *soak) startServer(client string, overHTTP bool) *soakServer {
 		theirs.Close()
 	}
 	log := bufio.NewReader(notes)
-	server.mcp = transport.NewIO(hangUpReader{replies}, requests, nil)
+	server.mcp = transport.NewIO(replies, requests, nil)
 	if overHTTP {
 		banner, err := log.ReadString('\n')
 		s.check(err)
@@ -99,19 +104,10 @@ func (s *soak) startServer(client string, overHTTP bool) *soakServer {
 	return server
 }
 
-// hangUpReader reports our own closing of a pipe as its end, which the client does not log.
-type hangUpReader struct{ io.Reader }
-
-func (r hangUpReader) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
-	if err != nil {
-		err = io.EOF
-	}
-	return n, err
-}
-
 // request returns nil if ctx ends, which cancels the request, or if the server is made to stop.
 func (server *soakServer) request(ctx context.Context, method string, params any) json.RawMessage {
+	server.waiting.RLock()
+	defer server.waiting.RUnlock()
 	id := server.requests.Add(1)
 	waiting, stop := context.WithTimeout(ctx, 2*time.Minute)
 	defer stop()
@@ -145,11 +141,6 @@ func (server *soakServer) call(ctx context.Context, tool string, arguments args)
 
 func (server *soakServer) end(how soakEnding) {
 	server.ending.Store(how)
-	hangUp := func() {
-		for _, pipe := range server.pipes {
-			pipe.Close()
-		}
-	}
 	// A server that died by itself is reported below.
 	switch _, overHTTP := server.mcp.(*transport.StreamableHTTP); {
 	case how == killed:
@@ -157,7 +148,7 @@ func (server *soakServer) end(how soakEnding) {
 	case how == groupKilled:
 		_ = syscall.Kill(-server.cmd.Process.Pid, syscall.SIGKILL)
 	case how == closed:
-		server.pipes[0].Close()
+		server.stdin.Close()
 		for _, signal := range []os.Signal{syscall.SIGTERM, syscall.SIGKILL} {
 			time.Sleep(5 * time.Millisecond) // its two seconds, at the pace of this API
 			_ = server.cmd.Process.Signal(signal)
@@ -167,15 +158,19 @@ func (server *soakServer) end(how soakEnding) {
 	case overHTTP:
 		_ = server.cmd.Process.Signal(syscall.SIGHUP)
 	default:
-		hangUp()
+		server.check(syscall.Shutdown(int(server.stdout.Fd()), syscall.SHUT_RD))
+		server.stdin.Close()
 	}
 	if !server.eventually(func() bool { return len(familyOf(server.cmd)) == 0 }) {
 		server.fail("exits", "%s is still running a minute after %s", server.client, how)
 		killFamily(server.cmd)
 	}
 	<-server.exited
-	hangUp()
+	server.waiting.Lock() // answers that were written are still read
 	_ = server.mcp.Close()
+	server.stdin.Close()
+	server.stdout.Close()
+	server.waiting.Unlock()
 
 	clean := server.cmd.ProcessState.Success() || how == killed || how == groupKilled || how == closed
 	if !clean || mentionsAny(server.log.Bytes(), "DATA RACE", "panic:") {
