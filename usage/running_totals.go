@@ -46,6 +46,7 @@ func (t *tx) book(b booking, amount Money) error {
 }
 
 // standing returns a scope's spending in a day or a month, in a time that does not grow with the calls.
+// Where midnight falls inside a quarter, that quarter's calls from the other side are taken off.
 func standing(q querier, scope Scope, p span) (Standing, error) {
 	s := Standing{Since: p.start, ResetsAt: p.end}
 	ids, err := scopeIDs(q, scope)
@@ -56,12 +57,16 @@ func standing(q querier, scope Scope, p span) (Standing, error) {
 		part, err := one(q, func(s *Standing) []any { return []any{&s.Spent, &s.Held, &s.Queued} }, `
 			SELECT
 				coalesce((SELECT total FROM running_totals WHERE scope = ?1 AND quarter < ?3 ORDER BY quarter DESC LIMIT 1), 0) -
-				coalesce((SELECT total FROM running_totals WHERE scope = ?1 AND quarter < ?2 ORDER BY quarter DESC LIMIT 1), 0),
+				coalesce((SELECT total FROM running_totals WHERE scope = ?1 AND quarter < ?2 ORDER BY quarter DESC LIMIT 1), 0) -
+				(SELECT coalesce(sum(cost), 0) FROM calls c INDEXED BY calls_by_time CROSS JOIN kinds k ON k.id = kind
+					WHERE held_at >= ?2 * ?4 AND held_at < ?5 AND ?1 IN (0, agent, project)) -
+				(SELECT coalesce(sum(cost), 0) FROM calls c INDEXED BY calls_by_time CROSS JOIN kinds k ON k.id = kind
+					WHERE held_at >= ?6 AND held_at < ?3 * ?4 AND ?1 IN (0, agent, project)),
 				(SELECT coalesce(sum(cost), 0) FROM holds CROSS JOIN calls c ON c.id = call_id CROSS JOIN kinds k ON k.id = kind
-					WHERE held_at >= ?2 * ?4 AND held_at < ?3 * ?4 AND ?1 IN (0, agent, project)),
+					WHERE held_at >= ?5 AND held_at < ?6 AND ?1 IN (0, agent, project)),
 				(SELECT coalesce(sum(held), 0) FROM batches CROSS JOIN calls c ON c.id = first_call CROSS JOIN kinds k ON k.id = kind
-					WHERE held_at >= ?2 * ?4 AND held_at < ?3 * ?4 AND ?1 IN (0, agent, project))`,
-			id, p.start.UnixMilli()/quarterMillis, (p.end.UnixMilli()+quarterMillis-1)/quarterMillis, quarterMillis)
+					WHERE held_at >= ?5 AND held_at < ?6 AND ?1 IN (0, agent, project))`,
+			id, p.start.UnixMilli()/quarterMillis, (p.end.UnixMilli()+quarterMillis-1)/quarterMillis, quarterMillis, p.start.UnixMilli(), p.end.UnixMilli())
 		if err != nil {
 			return s, err
 		}
