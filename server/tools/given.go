@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/message"
 )
 
@@ -74,7 +75,7 @@ func fieldsOf(object param, given any, content string) (fields map[string]any, o
 		}
 		return fields, true
 	}
-	if size, isSize := parseSize(content); isSize && len(object.fields) > 1 && object.fields[0].name == "width" {
+	if size, isSize := providers.ParsePixels(content); isSize && len(object.fields) > 1 && object.fields[0].name == "width" {
 		return map[string]any{"width": strconv.Itoa(size.X), "height": strconv.Itoa(size.Y)}, true
 	}
 	if i := slices.IndexFunc(object.fields, param.hasOperand); i >= 0 && object.name != "" { // an overlay by its path alone

@@ -3,13 +3,14 @@ package tools
 import (
 	"encoding/json"
 	"fmt"
-	"image"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/gemdeck/gemdeck/providers"
 )
 
 // readScalar returns a value, or else what it should have been. A string stands
@@ -81,13 +82,8 @@ func parseQuantity(p param, word string) (float64, bool) {
 		size, err := humanize.ParseBytes(word)
 		return float64(size), err == nil
 	}
-	square, isSize := parseSize(word) // an icon's 32x32
+	square, isSize := providers.ParsePixels(word) // an icon's 32x32
 	return float64(square.X), isSize && square.X == square.Y && p.kind == kindPixels
-}
-
-func parseSize(word string) (size image.Point, ok bool) {
-	_, err := fmt.Sscanf(strings.ToLower(word)+";", "%dx%d;", &size.X, &size.Y)
-	return size, err == nil
 }
 
 // hasDecimalComma tells 1,5MB from 1,500KB. Dropping its comma would multiply it by ten.
