@@ -175,7 +175,7 @@ func (c *compiler) addContent(to *group, n *html.Node, at place) box {
 		return c.addUse(to, n, at)
 	case "switch":
 		for child := range n.ChildNodes() {
-			if child.Type == html.ElementNode && isDrawn(child) && child.Data != "foreignobject" {
+			if child.Type == html.ElementNode && isDrawn(child) {
 				return c.add(to, child, at)
 			}
 		}
