@@ -22,7 +22,7 @@ type Agent struct {
 	Joined, Seen time.Time // set by the ledger
 }
 
-// Heartbeat records that an agent is connected.
+// Heartbeat records that an agent is connected. After the first, only [Ledger.MoveAgent] changes its project.
 func (l *Ledger) Heartbeat(ctx context.Context, a Agent) error {
 	return l.write(ctx, func(t *tx) error {
 		if err := t.exec(`DELETE FROM agents WHERE seen_at < ?`, t.now.Add(-agentSilence).UnixMilli()); err != nil {
@@ -31,8 +31,16 @@ func (l *Ledger) Heartbeat(ctx context.Context, a Agent) error {
 		return t.exec(`
 			INSERT INTO agents (id, client, transport, daily_limit, joined_at, seen_at, project, limit_source)
 			VALUES (?1, ?2, ?3, ?4, ?5, ?5, ?6, ?7)
-			ON CONFLICT DO UPDATE SET client = ?2, transport = ?3, daily_limit = ?4, seen_at = ?5, project = ?6, limit_source = ?7`,
+			ON CONFLICT DO UPDATE SET client = ?2, transport = ?3, daily_limit = ?4, seen_at = ?5, limit_source = ?7`,
 			a.ID, a.Client, a.Transport, a.Limit, t.now.UnixMilli(), a.Project, a.LimitSource)
+	})
+}
+
+// MoveAgent sets a connected agent's project. It writes nothing, and fails with [ErrNotFound],
+// unless there is such an agent in another project.
+func (l *Ledger) MoveAgent(ctx context.Context, id, project string) error {
+	return l.write(ctx, func(t *tx) error {
+		return t.update(ErrNotFound, `UPDATE agents SET project = ?2 WHERE id = ?1 AND project != ?2`, id, project)
 	})
 }
 

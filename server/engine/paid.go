@@ -26,7 +26,7 @@ type paidCall struct {
 func performPaid[R call.Result](ctx context.Context, e *Engine, by call.Caller, tool string, work func(context.Context, *paidCall) (R, error)) (R, error) {
 	return perform(ctx, e, by, tool, func(ctx context.Context, f frame) (R, error) {
 		c := &paidCall{frame: f, engine: e}
-		e.presence.sawProject(f.Caller.Client, f.Caller.Project)
+		e.showProject(f.Call)
 		result, err := recovering(ctx, work, c)
 		if c.tab == nil {
 			return result, err

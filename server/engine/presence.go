@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
@@ -23,11 +24,9 @@ const httpSilence = 10 * time.Minute
 
 // presence is when each client was last heard.
 type presence struct {
-	mu    sync.Mutex
-	heard map[connectedClient]time.Time
-	// projects has each client's latest project. moved is closed and replaced when one changes.
-	projects map[string]string
-	moved    chan struct{}
+	mu       sync.Mutex
+	heard    map[connectedClient]time.Time
+	serverID string
 }
 
 type connectedClient struct {
@@ -53,13 +52,12 @@ func (e *Engine) SawClient(client string, transport Transport) {
 // announce keeps a heartbeat for the client until it or the engine goes.
 // Nothing depends on a heartbeat but the display, so failures are passed over.
 func (e *Engine) announce(ctx context.Context, who connectedClient) {
-	id := rand.Text()
+	id := e.agentID(who.client)
 	var ledger *usage.Ledger
 	for ctx.Err() == nil && e.presence.isPresent(who, e.opts.Now()) {
-		project, called, moved := e.presence.projectOf(who.client)
 		if settings, err := e.settings(); err == nil && !settings.NoUsageLog {
-			agent := usage.Agent{ID: id, Client: who.client, Transport: string(who.transport), Project: project}
-			if !called && who.transport == Stdio {
+			agent := usage.Agent{ID: id, Client: who.client, Transport: string(who.transport)}
+			if who.transport == Stdio {
 				agent.Project = e.projectOf(settings, "")
 			}
 			if limit := settings.Limits.Find(usage.Scope{}, usage.Day); limit != nil {
@@ -69,11 +67,7 @@ func (e *Engine) announce(ctx context.Context, who connectedClient) {
 				_ = ledger.Heartbeat(ctx, agent)
 			}
 		}
-		select {
-		case <-ctx.Done():
-		case <-moved:
-		case <-time.After(usage.HeartbeatEvery):
-		}
+		_ = call.Sleep(ctx, usage.HeartbeatEvery)
 	}
 	if ledger != nil {
 		_ = ledger.Leave(context.WithoutCancel(ctx), id)
@@ -90,29 +84,34 @@ func (p *presence) isPresent(who connectedClient, now time.Time) bool {
 	return true
 }
 
-// sawProject notes the project of a client's paid call, which may come from a root that only a call reveals.
-func (p *presence) sawProject(client, project string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if last, known := p.projects[client]; known && last == project {
-		return
+// ServerID tells this server's agents from those of others. A front hands it to its worker.
+func (e *Engine) ServerID() string {
+	e.presence.mu.Lock()
+	defer e.presence.mu.Unlock()
+	if e.presence.serverID == "" {
+		e.presence.serverID = rand.Text()
 	}
-	if p.projects == nil {
-		p.projects = map[string]string{}
-	}
-	p.projects[client] = project
-	if p.moved != nil {
-		close(p.moved)
-		p.moved = nil
-	}
+	return e.presence.serverID
 }
 
-func (p *presence) projectOf(client string) (project string, known bool, moved <-chan struct{}) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.moved == nil {
-		p.moved = make(chan struct{})
+// WorkFor makes this engine's callers the agents of the server with that id.
+func (e *Engine) WorkFor(serverID string) {
+	e.presence.mu.Lock()
+	defer e.presence.mu.Unlock()
+	e.presence.serverID = serverID
+}
+
+func (e *Engine) agentID(client string) string { return e.ServerID() + " " + client }
+
+// showProject corrects a connected agent's project by its root, which only a call reveals.
+func (e *Engine) showProject(c *call.Call) {
+	if c.Caller.Root == "" || c.Settings.NoUsageLog {
+		return
 	}
-	project, known = p.projects[client]
-	return project, known, p.moved
+	id, project := e.agentID(c.Caller.Client), c.Caller.Project
+	e.life.Go(func(ctx context.Context) {
+		if ledger, err := e.Ledger(ctx); err == nil {
+			_ = ledger.MoveAgent(ctx, id, project) // only the display depends on it
+		}
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,6 +24,7 @@ type serveOptions struct {
 	http, noAuth bool
 	port         int
 	toolsets     []string
+	workFor      string // in a worker, the id of its front
 }
 
 // portFromSettings stands for a --port that was not given.
@@ -46,6 +48,8 @@ func newServeCommand(out *printer, eng engineFunc, store *config.Store, home str
 	flags.IntVar(&opts.port, "port", 0, "HTTP port; 0 takes a free one (default: the port setting, 3333)")
 	flags.BoolVar(&opts.noAuth, "no-auth", false, "need no token: any program on this computer can then spend")
 	flags.StringSliceVar(&opts.toolsets, "toolsets", nil, "offer only these tools: "+strings.Join(tools.Toolsets(), ", "))
+	flags.StringVar(&opts.workFor, "work-for", "", "")
+	flags.Lookup("work-for").Hidden = true
 	completeFlag(cmd, "toolsets", tools.Toolsets()...)
 	return cmd
 }
@@ -56,6 +60,7 @@ func serve(ctx context.Context, out *printer, eng engineFunc, store *config.Stor
 		return exit.Usagef("%v", err)
 	}
 	if proc.isCopy {
+		eng().WorkFor(opts.workFor)
 		mcp.ServeWorker(ctx, out.In, out.Out)
 		// Its jobs may take a while yet, and the front must not send it more.
 		return out.Out.(io.Closer).Close()
@@ -72,7 +77,9 @@ func serve(ctx context.Context, out *printer, eng engineFunc, store *config.Stor
 		}
 		mcp.ServeStdio(ctx, server.Stdio{
 			In: out.In, Out: out.Out, Err: out.Err,
-			StartWorker:    func() (detach.Copy, error) { return detach.Start(proc.args) },
+			StartWorker: func() (detach.Copy, error) {
+				return detach.Start(append(slices.Clip(proc.args), "--work-for="+eng().ServerID()))
+			},
 			ClientHasEnded: detach.WatchParent(),
 		})
 		return nil

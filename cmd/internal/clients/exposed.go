@@ -67,11 +67,11 @@ func (c Client) exposedIn(content string) []string {
 
 // knownKeys is a pattern for the keys of every backend, and the many others that start with sk-.
 func knownKeys() string {
-	shapes := `sk-[\w-]{32,}`
+	shapes := []string{`sk-[\w-]{32,}`}
 	for _, backend := range providers.Descriptors() {
 		if backend.KeyPattern != "" {
-			shapes += "|" + backend.KeyPattern
+			shapes = append(shapes, backend.KeyPattern)
 		}
 	}
-	return `\b(?:` + shapes + `)`
+	return `\b(?:` + strings.Join(shapes, "|") + `)`
 }
