@@ -22,10 +22,10 @@ func (s Sort) String() string { return [...]string{"time", "cost", "duration"}[s
 func (s Sort) column() string { return [...]string{"held_at", "cost", "duration_ms"}[s] }
 
 func (s Sort) key(c *Call) int64 {
-	switch {
-	case s == ByTime:
+	switch s {
+	case ByTime:
 		return c.At.UnixMilli()
-	case s == ByDuration:
+	case ByDuration:
 		return c.Duration.Milliseconds()
 	}
 	return int64(c.counted())

@@ -50,10 +50,14 @@ func (s *Store) Credential(ctx context.Context, backend providers.Backend, store
 	return c, nil
 }
 
-// CleanKey returns an API key without the quotes, spaces and byte order mark
-// that come with pasting or piping it.
+// CleanKey returns an API key without the variable's name, quotes, spaces and
+// byte order mark that come with pasting or piping it.
 func CleanKey(text string) (string, error) {
-	key := strings.Trim(strings.TrimSpace(decodeText(text)), `"'`)
+	key := strings.TrimSpace(decodeText(text))
+	if name, value, ok := strings.Cut(key, "="); ok && strings.HasSuffix(strings.ToUpper(strings.TrimSpace(name)), "_API_KEY") {
+		key = strings.TrimSpace(value)
+	}
+	key = strings.Trim(key, `"'`)
 	if key == "" {
 		return "", errors.New("the key is empty")
 	}

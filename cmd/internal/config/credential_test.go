@@ -65,3 +65,11 @@ func TestKeysAreNeverListed(t *testing.T) {
 		}
 	}
 }
+
+func TestAPastedKeyIsTakenFromItsLine(t *testing.T) {
+	for _, pasted := range []string{"k-1=", "\ufeff 'k-1='\r\n", "GEMINI_API_KEY=k-1=", `export OPENROUTER_API_KEY="k-1="`, `$env:gemini_api_key = 'k-1='`} {
+		if key, err := CleanKey(pasted); key != "k-1=" || err != nil {
+			t.Errorf("%q gave %q, %v", pasted, key, err)
+		}
+	}
+}
