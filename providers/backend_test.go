@@ -22,7 +22,7 @@ func TestEveryBackendCanBeSignedInTo(t *testing.T) {
 }
 
 func TestParseBackend(t *testing.T) {
-	for name, want := range map[string]providers.Backend{"AIS": providers.Gemini, " Vertex ": providers.Vertex, "openrouter": providers.OpenRouter} {
+	for name, want := range map[string]providers.Backend{"AIS": providers.Gemini, "Vertex\n": providers.Vertex, "openrouter": providers.OpenRouter} {
 		if got, err := providers.ParseBackend(name); got != want || err != nil {
 			t.Errorf("%q means %q (%v), want %q", name, got, err, want)
 		}

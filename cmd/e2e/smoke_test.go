@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"context"
 	"embed"
 	"encoding/binary"
 	"encoding/json"
@@ -19,6 +20,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gemdeck/gemdeck/cmd/internal/term"
 	"github.com/gemdeck/gemdeck/providers"
@@ -62,7 +64,7 @@ func TestSmokeOnTheSimulator(t *testing.T) {
 		t.Fatalf("without consent: %v after %d requests\n%s", err, len(api.Calls()), &out)
 	}
 	api.Always(simulator.Behaviour{Text: `{"answer":"Paris, blue, red, lighthouse, walnut"}`})
-	if cost, err := try("", "y\n"); err != nil || int64(cost) != api.Bill() || len(api.Uploads()) != 1 || len(api.Videos()) != 2 {
+	if cost, err := try("", "y\n"); err != nil || int64(cost) != api.Bill() || len(api.Uploads()) != 2 || len(api.Batches()) != 1 || len(api.Videos()) != 2 {
 		t.Fatalf("%v; it cost %d of a bill of %d\n%s", err, cost, api.Bill(), &out)
 	}
 	api.Script(nil)
@@ -93,6 +95,7 @@ type smokeResult struct {
 	Text        string
 	Cost        usage.Money `json:"cost_usd"`
 	Estimate    usage.Money `json:"estimate_usd"`
+	Saved       usage.Money `json:"saved_usd"`
 	Warnings    []string
 	Credentials map[providers.Backend]struct{ Configured bool }
 }
@@ -124,6 +127,12 @@ func (s smoke) run(folder string) (cost usage.Money, err error) {
 			err = fmt.Errorf("the answer lacks %q: %q", step.want, result.Text)
 		}
 		verdict := strings.Join(append([]string{"ok"}, result.Warnings...), "; ")
+		switch {
+		case err != nil && strings.Contains(err.Error(), "stays held"):
+			verdict, err = "not ready: "+err.Error(), nil
+		case err == nil && slices.Contains(step.args, "--economy") && result.Saved == 0:
+			err = errors.New("it was billed at the full price")
+		}
 		if cost += result.Cost; err != nil {
 			failures, verdict = failures+1, "FAILED: "+err.Error()
 		}
@@ -182,9 +191,11 @@ func (s smoke) stepsFor(backend providers.Backend, folder string) (steps []smoke
 		return steps
 	}
 	add("speech", "", "speak", "Hello", "--model=gemini-3.8-flash-lite-tts", out(".wav"))
+	add("flex", "paris", "text", "What is the capital of France?", reader, "--economy")
 	film := []string{"--model=veo-3.1-lite-generate-001", "--duration=4"}
 	if backend == providers.Gemini {
 		ask("upload", "large.mp4", "What colour is this?", "red")
+		add("batch", "", "generate", "A paper boat", "--model=gemini-3.1-flash-lite-image", "--economy", out("-batch.png"))
 		film = []string{"--model=gemini-omni-1.2-flash", "--duration=3", "--resolution=360p"}
 	}
 	if s.video {
@@ -206,8 +217,11 @@ func writeSmokeFiles(folder string) error {
 }
 
 func (s smoke) call(args ...string) (result smokeResult, err error) {
-	cmd := exec.Command(s.program, append(args, "--json")...)
-	cmd.Env = s.env
+	// A batch may take a day. Interrupted, it stays a job; any other call still finishes.
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Minute)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, s.program, append(args, "--json")...)
+	cmd.Env, cmd.Cancel = s.env, func() error { return cmd.Process.Signal(os.Interrupt) }
 	out, exit := cmd.Output()
 	if err := json.Unmarshal(out, &result); err != nil {
 		return result, cmp.Or(exit, err)

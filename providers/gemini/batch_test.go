@@ -61,7 +61,7 @@ func readBatch(t *testing.T, c *Client, results string) (widths map[string]int, 
 	var media slots
 	nextSink := func() providers.Sink { media = nil; return media.open }
 	err = c.ReadBatch(t.Context(), results, nextSink, func(result providers.BatchResult) error {
-		if widths[result.Key] = 0; result.Err != nil {
+		if widths[result.Key] = 0; len(result.Reply.Media) == 0 {
 			return nil
 		}
 		picture, _, err := image.Decode(bytes.NewReader(media[result.Reply.Media[0].Slot].Bytes()))

@@ -13,7 +13,7 @@ import (
 )
 
 func savedSoFar(r *enginetest.Rig) usage.Money {
-	ledger, err := r.Engine.Ledger(r.T.Context())
+	ledger, err := r.Ledger(r.T.Context())
 	r.Check(err)
 	stats, err := ledger.Stats(r.T.Context(), usage.StatsQuery{})
 	r.Check(err)
