@@ -178,7 +178,7 @@ func (o *overviewTab) daysPanel(f *frame, s size) []string {
 	}
 	p.note, p.footnote = f.money.paint(stats.Total.Amount()), f.muted.paint("peak "+slices.Max(costs).String())
 	if stats.Saved > 0 {
-		p.footnote = joinWithDots(f.good.paint("economy saved "+stats.Saved.String()), p.footnote)
+		p.footnote = f.good.paint("economy saved " + stats.Saved.String())
 	}
 	return f.panel(p, s)
 }

@@ -1,6 +1,10 @@
 package tui
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/gemdeck/gemdeck/usage"
+)
 
 func TestPricesAreUpdatedOnConfirmation(t *testing.T) {
 	t.Parallel()
@@ -9,4 +13,13 @@ func TestPricesAreUpdatedOnConfirmation(t *testing.T) {
 	u := w.open().press("4").sees("3.5-flash-lite").press("u").sees("$0.30 → $0.60 higher", "$2.50 → $2.00 lower")
 	u.press("y").sees("Stored the new and higher rates.", "input $0.60", "output $2.50")
 	u.press("u").sees("$2.50 → $2.00").press("l").sees("Store the lower rates?").press("y").sees("output $2.00")
+}
+
+func TestTheOverviewShowsWhatEconomySaved(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	row := settled("cursor", "generate_image", "gemini-nano-banana-2.1", 0, 2*usage.Dollar)
+	row.Saved = 2 * usage.Dollar
+	w.record(row)
+	w.open().sees("economy saved $2.00")
 }
