@@ -186,35 +186,3 @@ func (l *Library) open(at fontscan.Location) *font.Face {
 	}
 	return l.opened[at]
 }
-
-// fallbacks gives each character the first face that has it: the chosen one, one
-// that stood in before, the embedded one, or an installed one.
-type fallbacks struct {
-	library *Library
-	aspect  font.Aspect
-	faces   []*font.Face
-}
-
-// ResolveFace implements [shaping.Fontmap].
-func (f *fallbacks) ResolveFace(r rune) *font.Face {
-	has := func(face *font.Face) bool {
-		_, ok := face.NominalGlyph(r)
-		return ok
-	}
-	if i := slices.IndexFunc(f.faces, has); i >= 0 {
-		return f.faces[i]
-	}
-	name := "sans"
-	if f.aspect.Weight >= font.WeightSemibold {
-		name = "bold"
-	}
-	standIn, err := f.library.Find(name)
-	if err != nil || !has(standIn.face) {
-		standIn.face = f.library.nearest(f.aspect, func(installed *fontscan.Footprint) bool { return installed.Runes.Contains(r) })
-	}
-	if standIn.face == nil {
-		return f.faces[0] // shaping gives glyph 0, which is refused
-	}
-	f.faces = append(f.faces, standIn.face)
-	return standIn.face
-}

@@ -190,12 +190,13 @@ func (s *setter) paragraph(text []rune) ([]line, error) {
 
 // shape returns runs of one level, script and face each, in the order of the text.
 func (s *setter) shape(text []rune, levels []level) (runs []shaping.Output, err error) {
+	faces := s.faces.facesOf(text)
 	for start, end := 0, 0; start < len(text); start = end {
-		for end < len(text) && levels[end] == levels[start] {
+		for end < len(text) && levels[end] == levels[start] && faces[end] == faces[start] {
 			end++
 		}
 		whole := shaping.Input{Text: text, RunStart: start, RunEnd: end, Direction: directionOf(levels[start]), Size: fixed.Int26_6(s.Size * 64)}
-		for _, input := range s.segmenter.Split(whole, &s.faces) {
+		for _, input := range s.segmenter.Split(whole, oneFace{faces[start]}) {
 			run := s.shaper.Shape(input)
 			for _, g := range run.Glyphs {
 				if r := text[g.TextIndex()]; !drawable(run.Face, g.GlyphID) && !unicode.IsSpace(r) {

@@ -5,9 +5,11 @@ import (
 	"image"
 	"image/color"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/go-text/typesetting/font"
 	"github.com/go-text/typesetting/shaping"
 	"golang.org/x/image/font/gofont/goitalic"
 	"pgregory.net/rapid"
@@ -109,6 +111,29 @@ func TestAFontFileIsUsed(t *testing.T) {
 	if slanted, upright := inked(set(t, "I", Style{Font: italic, Size: 80})), inked(set(t, "I", Style{Size: 80})); slanted.Dx() <= upright.Dx() {
 		t.Errorf("the italic covers %v, the upright %v", slanted, upright)
 	}
+}
+
+func TestAStandInDrawsOnlyWhatTheFontLacks(t *testing.T) {
+	var fonts Library
+	sans, _ := fonts.Find("sans")
+	narrow, _ := fonts.Find("mono")
+	narrow.face.Cmap = withoutRune{narrow.face.Cmap, 'b'}
+	faces := (&fallbacks{library: &fonts, faces: []*font.Face{narrow.face}}).facesOf([]rune("ab\u200d a"))
+	if want := []*font.Face{narrow.face, sans.face, sans.face, narrow.face, narrow.face}; !slices.Equal(faces, want) {
+		t.Errorf("got %p, want %p", faces, want)
+	}
+}
+
+type withoutRune struct {
+	font.Cmap
+	missing rune
+}
+
+func (c withoutRune) Lookup(r rune) (font.GID, bool) {
+	if r == c.missing {
+		return 0, false
+	}
+	return c.Cmap.Lookup(r)
 }
 
 func TestVisualOrder(t *testing.T) {
