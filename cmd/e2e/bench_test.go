@@ -36,6 +36,7 @@ func benchCases(scale int) []benchCase {
 		{"adjust_image", `{"input_path":"a.jpg","adjustments":{"blur":2,"saturation":1.3}}`, "image adjust a.jpg --blur 2 --saturation 1.3"},
 		{"composite_images", `{"base_image":"a.jpg","overlays":[{"input":"a.png","blend":"multiply"}]}`, "image composite a.jpg a.png --blend multiply"},
 		{"combine_images", `{"images":["a.jpg","a.png"]}`, "image combine a.jpg a.png"},
+		{"compare_images", `{"images":["a.jpg","a.png"]}`, "image compare a.jpg a.png"},
 		{"batch_process", `{"input_path":"many","output_dir":"out","operations":{"resize":{"width":300},"format":"webp"}}`,
 			"image batch many --width 300 --format webp --out out"},
 		{"convert_image", `{"input_path":"a.jpg","output_path":"out/c.gif"}`, "image convert a.jpg --out out/c.gif"},
