@@ -92,7 +92,7 @@ func TestALongResultReachesAnAgentAsAManifest(t *testing.T) {
 		t.Fatalf("%d bytes: %+v", size, short)
 	}
 	var manifest output.ImageResult
-	if err := json.Unmarshal(r.Read(short.Manifest.Path), &manifest); err != nil || len(manifest.Images) != 45 || len(manifest.Failed) != 1 {
+	if err := json.Unmarshal(r.Read(short.Path), &manifest); err != nil || len(manifest.Images) != 45 || len(manifest.Failed) != 1 {
 		t.Errorf("the manifest lists %d files: %v", len(manifest.Images), err)
 	}
 }

@@ -65,7 +65,8 @@ func (w Writer) Abridge(result call.Result) {
 	long.Abridge(path)
 	report := result.ReportPart()
 	if first := FirstEntries(report.Warnings); len(first) < len(report.Warnings) {
-		report.Warnings = append(first, fmt.Sprintf("%d more warnings are in the manifest", len(report.Warnings)-len(first)))
+		more := fmt.Sprintf("%d more warnings are in the manifest", len(report.Warnings)-len(first))
+		report.Warnings = append(report.Warnings[:len(first)], more)
 	}
 }
 
