@@ -16,6 +16,8 @@ const rootsTimeout = 3 * time.Second
 type peer struct {
 	name     string
 	hasRoots bool
+	// elicits is set when it can put a form to its user.
+	elicits bool
 }
 
 // clientOf reads the request itself from protocol 2026-07-28 on, and the session before.
@@ -26,10 +28,17 @@ func clientOf(ctx context.Context) peer {
 			p.name = info.ClientInfo.Name
 		}
 		p.hasRoots = info.ClientCapabilities != nil && info.ClientCapabilities.Roots != nil
+		p.elicits = info.ClientCapabilities != nil && showsForms(info.ClientCapabilities.Elicitation)
 	} else if session, ok := mcpserver.ClientSessionFromContext(ctx).(mcpserver.SessionWithClientInfo); ok {
 		p = peer{name: session.GetClientInfo().Name, hasRoots: session.GetClientCapabilities().Roots != nil}
+		p.elicits = showsForms(session.GetClientCapabilities().Elicitation)
 	}
 	return p
+}
+
+// showsForms takes a capability that names no mode to mean forms, as the protocol does.
+func showsForms(c *mcp.ElicitationCapability) bool {
+	return c != nil && (c.Form != nil || c.URL == nil)
 }
 
 // firstRoot returns the client's project folder, if it names one. A modern

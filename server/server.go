@@ -7,6 +7,7 @@ package server
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/base64"
 	"slices"
 	"strings"
@@ -19,6 +20,7 @@ import (
 	"github.com/gemdeck/gemdeck/server/jobs"
 	"github.com/gemdeck/gemdeck/server/message"
 	"github.com/gemdeck/gemdeck/server/tools"
+	"github.com/gemdeck/gemdeck/usage"
 )
 
 // Options configures a Server.
@@ -33,6 +35,7 @@ type Server struct {
 	engine    *engine.Engine
 	mcp       *mcpserver.MCPServer
 	allowance message.Allowance
+	approvals approvalStates
 	// transport is empty in a worker, whose front lists the client.
 	transport engine.Transport
 }
@@ -44,6 +47,7 @@ func New(e *engine.Engine, opts Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{engine: e, allowance: message.NewAllowance()}
+	s.approvals.key, s.approvals.open = []byte(rand.Text()), map[string]usage.Job{}
 
 	var hooks mcpserver.Hooks
 	hooks.AddOnSuccess(func(ctx context.Context, _ any, _ mcp.MCPMethod, _, _ any) {
@@ -99,10 +103,10 @@ func (s *Server) call(ctx context.Context, t tools.Tool, req mcp.CallToolRequest
 		return resultOf(call.OutcomeOf(nil, err))
 	}
 
-	from := clientOf(ctx)
+	from, isAnswer := clientOf(ctx), isApprovalState(req.Params.RequestState)
 	by := call.Caller{Client: from.name, IsAgent: true}
-	if (parsed.HasRelativePath || t.MaySpend()) && from.hasRoots {
-		var askFirst *mcp.CallToolResult
+	var askFirst *mcp.CallToolResult
+	if (parsed.HasRelativePath || t.MaySpend()) && from.hasRoots && !isAnswer {
 		if by.Root, askFirst = s.firstRoot(ctx, req); askFirst != nil {
 			return askFirst
 		}
@@ -111,7 +115,17 @@ func (s *Server) call(ctx context.Context, t tools.Tool, req mcp.CallToolRequest
 	by.Progress, stopProgress = s.reportProgress(ctx, req, t.Title)
 	defer stopProgress()
 
-	outcome := s.run(ctx, t, parsed, by)
+	var outcome call.Outcome
+	if isAnswer {
+		outcome = s.resumeApproved(ctx, req)
+	} else {
+		outcome = s.run(ctx, t, parsed, by)
+	}
+	if outcome.Awaiting != nil && from.elicits && t.MaySpend() {
+		if outcome, askFirst = s.askApproval(ctx, req, outcome); askFirst != nil {
+			return askFirst
+		}
+	}
 	expectDelivery(ctx, outcome)
 	return resultOf(outcome)
 }

@@ -52,15 +52,19 @@ func newHost(t *testing.T, wait time.Duration) *host {
 }
 
 // newServer returns a server that is not yet on any transport.
-func newServer(t *testing.T, wait time.Duration) (*host, *Server) {
+func newServer(t *testing.T, wait time.Duration, changes ...func(*fixedConfig)) (*host, *Server) {
 	t.Helper()
 	h := &host{t: t, api: simulator.New(simulator.Options{SmallPictures: true})}
 	api := httptest.NewServer(h.api)
 	t.Cleanup(api.Close)
-	e := engine.New(engine.Options{Home: t.TempDir(), WorkDir: t.TempDir(), Config: fixedConfig{
+	config := fixedConfig{
 		Zone: time.UTC, Backend: providers.Gemini, Wait: wait, OutputDir: t.TempDir(),
 		BaseURLs: map[providers.Backend]string{providers.Gemini: api.URL},
-	}})
+	}
+	for _, change := range changes {
+		change(&config)
+	}
+	e := engine.New(engine.Options{Home: t.TempDir(), WorkDir: t.TempDir(), Config: config})
 	s, err := New(e, Options{Version: "test"})
 	h.check(err)
 	t.Cleanup(func() { h.check(e.Close()) })

@@ -24,42 +24,70 @@ const (
 	JobInterrupted JobState = "interrupted" // its process died, and nobody else could carry on
 )
 
-// Job is a tool call that outlived its caller's patience. Any process can watch or cancel it.
+// Job is a tool call that any process can watch, cancel or collect.
 type Job struct {
-	ID, Tool, Client string
-	State            JobState
-	Progress         string
-	Started, Ended   time.Time
-	CancelRequested  bool
-	Result           json.RawMessage
+	ID, Tool, Client, Project string
+	State                     JobState
+	Progress                  string
+	Started, Ended            time.Time
+	CancelRequested           bool
+	// Result is the call's outcome, and Extras what goes beside it.
+	Result, Extras json.RawMessage
 	// Resume is set for a remote operation that another process may collect if this one dies.
 	Resume json.RawMessage
+	// Process names the process that runs the job.
+	Process string
+	// Transient is set while nobody but its own caller wants the result. Such a job leaves nothing behind.
+	Transient bool
+	// Unlogged is set for a job that has no names here, and whose result stays in its process.
+	Unlogged bool
+
+	// Request and Inputs let a retry recognise the job. Neither reveals what was asked.
+	Request string
+	Inputs  []byte
+	// Recipient is the process in which a caller waits for the result, and Delivered is when one got it.
+	Recipient string
+	Delivered time.Time
+
+	// Model, Estimate and Asked describe the question that Approval is about.
+	Approval Approval
+	Model    string
+	Estimate *Money
+	Asked    time.Time
 }
 
-const jobColumns = `id, tool, client, state, progress, started_at, ended_at, cancel_requested, resume`
+const (
+	jobColumns = `id, tool, client, project, state, progress, started_at, ended_at, cancel_requested, resume,
+		process, transient, unlogged, request, recipient, delivered_at, approval, model, estimate, asked_at`
+	withoutContent = jobColumns + `, NULL, NULL, NULL`
+	selectJobs     = `SELECT ` + withoutContent + ` FROM jobs`
+)
 
 func (j *Job) fields() []any {
 	return []any{
-		&j.ID, &j.Tool, &j.Client, &j.State, &j.Progress, instant{&j.Started}, instant{&j.Ended},
-		&j.CancelRequested, (*[]byte)(&j.Resume), (*[]byte)(&j.Result),
+		&j.ID, &j.Tool, &j.Client, &j.Project, &j.State, &j.Progress, instant{&j.Started}, instant{&j.Ended}, &j.CancelRequested, (*[]byte)(&j.Resume),
+		&j.Process, &j.Transient, &j.Unlogged, &j.Request, &j.Recipient, instant{&j.Delivered}, &j.Approval, &j.Model, &j.Estimate, instant{&j.Asked},
+		&j.Inputs, (*[]byte)(&j.Result), (*[]byte)(&j.Extras),
 	}
 }
 
 // blob stores an empty document as NULL.
-func blob(document json.RawMessage) any {
+func blob(document []byte) any {
 	if len(document) == 0 {
 		return nil
 	}
-	return []byte(document)
+	return document
 }
 
 // StartJob records a running job, which this process keeps alive until FinishJob. A zero Started means now.
 func (l *Ledger) StartJob(ctx context.Context, j Job) error {
-	err := l.record(ctx, func(t *tx) error {
+	err := l.write(ctx, func(t *tx) error {
 		return t.exec(`
-			INSERT INTO jobs (id, tool, client, state, progress, started_at, lease_until, resume)
-			VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
-			j.ID, j.Tool, j.Client, JobRunning, j.Progress, cmp.Or(j.Started, t.now).UnixMilli(), t.leaseEnd(), blob(j.Resume))
+			INSERT INTO jobs (id, tool, client, project, state, progress, started_at, lease_until, resume,
+				process, transient, unlogged, request, inputs, recipient)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+			j.ID, j.Tool, j.Client, j.Project, JobRunning, j.Progress, cmp.Or(j.Started, t.now).UnixMilli(), t.leaseEnd(), blob(j.Resume),
+			j.Process, j.Transient, j.Unlogged, j.Request, blob(j.Inputs), j.Recipient)
 	})
 	if err == nil {
 		l.leases.keep(j.ID)
@@ -67,17 +95,15 @@ func (l *Ledger) StartJob(ctx context.Context, j Job) error {
 	return err
 }
 
-// SetJobProgress replaces the words that say how a job is getting on.
-func (l *Ledger) SetJobProgress(ctx context.Context, id, text string) error {
+// UpdateJob stores what a running job's own process knows of it, or fails with [ErrEnded].
+// What j leaves empty stays as it is, and so does a job that is no longer transient.
+func (l *Ledger) UpdateJob(ctx context.Context, j Job) error {
 	return l.write(ctx, func(t *tx) error {
-		return t.update(ErrNotFound, `UPDATE jobs SET progress = ? WHERE id = ?`, text, id)
-	})
-}
-
-// SetJobResume stores what another process would need to collect a running job.
-func (l *Ledger) SetJobResume(ctx context.Context, id string, resume json.RawMessage) error {
-	return l.record(ctx, func(t *tx) error {
-		return t.update(ErrNotFound, `UPDATE jobs SET resume = ? WHERE id = ? AND ended_at IS NULL`, blob(resume), id)
+		return t.update(fmt.Errorf("job %s: %w", j.ID, ErrEnded), `
+			UPDATE jobs SET tool = ?, progress = ?, process = ?, transient = transient AND ?, request = coalesce(nullif(?, ''), request),
+				resume = coalesce(?, resume), inputs = coalesce(?, inputs), extras = coalesce(?, extras)
+			WHERE id = ? AND state IN ('running', 'interrupted')`,
+			j.Tool, j.Progress, j.Process, j.Transient, j.Request, blob(j.Resume), blob(j.Inputs), blob(j.Extras), j.ID)
 	})
 }
 
@@ -87,7 +113,7 @@ func (l *Ledger) FinishJob(ctx context.Context, id string, state JobState, resul
 	defer l.leases.drop(id)
 	return l.record(ctx, func(t *tx) error {
 		return t.update(fmt.Errorf("job %s: %w", id, ErrEnded), `
-			UPDATE jobs SET state = ?, result = ?, ended_at = ?, resume = NULL
+			UPDATE jobs SET state = ?, result = ?, ended_at = ?, resume = NULL, tool = iif(unlogged, '', tool)
 			WHERE id = ? AND state IN ('running', 'interrupted')`, state, blob(result), t.now.UnixMilli(), id)
 	})
 }
@@ -103,22 +129,44 @@ func (l *Ledger) LeaveJob(ctx context.Context, id, progress string) error {
 // CancelJob asks the process that runs a job to stop it. It does nothing to a job that has ended.
 func (l *Ledger) CancelJob(ctx context.Context, id string) error {
 	return l.write(ctx, func(t *tx) error {
-		return t.update(ErrNotFound, `UPDATE jobs SET cancel_requested = cancel_requested OR ended_at IS NULL WHERE id = ?`, id)
+		return t.update(ErrNotFound, `UPDATE jobs SET cancel_requested = cancel_requested OR ended_at IS NULL, transient = 0 WHERE id = ?`, id)
 	})
 }
 
 // Job returns one job with its result, or [ErrNotFound].
 func (l *Ledger) Job(ctx context.Context, id string) (Job, error) {
 	return read(ctx, l, func(s snapshot) (Job, error) {
-		return one(s, (*Job).fields, `SELECT `+jobColumns+`, result FROM jobs WHERE id = ?`, id)
+		return one(s, (*Job).fields, `SELECT `+jobColumns+`, inputs, result, extras FROM jobs WHERE id = ?`, id)
 	})
 }
 
 // Jobs returns the running jobs and then the ended ones, each newest first, without their results.
 func (l *Ledger) Jobs(ctx context.Context) ([]Job, error) {
 	return read(ctx, l, func(s snapshot) ([]Job, error) {
-		return all(s, (*Job).fields, `SELECT `+jobColumns+`, NULL FROM jobs ORDER BY ended_at IS NOT NULL, started_at DESC, id`)
+		return all(s, (*Job).fields, selectJobs+` ORDER BY ended_at IS NOT NULL, started_at DESC, id`)
 	})
+}
+
+// CancelledJobs returns the ids of the running jobs that someone has asked to stop.
+func (l *Ledger) CancelledJobs(ctx context.Context) ([]string, error) {
+	return read(ctx, l, func(s snapshot) ([]string, error) {
+		return all(s, column[string], `SELECT id FROM jobs WHERE ended_at IS NULL AND cancel_requested`)
+	})
+}
+
+// LapseJobs ends, at once, the leases of the jobs whose process hasEnded. With none it writes nothing.
+func (l *Ledger) LapseJobs(ctx context.Context, hasEnded func(process string) bool) error {
+	processes, err := read(ctx, l, func(s snapshot) ([]string, error) {
+		return all(s, column[string], `SELECT DISTINCT process FROM jobs WHERE ended_at IS NULL AND process != ''`)
+	})
+	for _, process := range processes {
+		if err == nil && hasEnded(process) {
+			err = l.write(ctx, func(t *tx) error {
+				return t.exec(`UPDATE jobs SET lease_until = 0, process = '' WHERE ended_at IS NULL AND process = ?`, process)
+			})
+		}
+	}
+	return err
 }
 
 // ClaimOrphans takes over the resumable jobs whose processes have died. Each goes to exactly one
@@ -137,7 +185,7 @@ func (l *Ledger) ClaimOrphans(ctx context.Context, except ...string) ([]Job, err
 		if err := l.renew(t); err != nil { // our own are not orphans, however long we slept
 			return err
 		}
-		jobs, err = all(t, (*Job).fields, `UPDATE jobs SET lease_until = ?3 WHERE `+orphaned+` RETURNING `+jobColumns+`, NULL`,
+		jobs, err = all(t, (*Job).fields, `UPDATE jobs SET lease_until = ?3, process = '' WHERE `+orphaned+` RETURNING `+withoutContent,
 			t.now.UnixMilli(), excepted, t.leaseEnd())
 		return err
 	})

@@ -15,8 +15,10 @@ type Bill struct {
 	// Cost is nil when the model is unpriced.
 	Cost *usage.Money `json:"cost_usd"`
 	// Saved is what economy took off the cost.
-	Saved  usage.Money `json:"saved_usd,omitempty"`
-	DryRun bool        `json:"dry_run,omitempty"`
+	Saved usage.Money `json:"saved_usd,omitempty"`
+	// Reused is set when the result is that of an earlier call, which paid for it.
+	Reused bool `json:"reused,omitempty"`
+	DryRun bool `json:"dry_run,omitempty"`
 	// Estimate is what the real call would hold. It is set on a dry run of a priced model.
 	Estimate *usage.Money `json:"estimate_usd,omitempty"`
 	// Refusal is what the real call would get instead of a result. It is set on a dry run.

@@ -24,6 +24,8 @@ type Caller struct {
 	Project string
 	// Progress, if set, is told what the call is doing, from any goroutine.
 	Progress func(doing string)
+	// Awaiting, if set, runs while the call waits for a person to approve the job. ctx ends when one has answered.
+	Awaiting func(ctx context.Context, job usage.Job)
 }
 
 // Report is the part that all results of work share.

@@ -36,6 +36,8 @@ type Error struct {
 	Message string `json:"message"`
 	// Bill is set when the failed call cost money all the same.
 	Bill *Bill `json:"-"`
+	// Warnings are those that the call had gathered when it failed.
+	Warnings []string `json:"-"`
 	// Reason narrows Code for the ledger, which keeps no message.
 	Reason usage.Reason `json:"-"`
 

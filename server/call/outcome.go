@@ -3,6 +3,8 @@ package call
 import (
 	"bytes"
 	"encoding/json"
+
+	"github.com/gemdeck/gemdeck/usage"
 )
 
 // Outcome is an operation's result or failure, as every interface reports it.
@@ -14,6 +16,8 @@ type Outcome struct {
 	Picture *Picture
 	// Lost, if set, is called once by a transport that could not get this outcome to its client.
 	Lost func()
+	// Awaiting is set when the call goes on only once a person approves this job.
+	Awaiting *usage.Job
 }
 
 // Picture is an encoded image that travels beside a result.
@@ -26,7 +30,11 @@ type Picture struct {
 func OutcomeOf(result any, err error) Outcome {
 	if err != nil {
 		failure := AsError(err)
-		return Outcome{Failed: true, JSON: MergeJSON(map[string]any{"success": false}, map[string]any{"error": failure}, failure.Bill)}
+		report := struct {
+			*Bill
+			Warnings []string `json:"warnings,omitempty"`
+		}{failure.Bill, failure.Warnings}
+		return Outcome{Failed: true, JSON: MergeJSON(map[string]any{"success": false}, map[string]any{"error": failure}, report)}
 	}
 	if rendered, ok := result.(Outcome); ok {
 		return rendered

@@ -26,6 +26,12 @@ type Settings struct {
 	PausedScopes []usage.Scope
 	Zone         *time.Location
 
+	// AskAbove is the estimate above which a call waits for a person; nil means that none does.
+	AskAbove *usage.Money
+	// Notifications shows alerts on the desktop. OnAlert is a command, with its arguments, to run for each.
+	Notifications bool
+	OnAlert       []string
+
 	Backend   providers.Backend
 	Models    map[Task]Default
 	Overrides map[string]providers.Override

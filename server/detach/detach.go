@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"syscall"
 )
 
 // The first argument of a launcher, and of a copy. The rest are those given to [Start].
@@ -80,4 +81,10 @@ func closeAll(files ...*os.File) {
 	for _, f := range files {
 		_ = f.Close() // nothing was written through it
 	}
+}
+
+// Apart returns the attributes that keep another program clear of this one's terminal and process group.
+func Apart() *syscall.SysProcAttr {
+	ways := waysToDetach()
+	return ways[len(ways)-1]
 }

@@ -52,7 +52,7 @@ func (e *Engine) AnalyzeImage(ctx context.Context, by call.Caller, req AnalyzeIm
 
 // analyzeImage reads its one picture from opened, unless that is nil.
 func (e *Engine) analyzeImage(ctx context.Context, by call.Caller, req AnalyzeImageRequest, opened *files.Source) (*TextResult, error) {
-	return performPaid(ctx, e, by, "analyze_image", func(ctx context.Context, c *paidCall) (*TextResult, error) {
+	return performPaid(ctx, e, by, "analyze_image", req, func(ctx context.Context, c *paidCall) (*TextResult, error) {
 		if req.Locate && len(req.JSONSchema) > 0 {
 			return nil, call.Invalid("locate answers with boxes, so it takes no json_schema; leave out one of them")
 		}
@@ -81,7 +81,7 @@ func (e *Engine) analyzeImage(ctx context.Context, by call.Caller, req AnalyzeIm
 		if result.Inputs = shown; c.model.DryRun {
 			return result, nil
 		}
-		return result, c.addBoxes(ctx, result, req)
+		return result, c.addBoxes(context.WithoutCancel(ctx), result, req)
 	})
 }
 

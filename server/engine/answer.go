@@ -24,10 +24,21 @@ type answer struct {
 func (a *answer) freshSink(out output.Writer) providers.Sink {
 	a.discard()
 	return func() io.Writer {
-		a.spools = append(a.spools, out.NewSpool())
+		a.spools = append(a.spools, out.NewReplySpool())
 		return a.spools[len(a.spools)-1]
 	}
 }
+
+// media returns the spools of the reply's media, in order.
+func (a *answer) media() []*files.Spool {
+	spools := make([]*files.Spool, len(a.Media))
+	for i, medium := range a.Media {
+		spools[i] = a.spools[medium.Slot]
+	}
+	return spools
+}
+
+func (a *answer) last() *files.Spool { return a.spools[a.Media[len(a.Media)-1].Slot] }
 
 func (a *answer) discard() {
 	for _, spool := range a.spools {

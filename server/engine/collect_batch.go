@@ -35,7 +35,7 @@ type batchEnd struct {
 
 // resumeBatch collects the batch of a process that has gone, from the [remoteBatch] that its job published.
 func (e *Engine) resumeBatch(ctx context.Context, by call.Caller, state json.RawMessage) (any, error) {
-	return performPaid(ctx, e, by, imageTool, func(ctx context.Context, c *paidCall) (_ *output.ImageResult, err error) {
+	return performPaid(ctx, e, by, imageTool, nil, func(ctx context.Context, c *paidCall) (_ *output.ImageResult, err error) {
 		j := &batchJob{paidCall: c}
 		if err := json.Unmarshal(state, &j.remote); err != nil {
 			return nil, call.Errorf(call.APIError, "the job's record is unreadable: %v", err)

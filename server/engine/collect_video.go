@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -23,6 +24,8 @@ const (
 	videoKeptFor = 48 * time.Hour
 	// maxVideoNotFound is how often Google must say that it has no such video to be believed.
 	maxVideoNotFound = 4
+	// maxSameBadVideo is how often the same broken file must come to be taken for all that Google has.
+	maxSameBadVideo = 8
 )
 
 // remoteVideo is all that any process needs to finish a video that the service
@@ -37,6 +40,7 @@ type remoteVideo struct {
 	Call     usage.CallID
 	Estimate *usage.Money
 
+	// Path is empty in the ledger under no_usage_log.
 	Path      string
 	Overwrite bool
 }
@@ -54,10 +58,13 @@ func (c *paidCall) blamesCredential(video remoteVideo, failure error) bool {
 
 // resumeVideo collects the video of a process that died, from the [remoteVideo] that its job published.
 func (e *Engine) resumeVideo(ctx context.Context, by call.Caller, state json.RawMessage) (any, error) {
-	return performPaid(ctx, e, by, videoTool, func(ctx context.Context, c *paidCall) (*output.RecordingResult, error) {
+	return performPaid(ctx, e, by, videoTool, nil, func(ctx context.Context, c *paidCall) (*output.RecordingResult, error) {
 		var video remoteVideo
 		if err := json.Unmarshal(state, &video); err != nil {
 			return nil, call.Errorf(call.APIError, "the job's record is unreadable: %v", err)
+		}
+		if video.Path == "" {
+			video.Path = filepath.Join(c.Settings.OutputDir, c.ID+".mp4")
 		}
 		if err := c.pickModel(ctx, call.TaskVideo, models.ModelOptions{Model: video.Model, Backend: string(video.Backend)}); err != nil {
 			c.tab = nil // no new call was refused
@@ -91,29 +98,33 @@ func (c *paidCall) collect(ctx context.Context, video remoteVideo, h *spend.Hold
 		}
 		return nil, h.GiveUp(uncancelled, err)
 	}
+	return c.settleVideo(uncancelled, video, h, got, cancelled)
+}
 
+// settleVideo ends the hold by the service's last word on a video, and saves what came.
+func (c *paidCall) settleVideo(ctx context.Context, video remoteVideo, h *spend.Hold, got *answer, cancelled bool) (*output.RecordingResult, error) {
 	if price, _ := c.model.Price(); len(price.PerSecond) > 0 && len(got.Media) > 0 {
 		got.ReportedCost = (*int64)(video.Estimate) // the seconds that were asked for
 	}
 	code := spend.MissingOutputCode(providers.Video, got.Reply)
 	if code != "" && cancelled {
-		h.Settle(uncancelled, got.Reply, call.Cancelled)
+		h.Settle(ctx, got.Reply, call.Cancelled)
 		return nil, call.Errorf(call.Cancelled, "the video was cancelled")
 	}
-	if h.Settle(uncancelled, got.Reply, code); code != "" {
+	if h.Settle(ctx, got.Reply, code); code != "" {
 		return nil, refusal(code, "video", got.Reply)
 	}
 	if video.Backend.Descriptor().StoresVideos {
 		c.Warn("Google stores this request and its video, as it does all that runs in the background")
 	}
-	return c.deliverVideo(uncancelled, got, video, c.payer(h))
+	return c.deliverVideo(ctx, got, video, c.payer(h))
 }
 
-// awaitVideo polls until the operation ends, through any failure of the polling
+// awaitVideo polls until the operation ends and its video has come whole, through any failure of the polling
 // itself. It reports whether the service agreed to cancel.
 func (c *paidCall) awaitVideo(ctx context.Context, video remoteVideo, got *answer) (cancelled bool, err error) {
 	poller := c.tab.VideoPoller()
-	asked, denials := false, 0
+	asked, denials, badFiles := false, 0, map[string]int{}
 	for {
 		polling, stop := context.WithTimeout(ctx, call.SlowTimeout)
 		if !asked && c.job.CancelRequested(ctx) {
@@ -125,6 +136,11 @@ func (c *paidCall) awaitVideo(ctx context.Context, video remoteVideo, got *answe
 		if done && err != nil { // what was only just made may not be found at first
 			denials++
 			done = denials == maxVideoNotFound
+		} else if done && len(got.Media) > 0 && media.CheckWhole(got.last().Data()) != nil {
+			digest, _ := files.Digest(got.last().Data()) // unreadable ones count as the same
+			if badFiles[digest]++; badFiles[digest] < maxSameBadVideo {
+				done, err = false, errors.New("the video did not come whole")
+			}
 		}
 		switch {
 		case done, c.blamesCredential(video, err):
@@ -147,12 +163,16 @@ func (c *paidCall) deliverVideo(ctx context.Context, got *answer, video remoteVi
 	for _, extra := range got.Media[:last] {
 		c.Warn("%v", c.out.Rescue(ctx, got.spools[extra.Slot], file, paidBy, errors.New("the model returned more than one video")))
 	}
-	content := got.spools[got.Media[last].Slot]
+	content := got.last()
+	err := media.CheckWhole(content.Data())
 	if kind := media.Examine(content.Data()).MIME; !strings.HasSuffix(kind, "/mp4") {
-		file.Path += ".bin"
-		return nil, c.out.Rescue(ctx, content, file, paidBy, fmt.Errorf("the model's video came as %s, not as MP4", kind))
+		err = fmt.Errorf("it came as %s, not as MP4", kind)
+	}
+	if err != nil {
+		return nil, c.out.RescueParts(ctx, []*files.Spool{content}, paidBy, call.Errorf(call.APIError, "the model's video is unusable: %v", err))
 	}
 	if hasSameContent(file.Path, content) { // a process died between saving it and ending the job
+		c.in.Scope.Trail.Saved(file.Path)
 		return output.DescribeRecording(content, file), nil
 	}
 	return c.out.SaveRecording(ctx, content, file, video.Overwrite, paidBy)

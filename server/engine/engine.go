@@ -16,9 +16,8 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/singleflight"
-
 	"github.com/gemdeck/gemdeck/imaging"
+	"github.com/gemdeck/gemdeck/server/alert"
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/input"
 	"github.com/gemdeck/gemdeck/server/jobs"
@@ -39,6 +38,8 @@ type Options struct {
 	Now func() time.Time
 	// Notice, if set, receives lines for the user that belong to no call, such as an upgrade's progress.
 	Notice func(line string)
+	// Alert, if set, takes alerts to the owner.
+	Alert alert.Deliver
 }
 
 // Engine runs operations. It is safe for concurrent use, and so are several
@@ -52,9 +53,9 @@ type Engine struct {
 	models  *models.Registry
 	spender *spend.Spender
 	jobs    *jobs.Runner
+	alerts  *alert.Alerter
 
-	identical singleflight.Group
-	presence  presence
+	presence presence
 
 	opening sync.Mutex
 	ledger  *usage.Ledger
@@ -69,8 +70,10 @@ func New(opts Options) *Engine {
 	e.uploads = input.NewUploads(e.Ledger, opts.Now)
 	e.store = output.NewStore(opts.Home, &e.gate, e.Ledger, e.life.Go)
 	e.spender = spend.New(opts.Config, e.Ledger)
+	e.alerts = alert.New(opts.Config, e.Ledger, opts.Now, opts.Alert)
+	e.spender.OnLimit = func(ctx context.Context, n spend.LimitNotice) { e.alerts.Limit(ctx, n.Gauge, n.Reached) }
 	e.models = models.NewRegistry(opts.Home, opts.Config, e.spender.FreeBackend, opts.Now)
-	e.jobs = jobs.NewRunner(e.life, opts.Config, e.Ledger, opts.Now, map[string]jobs.Resumer{
+	e.jobs = jobs.NewRunner(e.life, opts.Config, e.Ledger, e.store, opts.Now, map[string]jobs.Resumer{
 		videoTool: {Collect: e.resumeVideo, KeptFor: videoKeptFor},
 		imageTool: {Collect: e.resumeBatch, KeptFor: batchKeptFor},
 	})
@@ -105,6 +108,9 @@ func (e *Engine) InFlight() int { return e.spender.InFlight() }
 // saved, and closes the ledger.
 func (e *Engine) Close() error {
 	e.life.Close()
+	e.alerts.Close()
+	e.jobs.Close(context.Background())
+	defer e.store.Files().Close()
 
 	e.opening.Lock()
 	defer e.opening.Unlock()

@@ -8,7 +8,6 @@ import (
 
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/call"
-	"github.com/gemdeck/gemdeck/server/files"
 	"github.com/gemdeck/gemdeck/server/imagegen"
 	"github.com/gemdeck/gemdeck/server/output"
 	"github.com/gemdeck/gemdeck/server/spend"
@@ -21,7 +20,7 @@ type GenerateImageRequest = imagegen.Request
 
 // GenerateImage asks a model for pictures, and saves them in the format and size asked for.
 func (e *Engine) GenerateImage(ctx context.Context, by call.Caller, req GenerateImageRequest) (*output.ImageResult, error) {
-	return performOnce(ctx, e, by, imageTool, req.OutputPath, req, func(ctx context.Context, c *paidCall) (*output.ImageResult, error) {
+	return performPaid(ctx, e, by, imageTool, req, func(ctx context.Context, c *paidCall) (*output.ImageResult, error) {
 		order, err := c.maker().Plan(ctx, req)
 		if err != nil {
 			return nil, err
@@ -45,7 +44,7 @@ func (e *Engine) GenerateImage(ctx context.Context, by call.Caller, req Generate
 		}
 		result, err := output.Gather(items)
 		if err == nil {
-			c.out.Attach(ctx, result, req.Options)
+			c.out.Attach(context.WithoutCancel(ctx), result, req.Options) // a retry may come for it
 		}
 		return result, err
 	})
@@ -101,11 +100,7 @@ func savePictures(ctx context.Context, maker imagegen.Maker, finish imagegen.Fin
 		item.Err = refusal(code, "image", got.Reply)
 		return item
 	}
-	pictures := make([]*files.Spool, len(got.Media))
-	for n, medium := range got.Media {
-		pictures[n] = got.spools[medium.Slot]
-	}
-	item.Files, item.Err = maker.Save(ctx, finish, i, paidBy, pictures)
+	item.Files, item.Err = maker.Save(ctx, finish, i, paidBy, got.media())
 	return item
 }
 

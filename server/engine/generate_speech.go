@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"mime"
@@ -42,7 +43,7 @@ type GenerateSpeechRequest struct {
 
 // GenerateSpeech saves the text, spoken, as a WAV file.
 func (e *Engine) GenerateSpeech(ctx context.Context, by call.Caller, req GenerateSpeechRequest) (*output.RecordingResult, error) {
-	return performOnce(ctx, e, by, "generate_speech", req.OutputPath, req, func(ctx context.Context, c *paidCall) (*output.RecordingResult, error) {
+	return performPaid(ctx, e, by, "generate_speech", req, func(ctx context.Context, c *paidCall) (*output.RecordingResult, error) {
 		text := strings.TrimSpace(strings.TrimPrefix(req.Text, "\ufeff"))
 		if n := utf8.RuneCountInString(text); n == 0 || n > maxSpeechRunes {
 			return nil, call.Invalid("text must have from 1 to %d characters, not %d; speak a longer text in parts", maxSpeechRunes, n)
@@ -96,8 +97,7 @@ func (c *paidCall) deliverSpeech(ctx context.Context, got *answer, file output.F
 		joined := c.out.NewSpool()
 		defer joined.Discard()
 		if err := joinSpeech(joined, got); err != nil {
-			file.Path += ".bin"
-			return nil, c.out.Rescue(ctx, content, file, paidBy, err)
+			return nil, c.out.RescueParts(ctx, got.media(), paidBy, err)
 		}
 		content = joined
 	}
@@ -116,12 +116,17 @@ func joinSpeech(w io.Writer, got *answer) error {
 	for _, medium := range got.Media {
 		samples := got.spools[medium.Slot].Data()
 		kind, params, _ := mime.ParseMediaType(medium.MIME)
-		if wav, ok := media.ParseWAV(samples); ok {
+		if wav, ok := media.ParseWAV(samples); wav.Cut {
+			return errors.New("only a part of the model's speech came")
+		} else if ok {
 			samples, rate = wav.Samples, uint64(wav.BytesPerSecond/2)
 		} else if kind == "audio/l16" || kind == "audio/pcm" {
 			rate, _ = strconv.ParseUint(params["rate"], 10, 32)
 		} else {
 			return fmt.Errorf("the model's speech came as %q, not as WAV", medium.MIME)
+		}
+		if samples.Size() == 0 {
+			return errors.New("the model's speech came without any sound")
 		}
 		pieces, size = append(pieces, samples), size+samples.Size()
 	}

@@ -53,3 +53,13 @@ func TestSpeechThatCannotBeMadeCostsNothing(t *testing.T) {
 		t.Error("something was spent")
 	}
 }
+
+func TestHalfASpeechIsAFailureWithItsBill(t *testing.T) {
+	r := enginetest.New(t)
+	r.API.Always(simulator.Behaviour{Fault: simulator.HalfPicture})
+	_, err := r.GenerateSpeech(t.Context(), call.Caller{}, engine.GenerateSpeechRequest{Text: "Hello", OutputPath: "a.wav"})
+	r.WantError(err, call.APIError, "only a part")
+	if r.WantError(err, call.APIError, r.Rescued()[0].Path); call.AsError(err).Bill == nil {
+		t.Error("the failure has no bill")
+	}
+}

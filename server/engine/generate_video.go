@@ -7,12 +7,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/models"
 	"github.com/gemdeck/gemdeck/server/output"
+	"github.com/gemdeck/gemdeck/server/spend"
 )
 
 // The defaults are on offer from every video model.
@@ -43,7 +43,7 @@ type GenerateVideoRequest struct {
 // GenerateVideo saves a new video as an MP4 file. The call is a job from the
 // moment the service accepts it, so another process collects it if this one dies.
 func (e *Engine) GenerateVideo(ctx context.Context, by call.Caller, req GenerateVideoRequest) (*output.RecordingResult, error) {
-	return performOnce(ctx, e, by, videoTool, req.OutputPath, req, func(ctx context.Context, c *paidCall) (*output.RecordingResult, error) {
+	return performPaid(ctx, e, by, videoTool, req, func(ctx context.Context, c *paidCall) (*output.RecordingResult, error) {
 		if strings.TrimSpace(req.Prompt) == "" {
 			return nil, call.Invalid("the prompt is empty")
 		}
@@ -63,24 +63,35 @@ func (e *Engine) GenerateVideo(ctx context.Context, by call.Caller, req Generate
 			return &output.RecordingResult{}, err
 		}
 
-		h := holds[0]
-		video := remoteVideo{
-			Model: c.model.ID, Backend: c.model.Backend, Account: c.model.Account, Started: e.opts.Now(),
-			Call: h.ID(), Estimate: h.Estimate(), Path: file.Path, Overwrite: overwrite,
-		}
-		c.Progress("Generating with %s", c.model.ID)
-		if video.Operation, err = h.StartVideo(ctx, request); err != nil {
-			return nil, err
-		}
-		if resume, err := json.Marshal(video); err != nil || !c.job.Publish(ctx, resume) {
-			c.Warn("the ledger could not record this job, so no other process could have collected it")
-		}
-		// Like any sent request, it outlives its caller until the time-out.
-		detached, stop := context.WithCancel(context.WithoutCancel(ctx))
-		defer stop()
-		defer context.AfterFunc(ctx, func() { time.AfterFunc(call.SlowTimeout-c.age(video), stop) })()
-		return c.collect(detached, video, h)
+		return c.makeVideo(ctx, holds[0], request, remoteVideo{Path: file.Path, Overwrite: overwrite})
 	})
+}
+
+// makeVideo orders a video, and stays until it is saved, whatever becomes of the caller.
+func (c *paidCall) makeVideo(ctx context.Context, h *spend.Hold, request providers.VideoRequest, video remoteVideo) (_ *output.RecordingResult, err error) {
+	video.Model, video.Backend, video.Account = c.model.ID, c.model.Backend, c.model.Account
+	video.Started, video.Call, video.Estimate = c.engine.opts.Now(), h.ID(), h.Estimate()
+	c.Progress("Generating with %s", c.model.ID)
+	c.job.Publish(ctx, nil) // so that even a kill before the service answers leaves word of the order
+
+	got := &answer{}
+	defer got.discard()
+	video.Operation, got.Reply, err = h.OrderVideo(ctx, request, func() providers.Sink { return got.freshSink(c.out) })
+	uncancelled := context.WithoutCancel(ctx)
+	switch {
+	case err != nil:
+		return nil, c.out.Salvage(uncancelled, got.spools, c.payer(h), err)
+	case video.Operation == "":
+		return c.settleVideo(uncancelled, video, h, got, false)
+	}
+	stored := video
+	if c.Settings.NoUsageLog {
+		stored.Path = ""
+	}
+	if resume, err := json.Marshal(stored); err != nil || !c.job.Publish(ctx, resume) {
+		c.Warn("the ledger could not record this job, so no other process could have collected it")
+	}
+	return c.collect(uncancelled, video, h)
 }
 
 // orderVideo picks the model, and checks the request against what that offers.
@@ -99,11 +110,13 @@ func (c *paidCall) orderVideo(ctx context.Context, req GenerateVideoRequest) (re
 	case request.Seconds < 0:
 		err = call.Invalid("duration_seconds must be positive, not %d", request.Seconds)
 	case facts == nil:
-		if !c.model.Accepted && !req.DryRun {
+		if !c.model.Accepted && !req.DryRun && c.Settings.AskAbove == nil {
 			err = call.Errorf(call.ConfirmationRequired, "video is premium, and %s has no known price; if the user agrees, repeat the call with confirm_paid: true (--confirm-paid in a shell)", id)
 		}
 	case !slices.Contains(facts.VideoSeconds, request.Seconds):
 		err = call.Invalid("duration_seconds for %s must be one of %v, not %d", id, facts.VideoSeconds, request.Seconds)
+	case facts.MaxSecondsToLastFrame > 0 && request.Seconds > facts.MaxSecondsToLastFrame && strings.Contains(req.Prompt, "<LAST_FRAME>"):
+		err = call.Invalid("with <LAST_FRAME>, duration_seconds for %s must be at most %d, not %d", id, facts.MaxSecondsToLastFrame, request.Seconds)
 	case len(req.InputImages) > facts.MaxReferenceImages:
 		err = call.Invalid("the number of input images for %s must be at most %d, not %d", id, facts.MaxReferenceImages, len(req.InputImages))
 	case request.AspectRatio != "" && !slices.Contains(facts.AspectRatios, request.AspectRatio):

@@ -3,6 +3,7 @@ package engine_test
 import (
 	"bytes"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -51,7 +52,7 @@ func TestAVideoOutlastsFailedPollsAndDownloads(t *testing.T) {
 			})
 			r.Write("first.png", r.Encoded(enginetest.Gradient(64, 36), imaging.PNG))
 			req := enginetest.WavesVideo()
-			req.InputImages, req.AspectRatio, req.Resolution = []string{"first.png"}, "9 : 16", "1080P"
+			req.InputImages, req.AspectRatio, req.Resolution = []string{"first.png"}, "9x16", "1080P"
 			result, err := r.GenerateVideo(t.Context(), call.Caller{}, req)
 			r.Check(err)
 			wantVideoPaidOnce(r)
@@ -87,6 +88,7 @@ func TestAVideoThatCannotBeMadeIsNotOrdered(t *testing.T) {
 		{func(v *engine.GenerateVideoRequest) { v.ConfirmPaid, v.Model = false, "unheard-of" }, call.ConfirmationRequired, "no known price"},
 		{func(v *engine.GenerateVideoRequest) { v.Prompt = " " }, call.InvalidInput, "empty"},
 		{func(v *engine.GenerateVideoRequest) { v.DurationSeconds = 60 }, call.InvalidInput, "duration_seconds"},
+		{func(v *engine.GenerateVideoRequest) { v.Prompt, v.DurationSeconds = "<FIRST_FRAME> <LAST_FRAME>", 12 }, call.InvalidInput, "at most 10"},
 		{func(v *engine.GenerateVideoRequest) { v.AspectRatio = "1:1" }, call.InvalidInput, "16:9"},
 		{func(v *engine.GenerateVideoRequest) { v.Resolution = "8k" }, call.InvalidInput, "720p"},
 		{func(v *engine.GenerateVideoRequest) { v.OutputPath = "waves.gif" }, call.InvalidInput, ".mp4"},
@@ -179,4 +181,37 @@ func TestAVideoCollectedTwiceIsSettledAndSavedOnce(t *testing.T) {
 	if wantVideoPaidOnce(r); len(result.Warnings) != 1 {
 		t.Errorf("%q", result.Warnings)
 	}
+}
+
+func TestWhatAProxySendsIsNeitherAVideoNorItsEnd(t *testing.T) {
+	t.Parallel()
+	r := enginetest.New(t)
+	r.API.Always(simulator.Behaviour{
+		PollFaults:     slices.Repeat([]simulator.Fault{simulator.ProxyNotFound}, 4),
+		DownloadFaults: []simulator.Fault{simulator.ProxyPage, simulator.Portal, simulator.CutUnmarked},
+	})
+	r.Check(enginetest.ErrorOf(r.GenerateVideo(t.Context(), call.Caller{}, enginetest.WavesVideo())))
+	if wantVideoPaidOnce(r); len(r.Rescued()) > 0 {
+		t.Errorf("rescued %v", r.Rescued())
+	}
+}
+
+func TestAKeyThatMayNotPollGetsItsVideo(t *testing.T) {
+	for _, refusal := range []simulator.Fault{simulator.KeyBlocked, simulator.TwoCredentials} {
+		r := enginetest.NewWith(t, simulator.Options{PollRefusal: refusal})
+		r.Check(enginetest.ErrorOf(r.GenerateVideo(t.Context(), call.Caller{}, enginetest.WavesVideo())))
+		wantVideoPaidOnce(r)
+	}
+}
+
+func TestClosingStaysUntilAPaidVideoIsSaved(t *testing.T) {
+	r := enginetest.New(t)
+	_, finish, _ := beginVideo(r, simulator.Behaviour{})
+	polls := r.API.Videos()[0].Polls
+	closed := enginetest.Later(func() (any, error) { return nil, r.Close() })
+	r.Await("more polls", func() bool { return r.API.Videos()[0].Polls > polls+1 })
+	finish()
+	r.Check(enginetest.ErrorOf(closed()))
+	r.Engine = r.Neighbour()
+	wantVideoPaidOnce(r)
 }

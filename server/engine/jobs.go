@@ -22,13 +22,29 @@ func (e *Engine) Run(ctx context.Context, by call.Caller, op jobs.Operation) cal
 // ListJobs returns the jobs of every process, newest first.
 func (e *Engine) ListJobs(ctx context.Context) (*jobs.List, error) { return e.jobs.List(ctx) }
 
-// GetJob waits a while for a job of any process, or cancels it. See [jobs.Runner.Get].
+// GetJob waits a while for a job of any process, or cancels it, for someone who only looks on. See [jobs.Runner.Get].
 func (e *Engine) GetJob(ctx context.Context, req jobs.GetRequest) (call.Outcome, error) {
-	return e.jobs.Get(ctx, req)
+	return e.jobs.Get(ctx, req, false)
 }
 
-// CollectOrphans makes the engine finish the videos and batches of dead processes from now
-// until it closes. It returns at once. While there are none, it only reads the ledger.
+// CollectJob is [Engine.GetJob] for someone who wants the result. Once they have it, the same request makes a new one.
+func (e *Engine) CollectJob(ctx context.Context, req jobs.GetRequest) (call.Outcome, error) {
+	return e.jobs.Get(ctx, req, true)
+}
+
+// Cancel stops what a running call of any process has not yet sent. id is its job's, which is also its charges' group.
+func (e *Engine) Cancel(ctx context.Context, id string) error { return e.jobs.Cancel(ctx, id) }
+
+// Decide approves or denies a waiting job. Only a person's own answer may lead here.
+func (e *Engine) Decide(ctx context.Context, id string, approve bool) error {
+	return e.jobs.Decide(ctx, id, approve)
+}
+
+// AwaitDecision returns once a job no longer waits for approval, or ctx has ended.
+func (e *Engine) AwaitDecision(ctx context.Context, id string) { e.jobs.AwaitDecision(ctx, id) }
+
+// CollectOrphans makes the engine rescue the results and finish the videos and batches of dead processes from
+// now until it closes. It returns at once. While there are none, it only reads.
 func (e *Engine) CollectOrphans() {
 	e.life.Go(func(ctx context.Context) {
 		for call.Sleep(ctx, orphanPoll) == nil {

@@ -2,8 +2,6 @@ package engine
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"time"
 
 	"github.com/gemdeck/gemdeck/providers"
@@ -11,66 +9,71 @@ import (
 	"github.com/gemdeck/gemdeck/server/models"
 	"github.com/gemdeck/gemdeck/server/output"
 	"github.com/gemdeck/gemdeck/server/spend"
+	"github.com/gemdeck/gemdeck/usage"
 )
 
 // paidCall is one run of an operation that uses a model.
 type paidCall struct {
 	frame
-	engine *Engine
+	engine   *Engine
+	approval *spend.Approval
 	// model and tab are nil until pickModel.
 	model *models.Model
 	tab   *spend.Tab
 }
 
+// approvalKey marks the context of paid work, with the [spend.Approval] of the tool call that it is part of.
+type approvalKey struct{}
+
 // performPaid is perform for work that may spend. The result, or the failure, carries the bill.
-func performPaid[R call.Result](ctx context.Context, e *Engine, by call.Caller, tool string, work func(context.Context, *paidCall) (R, error)) (R, error) {
-	return perform(ctx, e, by, tool, func(ctx context.Context, f frame) (R, error) {
-		c := &paidCall{frame: f, engine: e}
+//
+// request is the struct of all the call's arguments. If an earlier call had the same and its result never
+// reached its caller, that is returned and work does not run. A nil request is never taken for another.
+func performPaid[R call.Result](ctx context.Context, e *Engine, by call.Caller, tool string, request any, work func(context.Context, *paidCall) (R, error)) (R, error) {
+	approval, isPart := ctx.Value(approvalKey{}).(*spend.Approval)
+	if !isPart {
+		approval = &spend.Approval{}
+		ctx = context.WithValue(ctx, approvalKey{}, approval)
+	}
+	return perform(ctx, e, by, tool, func(ctx context.Context, f frame) (result R, err error) {
 		e.showProject(f.Call)
-		result, err := recovering(ctx, work, c)
-		if c.tab == nil {
-			return result, err
+		if !isPart {
+			approval.Ask = func(ctx context.Context, c *call.Call, model string, estimate *usage.Money) error {
+				return f.job.AwaitApproval(ctx, c, model, estimate, func(job usage.Job) { e.alerts.Approval(ctx, job) })
+			}
 		}
-		bill := c.tab.Close(context.WithoutCancel(ctx), err)
-		if err != nil {
-			failure := c.model.Credential.Blame(err)
-			failure.Bill = bill
-			return result, failure
+		if !isPart && request != nil {
+			if earlier, err := f.job.Collect(ctx, f.Call, f.in.Scope, request); err != nil {
+				return result, err
+			} else if earlier != nil {
+				return reuse[R](f.Call, *earlier)
+			}
 		}
-		result.ReportPart().Bill = bill
-		return result, nil
+		return billed(ctx, &paidCall{frame: f, engine: e, approval: approval}, work)
 	})
 }
 
-// performOnce is performPaid for work that writes to outputPath. While an identical
-// request for an explicit path is running, it shares that one's result: clients
-// repeat a call whose connection broke, and must not pay twice.
-func performOnce[R call.Result](ctx context.Context, e *Engine, by call.Caller, tool, outputPath string, request any, work func(context.Context, *paidCall) (R, error)) (R, error) {
-	if outputPath == "" {
-		return performPaid(ctx, e, by, tool, work)
+// billed does the work, and closes its tab.
+func billed[R call.Result](ctx context.Context, c *paidCall, work func(context.Context, *paidCall) (R, error)) (R, error) {
+	result, err := recovering(ctx, work, c)
+	if c.tab == nil {
+		return result, err
 	}
-	identity := sha256.New()
-	if err := json.NewEncoder(identity).Encode([]any{tool, by.Root, request}); err != nil {
-		return *new(R), call.Invalid("%v", err)
+	bill := c.tab.Close(context.WithoutCancel(ctx), err)
+	if err != nil {
+		failure := c.model.Credential.Blame(err)
+		failure.Bill = bill
+		return result, failure
 	}
-	for {
-		led := false
-		shared, err, _ := e.identical.Do(string(identity.Sum(nil)), func() (any, error) {
-			led = true
-			return performPaid(ctx, e, by, tool, work)
-		})
-		// The first caller may have given up before it sent anything; this one has not.
-		if led || err == nil || call.AsError(err).Code != call.Cancelled || call.AsError(err).Bill != nil {
-			return shared.(R), err
-		}
-	}
+	result.ReportPart().Bill = bill
+	return result, nil
 }
 
 // pickModel chooses a model that has the capabilities, and opens the call's tab.
 // From here on, a failure is recorded as a refused call.
 func (c *paidCall) pickModel(ctx context.Context, task call.Task, opts models.ModelOptions, needs ...providers.Capability) (err error) {
 	if c.model, err = c.engine.models.Pick(ctx, c.Call, task, opts, needs...); c.model != nil {
-		c.tab = c.engine.spender.Open(c.Call, c.model)
+		c.tab = c.engine.spender.Open(c.Call, c.model, c.approval)
 	}
 	if err != nil {
 		return err

@@ -30,13 +30,18 @@ func perform[R call.Result](ctx context.Context, e *Engine, by call.Caller, tool
 		}
 		by.Progress, by.Project = job.Track(by.Progress), e.projectOf(settings, by.Root)
 		c, scope := &call.Call{ID: job.ID, Tool: tool, Caller: by, Settings: settings}, e.scope(settings, by)
+		if ctx.Value(approvalKey{}) != nil {
+			scope.Trail = job.Trail()
+		}
 		var scratch files.Scratch
 		defer scratch.Discard()
 		result, err := recovering(ctx, work, frame{
 			Call: c, job: job, in: input.Loader{Scope: scope, Gate: &e.gate, Scratch: &scratch, Warn: c.Warn}, out: e.store.Writer(c, scope),
 		})
 		if err != nil {
-			return none, call.AsError(err)
+			failure := *call.AsError(err)
+			failure.Warnings = c.Warnings()
+			return none, &failure
 		}
 		result.ReportPart().Warnings = c.Warnings()
 		e.store.Writer(c, scope).Abridge(result)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -45,6 +46,14 @@ type TextResult struct {
 	Whole string `json:"-"`
 }
 
+// Restore completes a result that was read back from its JSON.
+func (r *TextResult) Restore(picture *call.Picture) {
+	r.Picture, r.Whole = picture, r.Text
+	if whole, err := os.ReadFile(r.TextPath); err == nil {
+		r.Whole = string(whole)
+	}
+}
+
 // GenerateTextRequest asks a model for text.
 type GenerateTextRequest struct {
 	Prompt          string          `json:"prompt"`
@@ -58,7 +67,7 @@ type GenerateTextRequest struct {
 
 // GenerateText returns a model's answer, unaltered.
 func (e *Engine) GenerateText(ctx context.Context, by call.Caller, req GenerateTextRequest) (*TextResult, error) {
-	return performPaid(ctx, e, by, "generate_text", func(ctx context.Context, c *paidCall) (*TextResult, error) {
+	return performPaid(ctx, e, by, "generate_text", req, func(ctx context.Context, c *paidCall) (*TextResult, error) {
 		switch t := req.Temperature; {
 		case strings.TrimSpace(req.Prompt) == "":
 			return nil, call.Invalid("the prompt is empty")

@@ -15,9 +15,9 @@ func Digest(data *io.SectionReader) (string, error) {
 	const stretch, readers = 8 << 20, 4
 	sums := make([]uint64, data.Size()/stretch+1)
 	var reading errgroup.Group
-	for first := range readers {
+	for first := range min(readers, len(sums)) {
 		reading.Go(func() error {
-			buffer := make([]byte, 256<<10)
+			buffer := make([]byte, min(256<<10, data.Size()+1))
 			for i := first; i < len(sums); i += readers {
 				sum := xxhash.New()
 				if _, err := io.CopyBuffer(sum, io.NewSectionReader(data, int64(i)*stretch, stretch), buffer); err != nil {

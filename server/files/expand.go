@@ -15,6 +15,7 @@ import (
 // match a glob, in any letter case, in natural order and without hidden ones.
 // Anything else stands for itself, so that opening it says what is wrong.
 func (s Scope) Expand(source string, wanted func(name string) bool) ([]string, error) {
+	s.Trail.listed(s, source)
 	if isRemote(source) {
 		return []string{source}, nil
 	}

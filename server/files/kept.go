@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -26,27 +27,54 @@ func (s *Store) Replaced() ([]Kept, error) { return s.list(replacedFolder) }
 // Rescued lists the results that could not reach their destination, oldest first.
 func (s *Store) Rescued() ([]Kept, error) { return s.list(rescuedFolder) }
 
-// Sweep clears away the spools of processes that died. One that whole accepts
-// is a result that never got saved, and is rescued.
-func (s *Store) Sweep(whole func(*io.SectionReader) bool) {
-	for _, dir := range []string{s.home, s.folder(replacedFolder), s.folder(rescuedFolder)} {
-		Tidy(dir)
+// RescuedFor lists the paths of what [Store.Sweep] rescued of one call.
+func (s *Store) RescuedFor(callID string) (paths []string) {
+	rescued, _ := s.Rescued() // what cannot be listed cannot be named
+	for _, file := range rescued {
+		if strings.Contains(filepath.Base(file.Path), "-"+callID+".") {
+			paths = append(paths, file.Path)
+		}
 	}
+	return paths
+}
+
+// Sweep clears away the spools of processes that died. A paid one that whole
+// accepts is a result that never got saved, and is rescued.
+func (s *Store) Sweep(whole func(*io.SectionReader) bool) {
 	spools, _ := s.list(spoolFolder) // the next sweep tries again
 	for _, spool := range spools {
-		if time.Since(spool.At) < abandonedAfter {
+		process, callID, named := spoolOwner(spool.Path)
+		isOld := !strings.HasPrefix(process, processPrefix) && time.Since(spool.At) >= abandonedAfter
+		if !isOld && !s.HasEnded(process) {
 			continue
 		}
 		src, err := OpenFile(spool.Path)
 		if err != nil {
 			continue
 		}
-		worthKeeping, ext := whole(src.Data), sniff(src.Data).Extension()
+		worthKeeping, ending := (callID != "" || !named) && whole(src.Data), sniff(src.Data).Extension()
 		src.Close()
+		if named {
+			ending = "-" + callID + ending
+		}
 		if !worthKeeping {
 			_ = os.Remove(spool.Path)
 		} else if dir := s.folder(rescuedFolder); makeDir(dir, privateDir) == nil && os.Chmod(spool.Path, privateFile) == nil {
-			_ = os.Rename(spool.Path, filepath.Join(dir, UniqueName()+ext))
+			_ = os.Rename(spool.Path, filepath.Join(dir, UniqueName()+ending))
+		}
+	}
+}
+
+// TidyHome removes the temporary files and locks that dead processes left in the home.
+func (s *Store) TidyHome() {
+	for _, dir := range []string{s.home, s.folder(replacedFolder), s.folder(rescuedFolder)} {
+		Tidy(dir)
+	}
+	locks, _ := s.list(locksFolder) // the next process tries again
+	for _, lock := range locks {
+		// A new one may be about to be locked.
+		if time.Since(lock.At) > time.Minute && s.HasEnded(filepath.Base(lock.Path)) {
+			_ = os.Remove(lock.Path)
 		}
 	}
 }

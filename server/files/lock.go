@@ -51,9 +51,12 @@ func (s *Store) TakeTurn(ctx context.Context, path string) (end func(), err erro
 // lockPath locks one path for one purpose, or gives up and lets the caller go on:
 // a stopped process or a read-only home must not leave a result unsaved.
 func (s *Store) lockPath(ctx context.Context, purpose, path string, patience time.Duration) (unlock func()) {
+	return holdLock(ctx, filepath.Join(s.folder(locksFolder), fmt.Sprintf("%s-%.12x", purpose, sha256.Sum256([]byte(Identity(path))))), patience)
+}
+
+func holdLock(ctx context.Context, name string, patience time.Duration) (unlock func()) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	name := filepath.Join(s.folder(locksFolder), fmt.Sprintf("%s-%.12x", purpose, sha256.Sum256([]byte(Identity(path)))))
 	lock, err := awaitLock(ctx, name)
 	if err != nil {
 		return func() {}

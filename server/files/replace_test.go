@@ -32,6 +32,7 @@ func TestEachContentIsKeptOnce(t *testing.T) {
 	if kept, _ := s.Store.Replaced(); len(kept) != 2 || contentOf(t, dated) != png+"earlier" {
 		t.Errorf("kept %v", kept)
 	}
+	s.Store.Close()
 	if left, _ := os.ReadDir(s.Store.folder(locksFolder)); len(left) > 0 {
 		t.Errorf("locks were left: %v", left)
 	}

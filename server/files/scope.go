@@ -32,6 +32,8 @@ type Scope struct {
 	AllowPrivateURLs bool
 	// Store holds downloads while they are in use.
 	Store *Store
+	// Trail, if set, notes the sources that are opened and listed.
+	Trail *Trail
 }
 
 // Resolve returns the absolute form of a path or file:// URL, which need not exist.

@@ -55,6 +55,7 @@ func (s Scope) Open(ctx context.Context, source string, limit int64) (*Source, e
 	case size > limit:
 		err = tooLarge(src.Name, limit)
 	default:
+		s.Trail.Read(source, src)
 		return src, nil
 	}
 	src.Close()

@@ -2,10 +2,13 @@ package files
 
 import (
 	"bytes"
+	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 )
 
 // Spool holds content on its way to a destination. It lives in a file, so that
@@ -18,13 +21,29 @@ type Spool struct {
 }
 
 // NewSpool returns an empty spool. The caller discards it.
-func (s *Store) NewSpool() *Spool {
+func (s *Store) NewSpool() *Spool { return s.NewPaidSpool("") }
+
+// NewPaidSpool is [Store.NewSpool] for what the call with that id has paid for.
+// If this process dies, [Store.Sweep] rescues it.
+func (s *Store) NewPaidSpool(callID string) *Spool {
 	dir := s.folder(spoolFolder)
-	file, err := createTemp(dir, ordinaryFile)
+	create := func() (*os.File, error) {
+		return os.OpenFile(filepath.Join(dir, s.Process()+"."+callID+"."+rand.Text()[:12]), os.O_RDWR|os.O_CREATE|os.O_EXCL, ordinaryFile)
+	}
+	file, err := create()
 	if errors.Is(err, fs.ErrNotExist) && os.MkdirAll(dir, privateDir) == nil {
-		file, _ = createTemp(dir, ordinaryFile)
+		file, _ = create()
 	}
 	return &Spool{file: file}
+}
+
+// spoolOwner reads the name of a spool's file. One from an earlier version names nobody.
+func spoolOwner(path string) (process, callID string, named bool) {
+	parts := strings.Split(filepath.Base(path), ".")
+	if len(parts) != 3 || parts[0] == "" {
+		return "", "", false
+	}
+	return parts[0], parts[1], true
 }
 
 // Write appends p and always succeeds.

@@ -24,7 +24,10 @@ const (
 const maxNameBytes = 255
 
 // Store writes results without losing them, or the files they replace.
-type Store struct{ home string }
+type Store struct {
+	home    string
+	process process
+}
 
 // NewStore returns a store that keeps its own files under home.
 func NewStore(home string) *Store { return &Store{home: home} }

@@ -170,7 +170,7 @@ func TestHalfWrittenCopiesAreNotKeptFilesAndGoOnceOld(t *testing.T) {
 	must(t, os.Chtimes(abandoned, old, old))
 	must(t, os.Chtimes(kept, old, old))
 
-	s.Store.Sweep(func(*io.SectionReader) bool { return true })
+	s.Store.TidyHome()
 	if left, _ := filepath.Glob(filepath.Join(dir, "*")); len(left) != 2 || left[0] != inUse || left[1] != kept {
 		t.Errorf("left %v", left)
 	}

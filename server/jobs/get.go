@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/gemdeck/gemdeck/server/call"
@@ -25,7 +26,11 @@ type Summary struct {
 	Client   string    `json:"client,omitempty"`
 	Started  time.Time `json:"started_at,omitzero"`
 	Progress string    `json:"progress,omitempty"`
-	Message  string    `json:"message,omitempty"`
+	// WaitingFor is "approval" while only a person can let the job go on. Project and Estimate are set with it.
+	WaitingFor string       `json:"waiting_for,omitempty"`
+	Project    string       `json:"project,omitempty"`
+	Estimate   *usage.Money `json:"estimate_usd,omitempty"`
+	Message    string       `json:"message,omitempty"`
 }
 
 // List is the running jobs, and those that ended in the last day.
@@ -50,13 +55,22 @@ func (r *Runner) List(ctx context.Context) (*List, error) {
 		if j.State == usage.JobRunning {
 			list.Jobs[i].Progress = j.Progress
 		}
+		list.Jobs[i].noteApproval(r.withNames(j))
 	}
 	return list, nil
 }
 
-// Get waits a while for a job of any process, and returns the call's own
-// outcome once there is one. Cancelling stops only what has not been sent.
-func (r *Runner) Get(ctx context.Context, req GetRequest) (call.Outcome, error) {
+func (s *Summary) noteApproval(j usage.Job) {
+	if j.AwaitsApproval() {
+		s.WaitingFor, s.Project, s.Estimate, s.Message = "approval", j.Project, j.Estimate, j.Question()
+	}
+}
+
+// Get waits a while for a job of any process, and returns the call's own outcome
+// once there is one. Cancelling stops only what has not been sent.
+//
+// With deliver the outcome goes to someone who asked for the work, so the same request is no longer a retry.
+func (r *Runner) Get(ctx context.Context, req GetRequest, deliver bool) (call.Outcome, error) {
 	switch {
 	case req.JobID == "" && req.Cancel:
 		return call.Outcome{}, call.Invalid("cancel needs a job_id")
@@ -71,63 +85,121 @@ func (r *Runner) Get(ctx context.Context, req GetRequest) (call.Outcome, error) 
 	if req.WaitSeconds != nil && *req.WaitSeconds < settings.Wait.Seconds() {
 		settings.Wait = time.Duration(max(0, *req.WaitSeconds) * float64(time.Second))
 	}
-	j, err := r.awaitJob(ctx, req.JobID, req.Cancel, time.Now().Add(settings.Wait))
+	ledger, err := r.ledger(ctx)
+	if err != nil {
+		return call.Outcome{}, err
+	}
+	row, err := r.awaitUntil(ctx, ledger, req, time.Now().Add(settings.Wait))
 	switch {
 	case errors.Is(err, usage.ErrNotFound):
 		return call.Outcome{}, call.Invalid("there is no job %q; results are kept for 24 hours, and get_job without job_id lists them", req.JobID)
 	case err != nil:
-		return call.Outcome{}, err
+		return call.Outcome{}, call.LedgerError(err)
+	case row.State == usage.JobRunning:
+		return stillRunning(row), nil
 	}
-	return jobOutcome(j), nil
+	outcome := r.endedOutcome(row)
+	if deliver && row.Request != "" && row.Delivered.IsZero() && (len(row.Result) > 0 || !row.Unlogged) {
+		outcome.Lost = r.deliver(context.WithoutCancel(ctx), row.ID, true)
+	}
+	if row.State == usage.JobFailed {
+		row.State = usage.JobDone // the call's own result says how it went
+	}
+	outcome.JSON = call.MergeJSON(outcome.JSON, Summary{Status: string(row.State), JobID: row.ID})
+	return outcome, nil
 }
 
-func (r *Runner) awaitJob(ctx context.Context, id string, cancel bool, deadline time.Time) (j usage.Job, err error) {
-	ledger, err := r.ledger(ctx)
-	if err != nil {
-		return j, err
-	}
-	if cancel {
-		err = ledger.CancelJob(ctx, id)
-	}
-	for err == nil {
-		r.adopt(ctx, ledger, 0)
-		if j, err = ledger.Job(ctx, id); err != nil {
-			break
+func (r *Runner) awaitUntil(ctx context.Context, ledger *usage.Ledger, req GetRequest, deadline time.Time) (usage.Job, error) {
+	if req.Cancel {
+		if err := ledger.CancelJob(ctx, req.JobID); err != nil {
+			return usage.Job{}, err
 		}
-		if j.State != usage.JobRunning || !time.Now().Before(deadline) {
-			return j, nil
+	}
+	return r.await(ctx, ledger, req.JobID, func(row usage.Job) bool {
+		if row.Transient {
+			_ = ledger.KeepJob(ctx, row.ID) // the next look tries again
 		}
-		err = call.Sleep(ctx, min(jobPoll, time.Until(deadline)))
-	}
-	if errors.Is(err, usage.ErrNotFound) {
-		return j, err
-	}
-	return j, call.LedgerError(err)
+		return time.Now().Before(deadline)
+	})
 }
 
-func jobOutcome(j usage.Job) call.Outcome {
-	if j.State == usage.JobRunning {
-		status := stillRunning(j.ID, j.Progress)
-		if j.CancelRequested {
-			status.Message = "Cancelling. A request that was already sent is paid for, so it is still finished and saved; call get_job for the outcome."
+// await returns a job once it has ended, or once keepWaiting, which sees it running, says no.
+func (r *Runner) await(ctx context.Context, ledger *usage.Ledger, id string, keepWaiting func(usage.Job) bool) (usage.Job, error) {
+	for {
+		row, err := r.look(ctx, ledger, id)
+		if err != nil || row.State != usage.JobRunning || !keepWaiting(row) {
+			return row, err
 		}
-		return call.OutcomeOf(status, nil)
+		awaitChange(ctx, ledger)
 	}
-	outcome := call.Outcome{JSON: j.Result, Failed: j.State != usage.JobDone}
-	if len(j.Result) == 0 {
-		outcome = call.OutcomeOf(nil, call.Errorf(call.APIError, "the process that ran this job ended before it did. "+
-			"A request that it had sent counts at its estimate and is not sent again; repeat the call if you still need it"))
-	}
-	if j.State == usage.JobFailed {
-		j.State = usage.JobDone // the call's own result says how it went
-	}
-	outcome.JSON = call.MergeJSON(outcome.JSON, Summary{Status: string(j.State), JobID: j.ID})
-	return outcome
 }
 
-func stillRunning(id, progress string) Summary {
-	return Summary{
-		Status: string(usage.JobRunning), JobID: id, Progress: progress,
-		Message: "Still working; nothing is saved yet. Call get_job with this job_id for the result. Do not repeat the call: that would pay twice.",
+// look returns all that this process knows of a job, after seeing to those whose process has died.
+func (r *Runner) look(ctx context.Context, ledger *usage.Ledger, id string) (usage.Job, error) {
+	r.adopt(ctx, ledger, 0)
+	row, err := ledger.Job(ctx, id)
+	return r.withNames(r.unlogged.complete(row)), err
+}
+
+func (r *Runner) endedOutcome(row usage.Job) call.Outcome {
+	if len(row.Result) > 0 {
+		return call.Outcome{JSON: row.Result, Failed: row.State != usage.JobDone, Picture: extrasOf(row).Picture}
+	}
+	if row.State != usage.JobInterrupted {
+		return call.OutcomeOf(nil, call.Invalid("the job has ended, and with no_usage_log only the process that ran it has its result"))
+	}
+	const died = "the process that ran this job ended before it did. "
+	if kept := r.rescued(row.ID); len(kept) > 0 {
+		return call.OutcomeOf(nil, call.Errorf(call.APIError, died+"What it had paid for and received is saved at %s; use that instead of repeating the call", strings.Join(kept, ", ")))
+	}
+	return call.OutcomeOf(nil, call.Errorf(call.APIError, died+"A request that it had sent counts at its estimate and is not sent again; repeat the call if you still need it"))
+}
+
+// rescued returns the paths of the whole results that a job's dead process had not saved.
+func (r *Runner) rescued(id string) []string {
+	r.store.Sweep()
+	return r.files.RescuedFor(id)
+}
+
+// runningOutcome hands a job to its caller, as the ledger has it or else as it was last seen.
+func (r *Runner) runningOutcome(ctx context.Context, seen usage.Job) call.Outcome {
+	if ledger, err := r.ledger(ctx); err == nil {
+		if row, err := ledger.Job(ctx, seen.ID); err == nil && row.AwaitsApproval() {
+			seen = r.withNames(row)
+		}
+	}
+	return stillRunning(seen)
+}
+
+func stillRunning(row usage.Job) call.Outcome {
+	status := Summary{
+		Status: string(usage.JobRunning), JobID: row.ID, Progress: row.Progress,
+		Message: "Still working; nothing is saved yet. Call get_job with this job_id for the result, instead of repeating the call.",
+	}
+	status.noteApproval(row)
+	switch {
+	case row.CancelRequested:
+		status.Message = "Cancelling. A request that was already sent is paid for, so it is still finished and saved; call get_job for the outcome."
+	case row.AwaitsApproval():
+		status.Message = "Nothing is sent until the user approves spending " + row.Price() +
+			". Ask them to answer in the gemdeck dashboard; that is not yours to do. Then call get_job with this job_id."
+		outcome := call.OutcomeOf(status, nil)
+		outcome.Awaiting = &row
+		return outcome
+	}
+	return call.OutcomeOf(status, nil)
+}
+
+// awaitChange returns at this process's next commit, or when it is time to look for another's.
+func awaitChange(ctx context.Context, ledger *usage.Ledger) {
+	const least = 10 * time.Millisecond // a busy process commits all the time
+	changed := ledger.Changes()
+	if call.Sleep(ctx, least) != nil {
+		return
+	}
+	select {
+	case <-changed:
+	case <-ctx.Done():
+	case <-time.After(jobPoll - least):
 	}
 }

@@ -1,15 +1,16 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/gemdeck/gemdeck/server/call"
+	"github.com/gemdeck/gemdeck/server/files"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
@@ -18,23 +19,49 @@ type Job struct {
 	// ID is what get_job takes.
 	ID string
 
-	runner       *Runner
-	tool, client string
-	started      time.Time
-	cancel       context.CancelFunc
-	doing        atomic.Pointer[string]
+	runner   *Runner
+	caller   context.Context // ends when the caller gives up
+	cancel   context.CancelFunc
+	ended    context.Context // ends with the work
+	end      context.CancelFunc
+	finished chan struct{} // closed once the outcome is stored, if it is to be
+	doing    atomic.Pointer[string]
+	left     atomic.Bool // set when another process is to finish it
+	trail    *files.Trail
 
-	mu       sync.Mutex
-	ledger   *usage.Ledger // set once published
-	left     bool          // set when another process is to finish it
-	finished chan struct{}
+	// request is set for a paid call, and earlier while that waits for another job's result.
+	request atomic.Pointer[request]
+	earlier atomic.Pointer[usage.Job]
+	// collected is the id of the job whose result this one returns. Only the work's goroutine sets it.
+	collected string
+
+	mu      sync.Mutex // held while the ledger is written
+	row     usage.Job
+	ledger  *usage.Ledger // set once published
+	written revision
+	// unattended is set once the caller has gone, or has been given the job's id in place of a result.
+	unattended bool
+	unlock     func() // frees the request's lock, once the ledger has the job
 }
 
-func (r *Runner) newJob(tool, client string, cancel context.CancelFunc) *Job {
-	return &Job{
-		ID: strings.ToLower(rand.Text()[:12]), runner: r, tool: tool, client: client,
-		started: r.now(), cancel: cancel, finished: make(chan struct{}),
+// revision is what can change in a running job's row.
+type revision struct {
+	progress, request, resume string
+	transient                 bool
+	steps                     int
+}
+
+func (r *Runner) newJob(caller context.Context, row usage.Job, cancel context.CancelFunc) *Job {
+	row.ID, row.Started, row.Transient = cmp.Or(row.ID, strings.ToLower(rand.Text()[:12])), r.now(), true
+	j := &Job{
+		ID: row.ID, runner: r, caller: caller, cancel: cancel, row: row,
+		finished: make(chan struct{}), trail: files.NewTrail(), unlock: func() {},
 	}
+	j.ended, j.end = context.WithCancel(context.Background())
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.running[j.ID] = j
+	return j
 }
 
 // Track returns a progress function that tells the job, and then next, if there is one.
@@ -54,95 +81,146 @@ func (j *Job) progress() string {
 	return ""
 }
 
-// Publish lists the job for every process, and reports whether it is listed and
-// still running. resume, if any, lets another process collect it should this one die.
+// Trail is where a paid call notes the files that it reads and writes.
+func (j *Job) Trail() *files.Trail { return j.trail }
+
+// Publish lists the job for every process and keeps its result, and reports whether it is listed
+// and still running. resume, if any, lets another process collect it should this one die.
 func (j *Job) Publish(ctx context.Context, resume json.RawMessage) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	select {
-	case <-j.finished:
-		return false
-	default:
-	}
-	ctx = context.WithoutCancel(ctx)
-	if j.ledger != nil {
-		return resume == nil || j.ledger.SetJobResume(ctx, j.ID, resume) == nil
-	}
-	ledger, err := j.runner.ledger(ctx)
-	if err != nil || ledger.StartJob(ctx, usage.Job{ID: j.ID, Tool: j.tool, Client: j.client, Started: j.started, Progress: j.progress(), Resume: resume}) != nil {
+	if j.ended.Err() != nil {
 		return false
 	}
-	j.ledger = ledger
-	j.runner.life.Go(j.follow)
+	if j.row.Transient = false; resume != nil {
+		j.row.Resume = resume
+	}
+	return j.write(context.WithoutCancel(ctx)) == nil
+}
+
+// handOff publishes the job for a caller that will ask for it by its id.
+func (j *Job) handOff(ctx context.Context) (row usage.Job, ok bool) {
+	if !j.Publish(ctx, nil) {
+		return row, false
+	}
+	return usage.Job{ID: j.ID, State: usage.JobRunning, Progress: j.progress()}, j.release(ctx)
+}
+
+// release lets a retry take the job, whose own caller no longer waits. It reports false if the work has ended.
+func (j *Job) release(ctx context.Context) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.ended.Err() != nil {
+		return false
+	}
+	if j.unattended {
+		return true
+	}
+	j.unattended, ctx = true, context.WithoutCancel(ctx)
+	if j.row.Request == "" {
+		return true
+	}
+	if !j.request.Load().namesFile { // a retry can come sooner than a commit
+		defer j.runner.files.LockRequest(ctx, j.row.Request)()
+	}
+	// If the ledger fails now, the outcome is stored as undelivered all the same.
+	if j.ledger == nil {
+		_ = j.write(ctx)
+	} else {
+		_ = j.ledger.PassJob(ctx, j.ID, j.runner.files.Process(), "")
+	}
 	return true
 }
 
-// follow carries progress out to the ledger, and a cancellation in from it.
-func (j *Job) follow(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-j.finished:
-			return
-		case <-time.After(jobPoll):
-		}
-		listed, err := j.ledger.Job(ctx, j.ID)
-		if err != nil {
-			continue
-		}
-		if listed.CancelRequested {
-			j.cancel()
-		}
-		if doing := j.progress(); doing != listed.Progress {
-			_ = j.ledger.SetJobProgress(ctx, j.ID, doing) // the next round tries again
-		}
+// list shows a call that is taking a while to other processes, which can then cancel it.
+func (j *Job) list() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.ended.Err() == nil {
+		_ = j.write(j.ended) // the call needs none of this
 	}
 }
 
-// finish stores the outcome of a published job. Other calls' results are stored nowhere.
-func (j *Job) finish(ctx context.Context, result any, err error) {
-	j.mu.Lock()
+// refresh brings a published job's row up to date, unless that is being written.
+func (j *Job) refresh() {
+	if !j.mu.TryLock() {
+		return
+	}
 	defer j.mu.Unlock()
-	defer close(j.finished)
-	if j.ledger == nil {
-		return
+	if j.ledger != nil && j.ended.Err() == nil {
+		_ = j.write(j.ended) // the next round tries again
 	}
-	if j.left {
-		_ = j.ledger.LeaveJob(context.WithoutCancel(ctx), j.ID, j.progress()) // its lease lapses anyway
-		return
-	}
-	state := usage.JobDone
-	if err != nil {
-		state = usage.JobFailed
-		if call.AsError(err).Code == call.Cancelled {
-			state = usage.JobCancelled
+}
+
+// write adds or updates the job's row, if it has changed. The caller holds mu.
+func (j *Job) write(ctx context.Context) error {
+	row := j.row
+	row.Progress, row.Process = j.progress(), j.runner.files.Process()
+	if row.Unlogged {
+		if row.Client, row.Project, row.Progress = "", "", ""; row.Resume == nil { // resuming goes by the tool
+			row.Tool = ""
 		}
 	}
-	// If this fails the job's lease lapses, and readers see it as interrupted.
-	_ = j.ledger.FinishJob(context.WithoutCancel(ctx), j.ID, state, call.OutcomeOf(result, err).JSON)
+	latest := revision{row.Progress, row.Request, string(row.Resume), row.Transient, j.trail.Steps()}
+	if j.ledger != nil && latest == j.written && row.Extras == nil {
+		return nil
+	}
+	if req := j.request.Load(); req != nil && row.Request != "" {
+		row.Inputs = req.seal(j.trail.Inputs())
+	}
+	var err error
+	if j.ledger != nil {
+		err = j.ledger.UpdateJob(ctx, row)
+	} else {
+		err = j.start(ctx, row)
+	}
+	if err == nil {
+		j.written = latest
+	}
+	if row.Request != "" && (err == nil || ctx.Err() == nil) {
+		j.unlock()
+	}
+	return err
+}
+
+func (j *Job) start(ctx context.Context, row usage.Job) error {
+	ledger, err := j.runner.ledger(ctx)
+	if err != nil {
+		return err
+	}
+	if !j.unattended {
+		row.Recipient = row.Process
+	}
+	if err := ledger.StartJob(ctx, row); err != nil {
+		return err
+	}
+	j.ledger = ledger
+	j.runner.watch(ledger)
+	return nil
 }
 
 // Leave hands the job on to another process when its work returns, instead of ending it.
 func (j *Job) Leave() {
+	j.left.Store(true)
 	j.runner.mu.Lock()
+	defer j.runner.mu.Unlock()
 	j.runner.leftJobs[j.ID] = j.runner.now()
-	j.runner.mu.Unlock()
-
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.left = true
 }
 
 // CancelRequested reports whether someone has cancelled the job by its id. A
 // caller that merely goes away has not.
 func (j *Job) CancelRequested(ctx context.Context) bool {
-	j.mu.Lock()
-	ledger := j.ledger
-	j.mu.Unlock()
-	if ledger == nil {
+	ledger, err := j.runner.ledger(ctx)
+	if err != nil {
 		return false
 	}
 	listed, err := ledger.Job(ctx, j.ID)
 	return err == nil && listed.CancelRequested
+}
+
+// describe adds what a paid call knows of itself to its row.
+func (j *Job) describe(c *call.Call) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.row.Tool, j.row.Project, j.row.Unlogged = c.Tool, c.Caller.Project, j.row.Unlogged || c.Settings.NoUsageLog
 }

@@ -1,13 +1,24 @@
-// Package jobs lets work outlast its caller: it hands a slow call off, lets any
-// process await or cancel it, and resumes the ones whose process has died.
+// Package jobs lets work outlast its caller. It hands a slow call off, lets any process
+// await, approve or cancel it, gives a retry the result that its first caller never got,
+// and resumes the jobs whose process has died.
+//
+// A quick call whose caller stays is never written down. One that runs on is listed
+// in the ledger, and its result is stored only if somebody else may come for it.
 package jobs
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/gemdeck/gemdeck/server/call"
+	"github.com/gemdeck/gemdeck/server/files"
+	"github.com/gemdeck/gemdeck/server/output"
+	"github.com/gemdeck/gemdeck/usage"
 )
 
 // jobPoll is how soon a job's progress, end or cancellation reaches another process.
@@ -18,28 +29,38 @@ type Runner struct {
 	life     *Lifetime
 	config   call.Config
 	ledger   call.OpenLedger
+	store    *output.Store
+	files    *files.Store
 	now      func() time.Time
 	resumers map[string]Resumer
+	// unloggedKey digests the requests that no other process is to recognise.
+	unloggedKey []byte
+	unlogged    unloggedResults
+	questions   sync.Map // of usage.Job, by id
 
 	mu       sync.Mutex
+	key      []byte // of requests' digests, once read
+	running  map[string]*Job
+	watching bool
 	leftJobs map[string]time.Time // by Job.Leave
 }
 
 // NewRunner returns a runner that can finish the orphans of the tools in resumers.
-func NewRunner(life *Lifetime, config call.Config, ledger call.OpenLedger, now func() time.Time, resumers map[string]Resumer) *Runner {
-	return &Runner{life: life, config: config, ledger: ledger, now: now, resumers: resumers, leftJobs: map[string]time.Time{}}
+func NewRunner(life *Lifetime, config call.Config, ledger call.OpenLedger, store *output.Store, now func() time.Time, resumers map[string]Resumer) *Runner {
+	return &Runner{
+		life: life, config: config, ledger: ledger, store: store, files: store.Files(), now: now, resumers: resumers,
+		unloggedKey: []byte(rand.Text()), running: map[string]*Job{}, leftJobs: map[string]time.Time{},
+	}
 }
 
 // Operation is work that may take longer than its caller waits.
 type Operation struct {
 	Tool string
 	Do   func(context.Context, call.Caller) (any, error)
-	// HandOffEarly hands the work off after a moment instead of the usual wait.
-	HandOffEarly bool
 }
 
-// Run does the operation and returns its outcome. Work that outlasts the wait
-// setting carries on as a job, and the outcome then says how to collect it.
+// Run does the operation and returns its outcome. Work that outlasts the wait setting,
+// or needs approval, carries on as a job, and the outcome then says how to collect it.
 func (r *Runner) Run(ctx context.Context, by call.Caller, op Operation) call.Outcome {
 	settings, err := call.ReadSettings(r.config)
 	if err != nil {
@@ -50,51 +71,129 @@ func (r *Runner) Run(ctx context.Context, by call.Caller, op Operation) call.Out
 	}
 	working, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, cancel)() // until it is handed off, the work is the caller's to cancel
-	job := r.newJob(op.Tool, by.Client, cancel)
-	done := make(chan call.Outcome, 1)
+	job := r.newJob(ctx, usage.Job{Tool: op.Tool, Client: by.Client, Unlogged: settings.NoUsageLog}, cancel)
+	awaiting, done := make(chan struct{}), make(chan call.Outcome, 1)
+	signal := sync.OnceFunc(func() { close(awaiting) })
+	by.Awaiting = func(context.Context, usage.Job) { signal() }
 	go func() {
 		defer r.life.leave()
 		defer cancel()
 		result, err := op.Do(withJob(working, job), by)
-		job.finish(working, result, err)
-		done <- call.OutcomeOf(result, err)
+		outcome := call.OutcomeOf(result, err)
+		outcome.Lost = job.finish(working, func() call.Outcome { return outcome }, err)
+		done <- outcome
 	}()
 
-	if op.HandOffEarly {
-		settings.Wait = min(settings.Wait, jobPoll)
-	}
 	select {
 	case outcome := <-done:
 		return outcome
+	case <-awaiting:
 	case <-time.After(settings.Wait):
 	}
-	if job.Publish(working, nil) {
-		return call.OutcomeOf(stillRunning(job.ID, job.progress()), nil)
+	if earlier := job.earlier.Load(); earlier != nil { // one piece of work has one id
+		cancel()
+		<-job.finished
+		if job.collected != "" {
+			return <-done
+		}
+		return r.runningOutcome(ctx, *earlier)
+	}
+	if row, ok := job.handOff(working); ok {
+		return r.runningOutcome(ctx, row)
 	}
 	return <-done
 }
 
 // Do runs work within the process's lifetime, as the job that [Runner.Run] or a
-// resumption began, or else as a new one. A job is stored only once it is published.
+// resumption began, or else as a new one. If ctx ends first, the result counts as undelivered.
 func Do[R any](ctx context.Context, r *Runner, tool, client string, work func(context.Context, *Job) (R, error)) (result R, err error) {
 	if !r.life.enter() {
 		return result, call.AsError(context.Canceled)
 	}
 	defer r.life.leave()
-	ctx, cancel := context.WithCancel(ctx)
+	working, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(r.life.ctx, cancel)()
 
 	job, begun := ctx.Value(jobKey{}).(*Job)
 	if !begun {
-		job = r.newJob(tool, client, cancel)
-		defer func() { job.finish(ctx, result, err) }()
+		job = r.newJob(ctx, usage.Job{Tool: tool, Client: client}, cancel)
+		working = withJob(working, job)
+		defer func() { job.finish(working, func() call.Outcome { return call.OutcomeOf(result, err) }, err) }()
 	}
-	return work(ctx, job)
+	return work(working, job)
 }
 
 type jobKey struct{}
 
 func withJob(ctx context.Context, job *Job) context.Context {
 	return context.WithValue(ctx, jobKey{}, job)
+}
+
+func (r *Runner) runningJobs() []*Job {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Collect(maps.Values(r.running))
+}
+
+// watch starts to carry the jobs' progress out to the ledger, and cancellations in from it, until none runs.
+func (r *Runner) watch(ledger *usage.Ledger) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.watching {
+		return
+	}
+	r.watching = true
+	r.life.Go(func(ctx context.Context) {
+		for call.Sleep(ctx, jobPoll) == nil && r.keepsWatching() {
+			cancelled, _ := ledger.CancelledJobs(ctx) // the next round tries again
+			running := r.runningJobs()
+			for _, j := range running {
+				if slices.Contains(cancelled, j.ID) {
+					j.cancel()
+				}
+			}
+			var updating sync.WaitGroup // together, they share a commit
+			for _, j := range running {
+				updating.Go(j.refresh)
+			}
+			updating.Wait()
+		}
+	})
+}
+
+func (r *Runner) keepsWatching() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.watching = len(r.running) > 0
+	return r.watching
+}
+
+// Cancel stops what a running call of any process has not yet sent. It does not wait for the call to end.
+func (r *Runner) Cancel(ctx context.Context, id string) error {
+	ledger, err := r.ledger(ctx)
+	if err != nil {
+		return err
+	}
+	// A call's charge is in the ledger a moment before its job is.
+	for deadline := time.Now().Add(2 * listAfter); ; {
+		switch err := ledger.CancelJob(ctx, id); {
+		case err == nil:
+			return nil
+		case !errors.Is(err, usage.ErrNotFound):
+			return call.LedgerError(err)
+		case time.Now().After(deadline) || call.Sleep(ctx, jobPoll/2) != nil:
+			return call.Invalid("no call %q is running", id)
+		}
+	}
+}
+
+// Close removes the jobs whose results end with this process. Their work has ended by now.
+func (r *Runner) Close(ctx context.Context) {
+	if !r.unlogged.clear() {
+		return
+	}
+	if ledger, err := r.ledger(ctx); err == nil {
+		_ = ledger.ForgetUnloggedJobs(ctx, r.files.Process()) // they hold only times, and expire anyway
+	}
 }

@@ -36,13 +36,21 @@ func getJob(r *enginetest.Rig, e *engine.Engine, req jobs.GetRequest) jobOutcome
 	return fieldsOf(r, outcome)
 }
 
+// run draws as a server does.
+func run(ctx context.Context, r *enginetest.Rig, req engine.GenerateImageRequest) call.Outcome {
+	return r.Run(ctx, call.Caller{Client: "tester"}, jobs.Operation{
+		Tool: "generate_image",
+		Do:   func(ctx context.Context, by call.Caller) (any, error) { return r.GenerateImage(ctx, by, req) },
+	})
+}
+
 // handOff starts drawing for a caller that will not wait, and returns the job's id.
 func handOff(ctx context.Context, r *enginetest.Rig, req engine.GenerateImageRequest) string {
 	r.T.Helper()
-	got := fieldsOf(r, r.Run(ctx, call.Caller{Client: "tester"}, jobs.Operation{
-		Tool: "generate_image", HandOffEarly: true,
-		Do: func(ctx context.Context, by call.Caller) (any, error) { return r.GenerateImage(ctx, by, req) },
-	}))
+	usual := r.Settings().Wait
+	r.Set(func(s *call.Settings) { s.Wait = 0 })
+	defer r.Set(func(s *call.Settings) { s.Wait = usual })
+	got := fieldsOf(r, run(ctx, r, req))
 	if got.Status != "running" || got.JobID == "" {
 		r.T.Fatalf("the call ended with %+v", got)
 	}

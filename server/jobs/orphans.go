@@ -26,8 +26,9 @@ type Resumer struct {
 	KeptFor time.Duration
 }
 
-// AdoptOrphans takes over the resumable jobs of dead processes. It does not wait for them.
+// AdoptOrphans rescues what dead processes had received, and takes over their resumable jobs. It does not wait for those.
 func (r *Runner) AdoptOrphans(ctx context.Context) {
+	r.store.Sweep()
 	if ledger, err := r.ledger(ctx); err == nil {
 		r.adopt(ctx, ledger, 0)
 	}
@@ -43,28 +44,27 @@ func (r *Runner) recentlyLeft() []string {
 
 // adopt takes over the jobs of dead processes, and waits up to grace for them to end.
 func (r *Runner) adopt(ctx context.Context, ledger *usage.Ledger, grace time.Duration) {
+	_ = ledger.LapseJobs(ctx, r.files.HasEnded)                 // or their leases run out
 	orphans, _ := ledger.ClaimOrphans(ctx, r.recentlyLeft()...) // the next look tries again
 	var adopted []*Job
 	for _, orphan := range orphans {
-		// Cancelling is up to the resumer, which asks the service.
-		j := r.newJob(orphan.Tool, orphan.Client, func() {})
-		j.ID, j.ledger = orphan.ID, ledger
+		j := r.resume(orphan, ledger)
 		resumer, known := r.resumers[orphan.Tool]
-		if !known { // a later version's tool
+		if !known || !r.life.enter() { // a later version's tool, or this process is closing
 			j.Leave()
 			j.finish(ctx, nil, nil)
 			continue
 		}
 		adopted = append(adopted, j)
-		r.life.Go(j.follow)
-		r.life.Go(func(ctx context.Context) {
-			result, err := resumer.Collect(withJob(ctx, j), call.Caller{Client: j.client}, orphan.Resume)
+		go func(ctx context.Context) {
+			defer r.life.leave()
+			result, err := resumer.Collect(withJob(ctx, j), call.Caller{Client: orphan.Client}, orphan.Resume)
 			// Whatever stopped this process before it could ask, another may get further.
 			if err != nil && call.AsError(err).Bill == nil && r.now().Sub(orphan.Started) < resumer.KeptFor {
 				j.Leave()
 			}
-			j.finish(ctx, result, err)
-		})
+			j.finish(ctx, func() call.Outcome { return call.OutcomeOf(result, err) }, err)
+		}(r.life.ctx)
 	}
 	ctx, cancel := context.WithTimeout(ctx, grace)
 	defer cancel()
@@ -74,4 +74,15 @@ func (r *Runner) adopt(ctx context.Context, ledger *usage.Ledger, grace time.Dur
 		case <-ctx.Done():
 		}
 	}
+}
+
+// resume makes an orphan a job of this process. Cancelling it is up to the resumer, which asks the service.
+func (r *Runner) resume(orphan usage.Job, ledger *usage.Ledger) *Job {
+	orphan.Request = "" // the ledger keeps it, with the inputs that only its first process saw
+	j := r.newJob(context.Background(), orphan, func() {})
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.ledger, j.row.Transient, j.unattended = ledger, false, true
+	r.watch(ledger)
+	return j
 }

@@ -19,6 +19,8 @@ type WAV struct {
 	// cut short, written to a pipe, or recorded on after its header was written.
 	// Samples is then all the rest of the file.
 	Whole bool
+	// Cut is set when the file ends before a size that its header really means.
+	Cut bool
 
 	uncompressed bool
 }
@@ -49,6 +51,8 @@ func ParseWAV(data *io.SectionReader) (wav WAV, ok bool) {
 				wav.BytesPerSecond, wav.uncompressed = file.SampleRate*uint32(file.NumChannels)*((uint32(file.BitsPerSample)+7)/8), true
 			}
 		case name == riff.DataFormatID:
+			const unknownSize = 0x7fff0000 // writers to a pipe put this or more
+			wav.Cut = size < unknownSize && start+size > data.Size()
 			if wav.Whole = size > 0 && start+size <= data.Size() && onlyChunksFrom(start+size+size%2, file, r); !wav.Whole {
 				size = data.Size() - start
 			}

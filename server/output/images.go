@@ -39,6 +39,9 @@ type ImageResult struct {
 // AttachedPicture gives [call.OutcomeOf] the preview or inline file.
 func (r *ImageResult) AttachedPicture() *call.Picture { return r.Picture }
 
+// Restore completes a result that was read back from its JSON.
+func (r *ImageResult) Restore(picture *call.Picture) { r.Picture = picture }
+
 // Failure is one failed item of a batch. Index counts from 1, as the files' names do.
 type Failure struct {
 	Index int `json:"index"`

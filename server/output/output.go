@@ -55,6 +55,9 @@ func (w Writer) Owning(own func(old *files.Source) bool) Writer {
 // NewSpool returns a place for content on its way to [Writer.Save]. The caller discards it.
 func (w Writer) NewSpool() *files.Spool { return w.store.files.NewSpool() }
 
+// NewReplySpool is [Writer.NewSpool] for what a model sends, which is rescued if this process dies.
+func (w Writer) NewReplySpool() *files.Spool { return w.store.files.NewPaidSpool(w.call.ID) }
+
 // Payer is the billed request that bought a result. It is nil for a free one.
 type Payer struct {
 	Call  usage.CallID

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"path/filepath"
+	"strings"
 
 	"github.com/gemdeck/gemdeck/imaging"
 	"github.com/gemdeck/gemdeck/server/call"
@@ -18,6 +19,24 @@ func (w Writer) Rescue(ctx context.Context, content *files.Spool, file File, pai
 		return call.Errorf(call.FileWriteError, "cannot write %s (%v), nor a rescue copy (%v); free some disk space", file.Path, cause, err)
 	}
 	return call.Errorf(call.FileWriteError, "cannot write %s (%v). The paid result is saved at %s; use that instead of repeating the call", file.Path, cause, kept)
+}
+
+// RescueParts keeps every part of a paid reply that cannot be made into its result, and adds their places to the failure.
+func (w Writer) RescueParts(ctx context.Context, parts []*files.Spool, paidBy *Payer, failure error) error {
+	var places []string
+	for _, part := range parts {
+		file, whole := wholeResult(part.Data())
+		if !whole {
+			file = File{Path: "reply.bin", Format: "bin"}
+		}
+		if kept, err := w.keepRescued(ctx, part, file, paidBy); err == nil {
+			places = append(places, kept)
+		}
+	}
+	if len(places) == 0 {
+		return failure
+	}
+	return call.Errorf(call.AsError(failure).Code, "%v. What came is saved at %s; look at it before repeating the call", failure, strings.Join(places, ", "))
 }
 
 // Salvage keeps the media that arrived whole before a reply broke, and adds their places to its failure.
@@ -43,10 +62,13 @@ func (w Writer) keepRescued(ctx context.Context, content *files.Spool, file File
 	return file.Path, err
 }
 
-// wholeResult describes a picture or a speech, and reports whether all of it is there.
+// wholeResult describes a picture, a speech or a video, and reports whether all of it is there.
 func wholeResult(data *io.SectionReader) (File, bool) {
 	if wav, _ := media.ParseWAV(data); wav.Whole {
 		return File{Path: "speech.wav", Format: "wav"}, true
+	}
+	if media.Examine(data).IsVideo() && media.CheckWhole(data) == nil {
+		return File{Path: "video.mp4", Format: "mp4"}, true
 	}
 	info, err := imaging.CheckWhole(data)
 	return File{Path: "picture" + info.Format.Ext(), Width: info.Width, Height: info.Height, Format: string(info.Format)}, err == nil
@@ -55,15 +77,18 @@ func wholeResult(data *io.SectionReader) (File, bool) {
 // Tidy clears up after killed processes, in the home and in dir, once each.
 func (s *Store) Tidy(dir string) {
 	if _, done := s.tidied.LoadOrStore(s.home, nil); !done {
-		s.background(s.sweep)
+		s.background(func(context.Context) {
+			s.files.TidyHome()
+			s.Sweep()
+		})
 	}
 	if _, done := s.tidied.LoadOrStore(dir, nil); !done {
 		s.background(func(context.Context) { files.Tidy(dir) })
 	}
 }
 
-// sweep rescues the pictures and speech that a killed process had received and not yet saved.
-func (s *Store) sweep(context.Context) {
+// Sweep rescues the whole results that killed processes had received and not yet saved.
+func (s *Store) Sweep() {
 	s.files.Sweep(func(data *io.SectionReader) bool {
 		_, whole := wholeResult(data)
 		return whole

@@ -92,6 +92,7 @@ func (w Writer) Describe(img image.Image, format imaging.Format, to PictureDesti
 }
 
 func (w Writer) record(ctx context.Context, file File, paidBy *Payer) {
+	w.scope.Trail.Saved(file.Path)
 	if w.call.Settings.NoUsageLog {
 		return
 	}

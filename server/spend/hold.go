@@ -60,15 +60,6 @@ func (h *Hold) Generate(ctx context.Context, timeout time.Duration, req provider
 	return reply, err
 }
 
-// StartVideo orders a video. The hold stays open until the caller settles it or gives up.
-func (h *Hold) StartVideo(ctx context.Context, req providers.VideoRequest) (operation string, err error) {
-	err = h.send(ctx, call.SlowTimeout, func(ctx context.Context) (err error) {
-		operation, err = h.tab.provider.(providers.VideoMaker).StartVideo(ctx, req)
-		return err
-	})
-	return operation, err
-}
-
 // send makes the billed request, and repeats it only after a failure that is
 // known to be unbilled. Cancelling ctx stops a request that has not left, never
 // one that has. A failure ends the hold; after success the caller settles it.

@@ -18,6 +18,7 @@ type Tab struct {
 	call     *call.Call
 	model    *models.Model
 	provider providers.Provider // nil until Connect
+	approval *Approval
 	estimate *usage.Money
 	refusal  *call.Error // of a dry run
 	holds    []*Hold
@@ -32,8 +33,8 @@ type Tab struct {
 }
 
 // Open begins a call's spending. The caller closes the tab, however the call ends.
-func (s *Spender) Open(c *call.Call, model *models.Model) *Tab {
-	return &Tab{spender: s, call: c, model: model}
+func (s *Spender) Open(c *call.Call, model *models.Model, approval *Approval) *Tab {
+	return &Tab{spender: s, call: c, model: model, approval: approval}
 }
 
 // Hold sets aside the price of the expected usage for each of count requests,
@@ -70,7 +71,7 @@ func (t *Tab) holdEach(ctx context.Context, requests []providers.Usage, fee int6
 		t.foretell(ctx)
 		return nil, nil
 	}
-	if err := t.checkConsent(); err != nil {
+	if err := t.approveHold(ctx); err != nil {
 		return nil, err
 	}
 
@@ -90,17 +91,9 @@ func (t *Tab) holdEach(ctx context.Context, requests []providers.Usage, fee int6
 	return holds, nil
 }
 
-func (t *Tab) checkConsent() error {
-	if !t.model.NeedsConsent() {
-		return nil
-	}
-	return call.Errorf(call.ConfirmationRequired, "%s is a premium model, and this call is estimated at %s; "+
-		"if the user agrees, repeat it with confirm_paid: true (--confirm-paid in a shell)", t.model.ID, describePrice(t.estimate))
-}
-
 // foretell notes the refusal that the real call would meet first, for a dry run's bill.
 func (t *Tab) foretell(ctx context.Context) {
-	if err := cmp.Or(t.model.NoCredential, t.checkConsent(), t.checkLimits(ctx, t.estimate, "up to")); err != nil {
+	if err := cmp.Or(t.model.NoCredential, t.foretellConsent(), t.checkLimits(ctx, t.estimate, "up to")); err != nil {
 		t.refusal = call.AsError(err)
 	}
 }

@@ -17,7 +17,7 @@ import (
 func newJobsCommand(out *printer, eng engineFunc, now func() time.Time) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "jobs",
-		Short: "List, await or cancel the long calls of every process",
+		Short: "List, await, approve or cancel the long calls of every process",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			list, err := eng().ListJobs(cmd.Context())
@@ -33,7 +33,18 @@ func newJobsCommand(out *printer, eng engineFunc, now func() time.Time) *cobra.C
 			return awaitJob(cmd.Context(), out, eng, args[0], cancel)
 		}
 	}
+	decide := func(approve bool, answer usage.Approval) func(*cobra.Command, []string) error {
+		return func(cmd *cobra.Command, args []string) error {
+			err := eng().Decide(cmd.Context(), args[0], approve)
+			if err == nil {
+				out.show(map[string]any{"job_id": args[0], "approval": answer}, func() { out.Printf("Job %s is %s.", args[0], answer) })
+			}
+			return err
+		}
+	}
 	cmd.AddCommand(
+		&cobra.Command{Use: "approve ID", Short: "Let a waiting call spend its estimate, once", Args: cobra.ExactArgs(1), RunE: decide(true, usage.Approved)},
+		&cobra.Command{Use: "deny ID", Short: "Refuse a waiting call", Args: cobra.ExactArgs(1), RunE: decide(false, usage.Denied)},
 		&cobra.Command{Use: "wait ID", Short: "Wait for a job and print its result", Args: cobra.ExactArgs(1), RunE: await(false)},
 		&cobra.Command{Use: "cancel ID", Short: "Stop what a job has not yet paid for", Args: cobra.ExactArgs(1), RunE: await(true)},
 	)
@@ -47,6 +58,9 @@ func printJobs(out *printer, jobs []jobs.Summary, now time.Time) {
 	}
 	rows := [][]string{{"ID", "STATUS", "TOOL", "AGENT", "STARTED", "PROGRESS"}}
 	for _, job := range jobs {
+		if job.WaitingFor != "" {
+			job.Status, job.Progress = "needs approval", job.Message
+		}
 		rows = append(rows, []string{job.JobID, job.Status, job.Tool, job.Client, humanize.RelTime(job.Started, now, "ago", "from now"), job.Progress})
 	}
 	out.PrintTable(rows)
@@ -79,7 +93,7 @@ func pollJob(ctx context.Context, out *printer, eng engineFunc, req jobs.GetRequ
 	progress, stop := out.Spin()
 	defer stop()
 	for {
-		if outcome, err = eng().GetJob(ctx, req); err != nil {
+		if outcome, err = eng().CollectJob(ctx, req); err != nil {
 			return outcome, answer, err
 		}
 		if answer, err = engine.JobResultOf(outcome); err != nil || answer.Status != string(usage.JobRunning) {

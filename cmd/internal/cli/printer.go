@@ -47,6 +47,7 @@ func (out *printer) exitCode(err error) int {
 	if out.json {
 		out.printJSON(call.OutcomeOf(nil, err))
 	} else {
+		out.Warn(failure.Warnings)
 		out.Notef("gemdeck: %v", err)
 	}
 	return exit.CodeOf(failure.Code)

@@ -120,6 +120,8 @@ func (out *printer) noteReport(report call.Report) {
 	}
 	line := bill.Model + " · "
 	switch {
+	case bill.Reused:
+		line += "collected from an earlier call, at no cost"
 	case bill.Estimate != nil:
 		line += "dry run, up to " + bill.Estimate.String()
 	case bill.DryRun || bill.Cost == nil:

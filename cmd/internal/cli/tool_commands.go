@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gemdeck/gemdeck/cmd/internal/exit"
-	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/detach"
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/server/tools"
@@ -90,8 +89,8 @@ func readPrompt(ctx context.Context, out *printer, asked bool) (string, error) {
 
 // runCall runs a tool as the command line, with a spinner when stderr is a terminal, and shows its result.
 func runCall(ctx context.Context, out *printer, e *engine.Engine, parsed tools.Call) error {
-	progress, stop := out.Spin()
-	result, err := parsed.Run(ctx, e, call.Caller{Client: cliClient, Progress: progress})
+	by, stop := shellCaller(out, e)
+	result, err := parsed.Run(ctx, e, by)
 	stop()
 	if err != nil {
 		return err

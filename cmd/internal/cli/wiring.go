@@ -9,6 +9,7 @@ import (
 
 	"github.com/gemdeck/gemdeck/cmd/internal/config"
 	"github.com/gemdeck/gemdeck/cmd/internal/credentials"
+	"github.com/gemdeck/gemdeck/cmd/internal/notify"
 	"github.com/gemdeck/gemdeck/cmd/internal/secrets"
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
@@ -54,6 +55,7 @@ func wire(proc process) *wiring {
 		w.started.Store(engine.New(engine.Options{
 			Home: w.home, UserHome: userHome, WorkDir: workDir,
 			Config: w.credentials, Now: proc.now, Notice: proc.notice,
+			Alert: notify.Notifier{Dir: w.home, Getenv: proc.getenv, Notice: proc.notice}.Deliver,
 		}))
 		return w.started.Load()
 	})

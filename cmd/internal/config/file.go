@@ -72,6 +72,9 @@ func flatten(into map[string]string, prefix string, table map[string]any) error 
 		if _, twice := into[name]; twice {
 			return fmt.Errorf("%q is set twice: keep one", name)
 		}
+		if words, isList := value.([]any); isList && name == KeyOnAlert {
+			value = commandOf(words)
+		}
 		into[name] = strings.TrimSpace(format(value))
 	}
 	return nil

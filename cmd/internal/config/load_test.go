@@ -66,7 +66,7 @@ func TestDefaults(t *testing.T) {
 	want := call.Settings{
 		Zone: time.UTC, Backend: providers.Gemini,
 		Models: map[call.Task]call.Default{}, Overrides: map[string]providers.Override{}, BaseURLs: map[providers.Backend]string{},
-		OutputDir: filepath.Join(s.home, "outputs"), MaxLongEdge: 2048, Retries: 2, Port: 3333, Wait: 50 * time.Second,
+		OutputDir: filepath.Join(s.home, "outputs"), MaxLongEdge: 2048, Retries: 2, Notifications: true, Port: 3333, Wait: 50 * time.Second,
 	}
 	if got := load(t, s); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)

@@ -13,6 +13,8 @@ import (
 const (
 	KeyBudget         = "daily_budget_usd"
 	KeyMonthlyBudget  = "monthly_budget_usd"
+	KeyAskAbove       = "ask_above_usd"
+	KeyOnAlert        = "on_alert"
 	KeyPaused         = "paused"
 	KeyAllowedRoots   = "allowed_roots"
 	KeyHistoryDays    = "history_days"
@@ -41,6 +43,16 @@ func (s *Store) table() []key {
 		limitKey(usage.Scope{}, usage.Month).named(KeyMonthlyBudget, "Monthly limit", "Most to spend in a calendar month, in USD, or off"),
 		{name: KeyPaused, label: "Paused", help: "Refuse every paid call", fallback: "false", loosens: switchedOff,
 			kind: field(parseBool, func(s *call.Settings, on bool) { s.Paused = on })},
+		{name: KeyAskAbove, label: "Ask above", help: "A call estimated above this many USD waits for your approval, or off", loosens: higherLimit,
+			kind: kind{parseBudget, func(s *call.Settings, value any, _ Entry) {
+				if amount, asks := value.(usage.Money); asks {
+					s.AskAbove = &amount
+				}
+			}}},
+		{name: "notifications", label: "Desktop notifications", help: "Show alerts of limits and approvals on the desktop", fallback: "true",
+			kind: field(parseBool, func(s *call.Settings, on bool) { s.Notifications = on })},
+		{name: KeyOnAlert, label: "Command for alerts", help: "Program and arguments to run for each alert, with the event as JSON on stdin",
+			kind: field(s.parseCommand, func(s *call.Settings, words command) { s.OnAlert = words })},
 		{name: "timezone", label: "Time zone", help: "Where the budget's day starts, such as Europe/Berlin", fallback: "UTC",
 			kind: field(parseZone, func(s *call.Settings, name string) { s.Zone, _ = usage.ParseZone(name) })},
 		{name: KeyBackend, label: "Backend", help: providers.BackendChoices(nil) + "; by default the first with a credential",

@@ -1,0 +1,160 @@
+package files
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"sync"
+)
+
+// A Trail notes what one call reads and writes, so that a retry can tell whether its result still stands.
+// A nil Trail notes nothing.
+type Trail struct {
+	mu     sync.Mutex
+	inputs Inputs
+	saved  []string
+	steps  int
+}
+
+// Inputs is what a call found in its sources, each by the name that it was given.
+type Inputs struct {
+	Digests map[string]string
+	// Listings has the files that each folder or glob stood for.
+	Listings map[string][]string
+}
+
+// Outputs has the digests of the files that a call saved, by path.
+type Outputs map[string]string
+
+// NewTrail returns an empty trail.
+func NewTrail() *Trail {
+	return &Trail{inputs: Inputs{Digests: map[string]string{}, Listings: map[string][]string{}}}
+}
+
+// Read notes the content of a source. [Scope.Open] does so by itself.
+func (t *Trail) Read(source string, src *Source) {
+	if t == nil || src == nil || hasScheme(source, "data:") { // which is its own content
+		return
+	}
+	digest := contentID(src)
+	t.step(func() {
+		if _, again := t.inputs.Digests[source]; !again {
+			t.inputs.Digests[source] = digest
+		}
+	})
+}
+
+// Saved notes a file that the call wrote.
+func (t *Trail) Saved(path string) { t.step(func() { t.saved = append(t.saved, path) }) }
+
+func (t *Trail) listed(s Scope, source string) {
+	if t != nil && !isRemote(source) {
+		found := s.everyMatch(source)
+		t.step(func() { t.inputs.Listings[source] = found })
+	}
+}
+
+func (t *Trail) step(note func()) {
+	if t != nil {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		note()
+		t.steps++
+	}
+}
+
+// Steps counts what has been noted, so that a change is cheap to see.
+func (t *Trail) Steps() int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.steps
+}
+
+// Inputs returns what has been read so far.
+func (t *Trail) Inputs() Inputs {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return Inputs{maps.Clone(t.inputs.Digests), maps.Clone(t.inputs.Listings)}
+}
+
+// Outputs reads the files that have been saved so far.
+func (t *Trail) Outputs() Outputs {
+	t.mu.Lock()
+	paths := slices.Clone(t.saved)
+	t.mu.Unlock()
+	outputs := Outputs{}
+	for _, path := range paths {
+		outputs[path] = contentAt(path)
+	}
+	return outputs
+}
+
+// Intact reports whether every file is still as it was saved.
+func (o Outputs) Intact() bool {
+	for path, digest := range o {
+		if digest == "" || contentAt(path) != digest {
+			return false
+		}
+	}
+	return true
+}
+
+// Finds reports whether the sources hold the same as they did for an earlier
+// call, apart from the files that this call itself saved, as an edit in place does.
+func (s Scope) Finds(ctx context.Context, earlier Inputs, saved Outputs) bool {
+	s.Trail = nil
+	own := map[string]bool{}
+	for path := range saved {
+		own[Identity(path)] = true
+	}
+	isOwn := func(path string) bool { return own[Identity(path)] }
+	for source, found := range earlier.Listings {
+		if !slices.Equal(slices.DeleteFunc(s.everyMatch(source), isOwn), slices.DeleteFunc(slices.Clone(found), isOwn)) {
+			return false
+		}
+	}
+	for source, digest := range earlier.Digests {
+		src, err := s.open(ctx, source, math.MaxInt32)
+		if err != nil {
+			return false
+		}
+		same := isOwn(src.Path) || digest != "" && contentID(src) == digest
+		if src.Close(); !same {
+			return false
+		}
+	}
+	return true
+}
+
+func (s Scope) everyMatch(source string) []string {
+	s.Trail = nil
+	found, _ := s.Expand(source, func(string) bool { return true }) // what cannot be listed matches nothing
+	return found
+}
+
+func contentAt(path string) string {
+	src, err := OpenFile(path)
+	if err != nil {
+		return ""
+	}
+	defer src.Close()
+	return contentID(src)
+}
+
+// contentID is empty for what cannot be read. Reading all of a long recording would
+// delay every call, so such a file is known by its start, size and time of change.
+func contentID(src *Source) string {
+	const mostRead, start = 128 << 20, 1 << 20
+	data, stamp := src.Data, ""
+	if src.Path != "" && data.Size() > mostRead {
+		data, stamp = io.NewSectionReader(data, 0, start), fmt.Sprint(data.Size(), src.ModTime.UnixNano())
+	}
+	digest, err := Digest(data)
+	if err != nil {
+		return ""
+	}
+	return digest + stamp
+}
