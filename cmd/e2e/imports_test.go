@@ -35,7 +35,7 @@ var mayImport = map[string]string{
 	"server/tools":  "server/engine server/message",
 	"server/edit":   "server/input server/output imaging/annotate imaging/compare imaging/text",
 	"server/locate": "server/input imaging/annotate",
-	"server/engine": "server/alert server/edit server/batch server/imagegen server/locate server/jobs server/spend",
+	"server/engine": "server/project server/speech server/words server/alert server/edit server/batch server/imagegen server/locate server/jobs server/spend",
 	"server/jobs":   "server/output",
 	"server/alert":  "server/call",
 	"server/spend":  "server/models providers/gemini providers/openrouter",
@@ -47,6 +47,9 @@ var mayImport = map[string]string{
 
 	"server/batch":    "server/imagegen",
 	"server/imagegen": "server/models server/output",
+	"server/speech":   "server/models server/output",
+	"server/words":    "server/models server/output",
+	"server/project":  "server/call server/files",
 
 	"server/engine/enginetest": "server/engine providers/simulator imaging/imagingtest",
 

@@ -99,6 +99,8 @@ func (w *world) supplyInputs(line string) {
 			video, err := os.ReadFile("../../server/media/testdata/card.mov")
 			w.check(err)
 			w.put(name, video)
+		case ".go", ".md":
+			w.put(name, []byte("Ann: Is it done?\nBob: It is.\n"))
 		case ".pdf":
 			w.put(name, samplePDF(0))
 		}

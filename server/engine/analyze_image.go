@@ -13,6 +13,7 @@ import (
 	"github.com/gemdeck/gemdeck/server/input"
 	"github.com/gemdeck/gemdeck/server/locate"
 	"github.com/gemdeck/gemdeck/server/models"
+	"github.com/gemdeck/gemdeck/server/words"
 )
 
 const (
@@ -25,12 +26,12 @@ type AnalyzeImageRequest struct {
 	// Images may hold folders and globs.
 	Images []string `json:"images"`
 	// Prompt defaults to asking for a description.
-	Prompt     string          `json:"prompt"`
-	JSONSchema json.RawMessage `json:"json_schema"`
+	Prompt string `json:"prompt"`
 	// Locate asks where the things that the prompt names are.
 	Locate bool `json:"locate"`
 	// Preview attaches a thumbnail of what the model saw, with the boxes drawn.
 	Preview bool `json:"preview"`
+	words.AnswerOptions
 	models.ModelOptions
 }
 
@@ -56,6 +57,10 @@ func (e *Engine) analyzeImage(ctx context.Context, by call.Caller, req AnalyzeIm
 		if req.Locate && len(req.JSONSchema) > 0 {
 			return nil, call.Invalid("locate answers with boxes, so it takes no json_schema; leave out one of them")
 		}
+		order, err := words.Plan(c.Call, c.out, req.AnswerOptions, providers.Image)
+		if err != nil {
+			return nil, err
+		}
 		sources, err := c.in.ExpandEach(req.Images)
 		if n := len(sources); err == nil && (n == 0 || n > maxAnalyzedImages) {
 			err = call.Invalid("images must list from 1 to %d images, not %d", maxAnalyzedImages, n)
@@ -74,14 +79,17 @@ func (e *Engine) analyzeImage(ctx context.Context, by call.Caller, req AnalyzeIm
 		if err != nil {
 			return nil, err
 		}
-		result, err := c.ask(ctx, request, c.model.ExpectedInput(request, len(input.Views(shown))), call.QuickTimeout)
+		result, err := c.ask(ctx, order, question{Request: request, pictures: len(input.Views(shown))})
 		if err != nil {
 			return nil, err
 		}
 		if result.Inputs = shown; c.model.DryRun {
 			return result, nil
 		}
-		return result, c.addBoxes(context.WithoutCancel(ctx), result, req)
+		if err := c.addBoxes(context.WithoutCancel(ctx), order, result, req); err != nil {
+			return nil, err
+		}
+		return c.deliverText(ctx, order, result)
 	})
 }
 
@@ -96,7 +104,7 @@ func (req AnalyzeImageRequest) about(shown []input.Shown) (request providers.Req
 		request.Parts = append(request.Parts, providers.Part{Text: caption}, view.Part)
 	}
 	prompt := strings.TrimSpace(req.Prompt)
-	if request.JSONSchema = req.JSONSchema; req.Locate {
+	if req.Locate {
 		prompt, request.JSONSchema, err = locate.Question(prompt, shown)
 	}
 	request.Parts = append(request.Parts, providers.Part{Text: cmp.Or(prompt, describeImages)})
@@ -104,16 +112,20 @@ func (req AnalyzeImageRequest) about(shown []input.Shown) (request providers.Req
 }
 
 // addBoxes completes an answer that has been paid for.
-func (c *paidCall) addBoxes(ctx context.Context, result *TextResult, req AnalyzeImageRequest) error {
+func (c *paidCall) addBoxes(ctx context.Context, order *words.Order, result *TextResult, req AnalyzeImageRequest) error {
 	if req.Locate {
 		found, err := locate.Read(result.Whole, result.Inputs)
 		if err != nil {
-			return call.Errorf(call.APIError, "%v; ask for fewer things at once. It began: %.500s", err, result.Whole)
+			return order.KeepUnusable(ctx, result.Whole, result.paidBy, call.Errorf(call.APIError, "%v; ask for fewer things at once", err))
 		}
 		if found.Dropped > 0 {
 			c.Warn("%d of the model's boxes made no sense and were left out", found.Dropped)
 		}
 		result.Boxes, result.Text, result.Whole = found.Boxes, found.Answer, found.Answer
+		if req.OutputPath != "" {
+			inFile, _ := json.MarshalIndent(map[string]any{"text": found.Answer, "boxes": found.Boxes}, "", "  ") // strings and integers
+			result.Whole = string(inFile) + "\n"
+		}
 	}
 	if req.Preview {
 		var err error

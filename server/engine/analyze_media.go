@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/gemdeck/gemdeck/server/input"
 	"github.com/gemdeck/gemdeck/server/jobs"
 	"github.com/gemdeck/gemdeck/server/models"
+	"github.com/gemdeck/gemdeck/server/words"
 )
 
 // AnalyzeMediaRequest asks a model about one sound, video or PDF.
@@ -23,11 +23,11 @@ type AnalyzeMediaRequest struct {
 	// File may also be a YouTube link, or on Vertex AI a gs:// address.
 	File string `json:"file"`
 	// Prompt defaults to asking for a transcript, a list of scenes, or a summary.
-	Prompt     string          `json:"prompt"`
-	JSONSchema json.RawMessage `json:"json_schema"`
+	Prompt string `json:"prompt"`
 	// Start and End clip a video, in seconds or as MM:SS.
 	Start string `json:"start"`
 	End   string `json:"end"`
+	words.AnswerOptions
 	models.ModelOptions
 }
 
@@ -74,7 +74,7 @@ type AnalyzeFileRequest struct {
 
 // ForImages returns the same question about pictures.
 func (req AnalyzeFileRequest) ForImages(images ...string) AnalyzeImageRequest {
-	return AnalyzeImageRequest{Images: images, Prompt: req.Prompt, JSONSchema: req.JSONSchema, Locate: req.Locate, ModelOptions: req.ModelOptions}
+	return AnalyzeImageRequest{Images: images, Prompt: req.Prompt, Locate: req.Locate, AnswerOptions: req.AnswerOptions, ModelOptions: req.ModelOptions}
 }
 
 // AnalyzeFile is whichever analysis suits the file's content, that of an image
@@ -128,10 +128,14 @@ func (e *Engine) analyze(ctx context.Context, by call.Caller, kind providers.Mod
 		if err != nil {
 			return nil, err
 		}
-		if err := checkSchema(req.JSONSchema); err != nil {
+		order, err := words.Plan(c.Call, c.out, req.AnswerOptions, kind)
+		if err != nil {
 			return nil, err
 		}
 		usual := analysisOf(kind)
+		if order.WantsSubtitles() {
+			usual.prompt = words.SubtitlePrompt
+		}
 		if err := c.pickModel(ctx, call.TaskAnalyze, req.ModelOptions, usual.needs); err != nil {
 			return nil, err
 		}
@@ -149,19 +153,22 @@ func (e *Engine) analyze(ctx context.Context, by call.Caller, kind providers.Mod
 		if err := cmp.Or(c.checkSoundOnly(m, kind), c.model.CheckLength(m), c.checkTranscription(req, transcribes)); err != nil {
 			return nil, err
 		}
-		prompt := providers.Part{Text: cmp.Or(strings.TrimSpace(req.Prompt), usual.prompt)}
-		request := providers.Request{Parts: []providers.Part{prompt}, JSONSchema: req.JSONSchema}
-		tokens, err := c.prepare(ctx, m)
+		tokens, err := c.prepare(ctx, order, m)
 		if err != nil {
 			return nil, err
 		}
-		expected := c.model.ExpectedMedium(m.Kind, tokens)
-		expected.Input += c.model.ExpectedInput(request, 0).Input
-		request.Parts, request.MaxOutputTokens = []providers.Part{m.Part, prompt}, int(expected.Output)
-		if transcribes {
-			request.Parts, request.Transcription = []providers.Part{m.Part}, c.transcription(m, tokens)
+		q := question{medium: c.model.ExpectedMedium(m, tokens)}
+		if q.Parts = []providers.Part{m.Part}; transcribes {
+			q.Transcription = c.transcription(m, tokens)
+		} else {
+			q.Parts = append(q.Parts, providers.Part{Text: cmp.Or(strings.TrimSpace(req.Prompt), usual.prompt)})
 		}
-		return c.ask(ctx, request, expected, call.SlowTimeout)
+		order.Length = m.Length
+		result, err := c.ask(ctx, order, q)
+		if err != nil {
+			return nil, err
+		}
+		return c.deliverText(ctx, order, result)
 	})
 }
 
@@ -183,7 +190,7 @@ func (c *paidCall) checkSoundOnly(m *input.Medium, wanted providers.Modality) er
 
 // prepare uploads a medium that is too large to go inline, and returns the most
 // tokens that it can be billed as. Nothing leaves for a call that is sure to be refused.
-func (c *paidCall) prepare(ctx context.Context, m *input.Medium) (tokens int64, err error) {
+func (c *paidCall) prepare(ctx context.Context, order *words.Order, m *input.Medium) (tokens int64, err error) {
 	tokens, measured := c.model.MediumTokens(m)
 	if c.model.DryRun && !measured {
 		c.Warn("the tokens in %s are not known until the service counts them, so this estimate is an upper bound", m.Name)
@@ -200,7 +207,11 @@ func (c *paidCall) prepare(ctx context.Context, m *input.Medium) (tokens int64, 
 	if measured {
 		least = tokens
 	}
-	if err := c.tab.CheckAffordable(ctx, c.model.ExpectedMedium(m.Kind, least)); err != nil {
+	expected, _, err := c.estimate(order, &question{medium: c.model.ExpectedMedium(m, least)})
+	if err == nil {
+		err = c.tab.CheckAffordable(ctx, expected)
+	}
+	if err != nil {
 		return 0, err
 	}
 	if needsUpload {

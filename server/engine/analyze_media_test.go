@@ -8,13 +8,14 @@ import (
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/server/engine/enginetest"
+	"github.com/gemdeck/gemdeck/server/words"
 )
 
 func TestAMediumIsAnsweredToASchema(t *testing.T) {
 	r := enginetest.New(t)
 	r.Write("invoice.pdf", enginetest.BlankPDF(1))
 	result, err := r.AnalyzeDocument(t.Context(), call.Caller{}, engine.AnalyzeMediaRequest{
-		File: "invoice.pdf", JSONSchema: json.RawMessage(`{"type":"object","properties":{"total":{"type":"number"}},"required":["total"]}`),
+		File: "invoice.pdf", AnswerOptions: words.AnswerOptions{JSONSchema: json.RawMessage(`{"type":"object","properties":{"total":{"type":"number"}},"required":["total"]}`)},
 	})
 	r.Check(err)
 	var answer struct{ Total *float64 }

@@ -11,6 +11,7 @@ import (
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/server/engine/enginetest"
 	"github.com/gemdeck/gemdeck/server/models"
+	"github.com/gemdeck/gemdeck/server/words"
 )
 
 func TestTheAnswerIsUnaltered(t *testing.T) {
@@ -33,7 +34,7 @@ func TestALongAnswerGoesToAFileThatIsNamedFirst(t *testing.T) {
 	r := enginetest.New(t)
 	answer := strings.Repeat("wörd ", 40_000)
 	r.API.Always(simulator.Behaviour{Text: answer})
-	result, err := r.GenerateText(t.Context(), call.Caller{}, engine.GenerateTextRequest{Prompt: "go on", MaxOutputTokens: 65_000})
+	result, err := r.GenerateText(t.Context(), call.Caller{}, engine.GenerateTextRequest{Prompt: "go on", AnswerOptions: words.AnswerOptions{MaxOutputTokens: 65_000}})
 	r.Check(err)
 	if string(r.Read(result.TextPath)) != answer {
 		t.Error("the file does not hold the answer")
@@ -46,8 +47,8 @@ func TestALongAnswerGoesToAFileThatIsNamedFirst(t *testing.T) {
 func TestEachArgumentReachesTheWireOrWarns(t *testing.T) {
 	r := enginetest.New(t)
 	req := engine.GenerateTextRequest{
-		Prompt: "hello", System: "be brief", Temperature: new(0.25), MaxOutputTokens: 500,
-		JSONSchema: json.RawMessage(`{"type":"object","properties":{"mood":{"type":"string"}}}`), Grounding: true,
+		Prompt: "hello", System: "be brief", Temperature: new(0.25), AnswerOptions: words.AnswerOptions{MaxOutputTokens: 500,
+			JSONSchema: json.RawMessage(`{"type":"object","properties":{"mood":{"type":"string"}}}`)}, Grounding: true,
 	}
 	result, err := r.GenerateText(t.Context(), call.Caller{}, req)
 	r.Check(err)

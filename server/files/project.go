@@ -10,25 +10,37 @@ import (
 // that is a worktree, or else the folder itself. The root and the user's home are no project,
 // and give "". A folder that is gone stands for itself.
 func ProjectOf(dir, userHome string) string {
+	checkout := CheckoutOf(dir, userHome)
+	if checkout == "" {
+		return ""
+	}
+	if main := mainRepository(checkout); canBeProject(main, userHome) {
+		return main
+	}
+	return checkout
+}
+
+// CheckoutOf is [ProjectOf], except that a worktree stands for itself.
+func CheckoutOf(dir, userHome string) string {
 	if !filepath.IsAbs(dir) {
 		return ""
 	}
 	dir, err := followLinks(dir)
-	userHome, _ = followLinks(userHome)
-	isProject := func(dir string) bool { return dir != userHome && dir != filepath.Dir(dir) }
-	if !isProject(dir) {
+	if !canBeProject(dir, userHome) {
 		return ""
 	}
 	// The search stops below the home, which may be a repository of dotfiles.
-	for at := dir; err == nil && isProject(at); at = filepath.Dir(at) {
+	for at := dir; err == nil && canBeProject(at, userHome); at = filepath.Dir(at) {
 		if _, err := os.Stat(filepath.Join(at, ".git")); err == nil {
-			if main := mainRepository(at); isProject(main) {
-				return main
-			}
 			return at
 		}
 	}
 	return dir
+}
+
+func canBeProject(dir, userHome string) bool {
+	userHome, _ = followLinks(userHome)
+	return dir != userHome && dir != filepath.Dir(dir)
 }
 
 // followLinks returns a path without its links or, beside an error, only cleaned.

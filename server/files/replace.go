@@ -21,7 +21,7 @@ var ErrChanged = errors.New("changed while it was being edited")
 type Overwrite struct {
 	// Allowed lets a media file be replaced.
 	Allowed bool
-	// Own, if set, recognises content other than media that gemdeck wrote, which may then be replaced too.
+	// Own, if set, recognises the text that gemdeck wrote, which is then all that may be replaced.
 	Own func(old *Source) bool
 	// Original, if set, is the only file that may be replaced; anything else is [ErrChanged].
 	Original *Source
@@ -45,7 +45,7 @@ func (o Overwrite) open(path string) (*Source, error) {
 	case isReadOnly(path):
 		err = fmt.Errorf("%s is read-only, so it is not replaced", path)
 	case old.Data.Size() == 0: // a placeholder, as mktemp makes
-	case kind == "image", kind == "audio", kind == "video", o.Own != nil && o.Own(old):
+	case o.Own == nil && (kind == "image" || kind == "audio" || kind == "video"), o.Own != nil && o.Own(old):
 		return old, nil
 	case o.Own != nil:
 		err = fmt.Errorf("%s exists and gemdeck did not write what it holds, so it is never replaced", path)

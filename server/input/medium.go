@@ -87,6 +87,8 @@ type Medium struct {
 	Part providers.Part
 	// Info is zero for what the service fetches itself.
 	media.Info
+	// Pages is at least as many as a PDF has, or 0 if they cannot be counted.
+	Pages int
 
 	source    *files.Source   // nil likewise
 	converted *program.Output // nil unless ffmpeg was needed
@@ -177,7 +179,9 @@ func (m *Medium) Ready(ctx context.Context, c *call.Call, wanted providers.Modal
 	switch {
 	case m.source == nil:
 	case m.Kind == providers.Document:
-		err = m.checkPDF()
+		if err = m.checkPDF(); err == nil {
+			m.Pages = media.CountPages(m.Part.Data)
+		}
 	default:
 		err = m.readyRecording(ctx, c, wanted, backend)
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/gemdeck/gemdeck/server/input"
 	"github.com/gemdeck/gemdeck/server/media"
 	"github.com/gemdeck/gemdeck/server/models"
+	"github.com/gemdeck/gemdeck/server/words"
 )
 
 func TestEveryMediaFormatIsKnownByItsContent(t *testing.T) {
@@ -122,7 +123,7 @@ func TestUnusableMediaCostNothing(t *testing.T) {
 		"past the end":              {File: video, Start: "0:30"},
 		"must come after":           {File: video, Start: "1", End: "1"},
 		"seconds, MM:SS":            {File: video, End: "1:75"},
-		"json_schema":               {File: video, JSONSchema: json.RawMessage(`[]`)},
+		"json_schema":               {File: video, AnswerOptions: words.AnswerOptions{JSONSchema: json.RawMessage(`[]`)}},
 		"names no single video":     {File: "https://www.youtube.com/playlist?list=PL1"},
 		"only backend vertex reads": {File: "gs://bucket/talk.mp3"},
 		"lacks the capability":      {File: video, ModelOptions: models.ModelOptions{Model: "gemini-3.8-flash-tts"}},

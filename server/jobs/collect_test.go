@@ -19,6 +19,7 @@ import (
 	"github.com/gemdeck/gemdeck/server/files"
 	"github.com/gemdeck/gemdeck/server/jobs"
 	"github.com/gemdeck/gemdeck/server/output"
+	"github.com/gemdeck/gemdeck/server/speech"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
@@ -216,7 +217,7 @@ func TestARetryOfAnAnalysisGoesByWhatItWouldRead(t *testing.T) {
 func TestARetryMayNotOverwriteAndStillCollects(t *testing.T) {
 	t.Parallel()
 	r := enginetest.New(t)
-	req := engine.GenerateSpeechRequest{Text: "Hello", OutputPath: "a.wav", Overwrite: new(false)}
+	req := engine.GenerateSpeechRequest{Script: speech.Script{Text: "Hello"}, OutputPath: "a.wav", Overwrite: new(false)}
 	giveUp(r, r.GenerateSpeech, req)()
 	got, err := r.GenerateSpeech(t.Context(), call.Caller{}, req)
 	r.Check(err)

@@ -13,6 +13,7 @@ import (
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/server/engine/enginetest"
 	"github.com/gemdeck/gemdeck/server/locate"
+	"github.com/gemdeck/gemdeck/server/words"
 )
 
 func find(r *enginetest.Rig, reply string, images ...string) (*engine.TextResult, error) {
@@ -72,7 +73,7 @@ func TestNothingFoundIsAnEmptyListAndNonsenseAFailure(t *testing.T) {
 	if _, err = find(r, `{"boxes":[{"label":"cut`, "a.png"); err == nil || call.AsError(err).Bill == nil {
 		t.Errorf("a cut answer gave %v", err)
 	}
-	_, err = r.AnalyzeImage(t.Context(), call.Caller{}, engine.AnalyzeImageRequest{Images: []string{"a.png"}, Locate: true, JSONSchema: json.RawMessage(`{}`)})
+	_, err = r.AnalyzeImage(t.Context(), call.Caller{}, engine.AnalyzeImageRequest{Images: []string{"a.png"}, Locate: true, AnswerOptions: words.AnswerOptions{JSONSchema: json.RawMessage(`{}`)}})
 	r.WantError(err, call.InvalidInput, "json_schema")
 	r.WantRequests(2)
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/input"
-	"github.com/gemdeck/gemdeck/server/media"
 )
 
 const (
@@ -21,8 +20,10 @@ const (
 	// leanestBytesPerSecond is below the lowest bit rate of MP3, AAC and Opus.
 	leanestBytesPerSecond = 500
 	// pageTokens covers a page's picture and more text than a newspaper's page holds.
-	pageTokens  = 10_000
-	usualWindow = 1 << 20
+	pageTokens = 10_000
+	// answerTokensPerPage leaves room to write out a full page.
+	answerTokensPerPage = 800
+	usualWindow         = 1 << 20
 )
 
 // Window is the most tokens that the model reads at once.
@@ -68,7 +69,7 @@ func (m *Model) MediumTokens(of *input.Medium) (tokens int64, measured bool) {
 	case of.Kind == providers.Video && m.Facts().Status == providers.Listed: // other vendors take many times Google's tokens for a frame
 		return m.Window(), false
 	case of.Kind == providers.Document && of.Part.Data != nil:
-		return min(cmp.Or(int64(media.CountPages(of.Part.Data))*pageTokens, m.Window()), m.Window()), false
+		return min(cmp.Or(int64(of.Pages)*pageTokens, m.Window()), m.Window()), false
 	case span > 0:
 		seconds, measured = int64(span/time.Second)+2, of.Measured || of.Part.End > 0 // either end may be rounded outwards
 	case of.Kind == providers.Audio && of.Part.Data != nil && of.Part.MIME != "audio/flac": // FLAC stores silence in almost nothing
@@ -80,10 +81,15 @@ func (m *Model) MediumTokens(of *input.Medium) (tokens int64, measured bool) {
 }
 
 // ExpectedMedium returns the usage of a medium of so many tokens, and of an answer long enough to transcribe it.
-func (m *Model) ExpectedMedium(kind providers.Modality, tokens int64) providers.Usage {
+func (m *Model) ExpectedMedium(of *input.Medium, tokens int64) providers.Usage {
 	expected := providers.Usage{Output: DefaultOutputTokens}
-	if kind != providers.Document {
-		perSecond := m.tokensPerSecond(kind)
+	switch {
+	case of.Kind == providers.Document && of.Pages > 0:
+		expected.Output += int64(of.Pages) * answerTokensPerPage
+	case of.Kind == providers.Document:
+		expected.Output += tokens
+	default:
+		perSecond := m.tokensPerSecond(of.Kind)
 		expected.InputAudio = tokens * soundTokensPerSecond / perSecond
 		expected.Output += tokens / perSecond * transcriptTokensPerSecond
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/server/engine/enginetest"
 	"github.com/gemdeck/gemdeck/server/models"
+	"github.com/gemdeck/gemdeck/server/words"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
@@ -67,7 +68,7 @@ func TestAnotherVendorsVideoIsNotHeldAtGooglesRate(t *testing.T) {
 func TestOpenRoutersSearchResultsAreHeldAsInput(t *testing.T) {
 	r := enginetest.NewOn(t, providers.OpenRouter)
 	_, err := r.GenerateText(t.Context(), call.Caller{}, engine.GenerateTextRequest{
-		Prompt: "Hello", Grounding: true, MaxOutputTokens: 50, ModelOptions: models.ModelOptions{Model: simulator.ForeignModel},
+		Prompt: "Hello", Grounding: true, AnswerOptions: words.AnswerOptions{MaxOutputTokens: 50}, ModelOptions: models.ModelOptions{Model: simulator.ForeignModel},
 	})
 	r.Check(err)
 	const spareSearches = (models.SearchesPerCall - 1) * 14_000_000 // on a dear model they would not cover the results

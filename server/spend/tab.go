@@ -48,6 +48,24 @@ func (t *Tab) HoldWithFee(ctx context.Context, expected providers.Usage, fee int
 	return t.holdEach(ctx, slices.Repeat([]providers.Usage{expected}, count), fee)
 }
 
+// HoldEach is [Tab.Hold] for requests that differ.
+func (t *Tab) HoldEach(ctx context.Context, requests []providers.Usage) ([]*Hold, error) {
+	if len(requests) == 0 {
+		t.estimate = new(usage.Money)
+		return nil, nil
+	}
+	return t.holdEach(ctx, requests, 0)
+}
+
+// Refuse returns its argument, except on a dry run, which goes on and reports it beside the estimate.
+func (t *Tab) Refuse(err error) error {
+	if err == nil || !t.model.DryRun {
+		return err
+	}
+	t.refusal = cmp.Or(t.refusal, call.AsError(err))
+	return nil
+}
+
 // holdEach sets aside the price of each of the requests, all or none.
 func (t *Tab) holdEach(ctx context.Context, requests []providers.Usage, fee int64) ([]*Hold, error) {
 	holds := make([]*Hold, len(requests))
@@ -94,7 +112,7 @@ func (t *Tab) holdEach(ctx context.Context, requests []providers.Usage, fee int6
 // foretell notes the refusal that the real call would meet first, for a dry run's bill.
 func (t *Tab) foretell(ctx context.Context) {
 	if err := cmp.Or(t.model.NoCredential, t.foretellConsent(), t.checkLimits(ctx, t.estimate, "up to")); err != nil {
-		t.refusal = call.AsError(err)
+		t.refusal = cmp.Or(t.refusal, call.AsError(err))
 	}
 }
 

@@ -6,12 +6,11 @@ func analyzeImage() Tool {
 	return Tool{
 		Name: "analyze_image", Alias: "vision.analyze", Title: "Analyze images", set: setAnalyze, Effect: asksModel,
 		About: "Look at photos or screenshots with Gemini: describe, read text, compare, find things or answer a question. Paid, usually under a cent.",
-		params: withModel(
+		params: withAnswer("Save the answer",
 			listOf(path("images", "Up to 10, or a glob")).asPictureSource().required().operand(),
 			analysisQuestion("Default: describe"),
 			boolean("locate", "Return pixel boxes of what the prompt names").help("find what the prompt names in images, as boxes in pixels"),
 			boolean("preview", "Draw the boxes on a thumbnail").noFlag(),
-			jsonSchema(),
 		),
 		action: jobAction((*engine.Engine).AnalyzeImage),
 	}
@@ -21,10 +20,9 @@ func analyzeAudio() Tool {
 	return Tool{
 		Name: "analyze_audio", Title: "Analyze audio", set: setAnalyze, Effect: asksModel,
 		About: "Transcribe a recording or meeting, or answer a question about it. Of a video, sends only the sound. Model gemini-transcribe-1 gives speakers and times. Paid.",
-		params: withModel(
+		params: withAnswer("Save the answer; .srt or .vtt for subtitles",
 			mediaFile("Sound or video").or("audio"),
 			analysisQuestion("Default: transcript"),
-			jsonSchema(),
 		),
 		action: jobAction((*engine.Engine).AnalyzeAudio),
 	}
@@ -34,12 +32,11 @@ func analyzeVideo() Tool {
 	return Tool{
 		Name: "analyze_video", Title: "Analyze a video", set: setAnalyze, Effect: asksModel,
 		About: "Watch and listen to a video file or YouTube link: summarize, transcribe or answer a question. Paid.",
-		params: withModel(
+		params: withAnswer("Save the answer; .srt or .vtt for subtitles",
 			mediaFile("Up to 2 GB, or a YouTube link").or("video", "youtube_url"),
 			analysisQuestion("Default: timed scenes and a summary"),
 			text("start", "Seconds or MM:SS").or("start_time").help("where in a video to start, as seconds or `MM:SS`"),
 			text("end", "").or("end_time").help("where in a video to end, as seconds or `MM:SS`"),
-			jsonSchema(),
 		),
 		action: jobAction((*engine.Engine).AnalyzeVideo),
 	}
@@ -49,10 +46,9 @@ func analyzeDocument() Tool {
 	return Tool{
 		Name: "analyze_document", Title: "Analyze a PDF", set: setAnalyze, Effect: asksModel,
 		About: "Read a PDF, scans and charts included: summarize, extract data or answer a question. Paid.",
-		params: withModel(
+		params: withAnswer("Save the answer",
 			mediaFile("PDF, up to 50 MB").or("document", "pdf"),
 			analysisQuestion("Default: summary"),
-			jsonSchema(),
 		),
 		action: jobAction((*engine.Engine).AnalyzeDocument),
 	}

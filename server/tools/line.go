@@ -102,7 +102,8 @@ func (r *lineReader) flagValue(p param) any {
 // prompt joins the words. Stdin stands in for them, unless the prompt is optional and there are files to work on.
 func (r *lineReader) prompt(p param, words []string) string {
 	hasFiles := slices.ContainsFunc(r.tool.params, func(q param) bool {
-		return q.kind == kindList && q.item.kind == kindPath && len(r.Flags[q.flagName()]) > 0
+		isInput := q.kind == kindList && q.item.kind == kindPath || q.kind == kindPath && !strings.HasPrefix(q.name, "output_")
+		return isInput && len(r.Flags[q.flagName()]) > 0
 	})
 	prompt := strings.Join(words, " ")
 	switch {

@@ -47,9 +47,19 @@ func question(about string) param {
 	return text("prompt", about).or("instruction", "question", "query")
 }
 
-func jsonSchema() param {
-	return document("json_schema", "JSON Schema for the answer").or("schema", "response_schema").
-		help("JSON Schema that the answer must follow, as `JSON` text")
+// withAnswer adds the arguments that every tool takes that answers in words. files says what output_path can be.
+func withAnswer(files string, params ...param) []param {
+	return withModel(append(params,
+		document("json_schema", "JSON Schema for the answer").or("schema", "response_schema").
+			help("JSON Schema that the answer must follow, as `JSON` text"),
+		outputPath(files).help("`file` to write the answer to; for sound and video, .srt and .vtt give subtitles").
+			doc("Writes the [answer as a file](media.md#answers), and returns its `text_path`"),
+		overwrite("").unlisted().help("replace a text that gemdeck wrote, keeping a copy").doc("False refuses to replace even a text that gemdeck wrote"),
+		choice("thinking", "", providers.ThinkingLevels()...).or("thinking_level", "reasoning_effort").token().
+			doc("How hard the model thinks. Each model has some of these levels"),
+		integer("max_output_tokens", "").or("max_tokens").help("longest answer, thinking included").
+			doc("Thinking included. The default [leaves room](media.md#answers) for both"),
+	)...)
 }
 
 func grounding() param {

@@ -11,6 +11,7 @@ import (
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/server/jobs"
+	"github.com/gemdeck/gemdeck/server/words"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
@@ -84,7 +85,7 @@ func awaitJob(ctx context.Context, out *printer, eng engineFunc, id string, canc
 		answer.Images = answer.Files()
 		return out.showImages(&answer.ImageResult)
 	default:
-		out.showText(&engine.TextResult{Whole: answer.Text, Sources: answer.Sources, Report: answer.Report})
+		out.showText(&engine.TextResult{Answer: words.Answer{Whole: answer.Text}, Sources: answer.Sources, Report: answer.Report})
 	}
 	return exit.Reported(code)
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -35,6 +36,14 @@ func (out *printer) showText(result *engine.TextResult) {
 	out.show(result, func() {
 		if result.Whole != "" {
 			out.Printf("%s", result.Whole)
+		} else if result.IsSaved {
+			out.Printf("%s", result.TextPath)
+		}
+		if len(result.FilesSent) > 0 {
+			out.Notef("sent: %s", strings.Join(result.FilesSent, ", "))
+		}
+		for _, file := range result.FilesLeftOut {
+			out.Notef("left out: %s, which is %s", file.Path, file.Reason)
 		}
 		out.printBoxes(result.Boxes)
 		out.noteSources(result.Sources)

@@ -9,6 +9,7 @@ import (
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/server/models"
 	"github.com/gemdeck/gemdeck/server/output"
+	"github.com/gemdeck/gemdeck/server/speech"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
@@ -99,7 +100,7 @@ func ModelTools() []ModelTool {
 			return ErrorOf(r.Draw(engine.GenerateImageRequest{Prompt: "Hills", Options: output.Options{OutputPath: "out.png"}, ModelOptions: opts}))
 		}},
 		{"generate_speech", google, "out.wav", func(r *Rig, opts models.ModelOptions) error {
-			return ErrorOf(r.GenerateSpeech(r.T.Context(), call.Caller{}, engine.GenerateSpeechRequest{Text: "Hello", OutputPath: "out.wav", ModelOptions: opts}))
+			return ErrorOf(r.GenerateSpeech(r.T.Context(), call.Caller{}, engine.GenerateSpeechRequest{Script: speech.Script{Text: "Hello"}, OutputPath: "out.wav", ModelOptions: opts}))
 		}},
 		{"generate_video", google, "out.mp4", func(r *Rig, opts models.ModelOptions) error {
 			opts.ConfirmPaid = true
