@@ -16,7 +16,7 @@ func generateText() Tool {
 		params: withAnswer("Save the answer",
 			question("").required().operand(),
 			listOf(path("files", "Paths or globs of code or text to send")).or("file", "paths").flag("file").shorthand("f").
-				help("text `file`, folder or glob of the project to send; repeatable").doc("Paths, folders or globs of [the project's text files](media.md#a-projects-files)"),
+				help("text `file`, folder or glob of the project to send; repeatable").doc("Paths, folders or globs of [the project's text files](media.md#project-files)"),
 			text("system", "System instruction").or("system_prompt", "system_instruction"),
 			number("temperature", "").between(0, engine.MaxTemperature).help("0 to 2").usually(1),
 			grounding(),
