@@ -106,7 +106,7 @@ func (s *Server) call(ctx context.Context, t tools.Tool, req mcp.CallToolRequest
 	from, isAnswer := clientOf(ctx), isApprovalState(req.Params.RequestState)
 	by := call.Caller{Client: from.name, IsAgent: true}
 	var askFirst *mcp.CallToolResult
-	if (parsed.HasRelativePath || t.MaySpend()) && from.hasRoots && !isAnswer {
+	if (parsed.HasRelativePath || t.MaySpend() || s.engine.KeepsHistory()) && from.hasRoots && !isAnswer {
 		if by.Root, askFirst = s.firstRoot(ctx, req); askFirst != nil {
 			return askFirst
 		}

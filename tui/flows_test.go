@@ -47,7 +47,7 @@ func TestAnotherProcessShowsLive(t *testing.T) {
 	u.sees("1 running", "codex generate_image", "~$0.0", "● codex stdio")
 	release()
 	check(<-done)
-	u.sees("✓", "$0.03", "fox.jpg", "▀▀▀▀").seesNo("running")
+	u.sees("✓", "$0.03", "fox.jpg", "▄▄▄▄").seesNo("running")
 	u.press("enter").sees("Call 1", "image output 1,120 $30.00 per 1M tokens", "Output")
 }
 
@@ -200,7 +200,7 @@ func TestOutputsOpenCopyAndMove(t *testing.T) {
 	w := newWorld(t)
 	older := w.addPicture("older.png", 0)
 	newer := w.addPicture("newer.png", 0)
-	u := w.open().press("3").isOn("newer.png").sees("160×90 · PNG · 4.0 kB")
+	u := w.open().press("3").isOn("newer.png").sees("▄▄▄▄", "160×90 · PNG · 4.0 kB")
 	u.press("y").sent(ansi.SetSystemClipboard(newer))
 	if u.press("j", "o").sees("Opened"); <-w.opened != older {
 		t.Error("the viewer was given another file")
@@ -257,7 +257,7 @@ func TestJobIsWatchedCancelledAndOpened(t *testing.T) {
 	u := w.open().press("5").isOn("Generating").press("x").sees("Cancel generate_image?").press("y").isOn("cancelling")
 
 	release() // it had been sent, so it is still saved
-	u.isOn("done").sees("╭─ fox.jpg", "▀▀▀▀").press("enter").sees("Cost $0.03", "o open", "esc back").press("o")
+	u.isOn("done").sees("╭─ fox.jpg", "▄▄▄▄").press("enter").sees("Cost $0.03", "o open", "esc back").press("o")
 	if got := <-w.opened; got != filepath.Join(w.dir, "fox.jpg") {
 		t.Errorf("opened %s", got)
 	}

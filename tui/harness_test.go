@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -61,6 +62,7 @@ func (c *memoryConfig) List() ([]Setting, error) {
 		{Key: "timezone", Value: "UTC", Help: "Where the day starts"}, {Key: backendKey, Value: "gemini", Help: "The default backend"},
 		{Key: "models.text", Help: "Default model for text"}, {Key: "models.image", Help: "Default model for images"},
 		{Key: "output_dir", Value: c.outputDir, Help: "Folder for files"}, {Key: "retries", Value: "0", Help: "Times to repeat"},
+		{Key: historyKey, Value: "0", Help: "Days to keep prompts"},
 	}
 	for i, s := range list {
 		list[i].Origin = defaultOrigin
@@ -87,6 +89,7 @@ func (c *memoryConfig) Settings() (call.Settings, error) {
 	if limit, err := usage.ParseMoney(c.value(budgetKey)); err == nil {
 		s.Limits = usage.Limits{{Period: usage.Day, Amount: limit}}
 	}
+	s.HistoryDays = must(strconv.Atoi(c.value(historyKey)))
 	for _, task := range call.Tasks() {
 		if id := c.value(modelPrefix + string(task)); id != "" {
 			s.Models[task] = call.Default{Model: id, Source: storedOrigin, ByOwner: true}

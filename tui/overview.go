@@ -18,7 +18,7 @@ const chartDays = 14
 
 type overviewTab struct {
 	*services
-	history feed[history]
+	recentDays feed[recentDays]
 	latest  feed[[]outputRow]
 	cursor  cursor
 	calls   []usage.Call
@@ -26,7 +26,7 @@ type overviewTab struct {
 	todayOnly bool
 }
 
-type history struct{ today, days usage.Stats }
+type recentDays struct{ today, days usage.Stats }
 
 func (o *overviewTab) refresh(now today, callsChanged bool) tea.Cmd {
 	follow(&o.cursor, o.calls, now.recent, func(c usage.Call) usage.CallID { return c.ID })
@@ -40,7 +40,7 @@ func (o *overviewTab) refresh(now today, callsChanged bool) tea.Cmd {
 	if !callsChanged {
 		return latest
 	}
-	return tea.Batch(latest, o.history.refresh(o.background, fromLedger(o.Engine, func(ctx context.Context, l *usage.Ledger) (h history, err error) {
+	return tea.Batch(latest, o.recentDays.refresh(o.background, fromLedger(o.Engine, func(ctx context.Context, l *usage.Ledger) (h recentDays, err error) {
 		if h.today, err = l.Days(ctx, 1, now.settings.Zone); err == nil {
 			h.days, err = l.Days(ctx, chartDays, now.settings.Zone)
 		}
@@ -87,9 +87,9 @@ func (o *overviewTab) view(f *frame) []string {
 		joinColumns(budgetPanel(f, size{w - right, top}), o.daysPanel(f, size{right, top})),
 		joinColumns(o.livePanel(f, size{w - picture, middle}), o.latestPanel(f, size{picture, middle})),
 	)
-	stats, period := o.history.value.days, plural(chartDays, "day")
+	stats, period := o.recentDays.value.days, plural(chartDays, "day")
 	if o.todayOnly {
-		stats, period = o.history.value.today, "today"
+		stats, period = o.recentDays.value.today, "today"
 	}
 	half := (w - picture) / 2
 	return append(lines, joinColumns(
@@ -157,10 +157,10 @@ func (t *theme) tiles(width int, facts ...fact) (labels, values string) {
 }
 
 func (o *overviewTab) daysPanel(f *frame, s size) []string {
-	room, stats := s.inner(), o.history.value.days
+	room, stats := s.inner(), o.recentDays.value.days
 	p := panel{title: "Last " + plural(chartDays, "day")}
 	if stats.Total.Calls == 0 {
-		p.body = f.emptyList(room, o.history.progress, "No spending yet", "Each day gets a bar here.")
+		p.body = f.emptyList(room, o.recentDays.progress, "No spending yet", "Each day gets a bar here.")
 		return f.panel(p, s)
 	}
 	pitch := (room.w + 1) / chartDays

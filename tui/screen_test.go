@@ -108,6 +108,8 @@ func TestScreens(t *testing.T) {
 		pin(name, busy, 80, 24, keys)
 		pin(name, busy, 140, 40, keys)
 	}
+	pin("grid", busy, 80, 24, "3t")
+	pin("compare", busy, 80, 24, "3 j =")
 	pin("call", busy, 80, 24, "j", "enter")
 	pin("help", busy, 80, 24, "2?")
 	pin("vertex", busy, 80, 24, "6j", "enter")
@@ -142,7 +144,7 @@ func TestEveryFrameFitsAndIsInert(t *testing.T) {
 	hostile := func(name string) string {
 		return "画像の生成👩‍💻❤️\x1b[2J\x1b]0;x\a\r\n\t\u009b\u202e" + name + strings.Repeat("长e\u0301", 12)
 	}
-	keys := strings.Fields("1 2 3 4 5 6 1 2 3 5 j j k G g enter enter esc esc esc ? / b c s r x o tab pgdown 画")
+	keys := strings.Fields("1 2 3 4 5 6 1 2 3 5 j j k G g enter enter esc esc esc ? / b c s r x o tab pgdown 画 3 3 t v = u T")
 	colours := regexp.MustCompile("\x1b\\[[0-9;]*m")
 	frozen(t, busyFortnight(hostile), func(u *user) {
 		u.Open = func(string) error { return fmt.Errorf("%s", hostile("no viewer")) }

@@ -45,6 +45,7 @@ func benchCases(scale int) []benchCase {
 		{"set_model", `{"task":"text","model":"gemini-3.5-flash-lite"}`, "models use text gemini-3.5-flash-lite"},
 		{"get_status", `{}`, "status"},
 		{"get_usage_stats", `{}`, "stats"},
+		{"get_history", `{}`, "history"},
 		{"get_job", `{}`, "jobs"},
 	}
 }

@@ -22,10 +22,22 @@ type Caller struct {
 	// Project is where the caller was started, taken up to its repository, or "" for none.
 	// The engine sets it for each [Call].
 	Project string
+	// Arguments are what the caller asked with, for the history.
+	Arguments Arguments
+	// KeptInputs are kept versions that a repeated call may read, wherever it is confined to.
+	KeptInputs []string
 	// Progress, if set, is told what the call is doing, from any goroutine.
 	Progress func(doing string)
 	// Awaiting, if set, runs while the call waits for a person to approve the job. ctx ends when one has answered.
 	Awaiting func(ctx context.Context, job usage.Job)
+}
+
+// Arguments are those of a row of the tool table, normalised.
+type Arguments struct {
+	Tool   string
+	Values map[string]any
+	// PromptName is the key of the value that says what is asked for.
+	PromptName string
 }
 
 // Report is the part that all results of work share.

@@ -19,6 +19,7 @@ import (
 	"github.com/gemdeck/gemdeck/imaging"
 	"github.com/gemdeck/gemdeck/server/alert"
 	"github.com/gemdeck/gemdeck/server/call"
+	"github.com/gemdeck/gemdeck/server/history"
 	"github.com/gemdeck/gemdeck/server/input"
 	"github.com/gemdeck/gemdeck/server/jobs"
 	"github.com/gemdeck/gemdeck/server/models"
@@ -54,6 +55,7 @@ type Engine struct {
 	spender *spend.Spender
 	jobs    *jobs.Runner
 	alerts  *alert.Alerter
+	history *history.Library
 
 	presence presence
 
@@ -69,6 +71,7 @@ func New(opts Options) *Engine {
 	e := &Engine{opts: opts, life: jobs.NewLifetime()}
 	e.uploads = input.NewUploads(e.Ledger, opts.Now)
 	e.store = output.NewStore(opts.Home, &e.gate, e.Ledger, e.life.Go)
+	e.history = history.New(opts.Config, e.Ledger, e.store.Files())
 	e.spender = spend.New(opts.Config, e.Ledger)
 	e.alerts = alert.New(opts.Config, e.Ledger, opts.Now, opts.Alert)
 	e.spender.OnLimit = func(ctx context.Context, n spend.LimitNotice) { e.alerts.Limit(ctx, n.Gauge, n.Reached) }
@@ -95,6 +98,7 @@ func (e *Engine) Ledger(ctx context.Context) (*usage.Ledger, error) {
 			return nil, call.LedgerError(err)
 		}
 		e.ledger = ledger
+		e.life.Go(func(ctx context.Context) { e.history.KeepExpiring(ctx, ledger) })
 	}
 	return e.ledger, nil
 }

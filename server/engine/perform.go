@@ -33,12 +33,14 @@ func perform[R call.Result](ctx context.Context, e *Engine, by call.Caller, tool
 		if ctx.Value(approvalKey{}) != nil {
 			scope.Trail = job.Trail()
 		}
+		draft := e.history.Begin(ctx, c, scope.Base)
+		scope = draft.Watch(scope)
 		var scratch files.Scratch
 		defer scratch.Discard()
 		result, err := recovering(ctx, work, frame{
 			Call: c, job: job, in: input.Loader{Scope: scope, Gate: &e.gate, Scratch: &scratch, Warn: c.Warn}, out: e.store.Writer(c, scope),
 		})
-		if err != nil {
+		if draft.End(ctx, result, err); err != nil {
 			failure := *call.AsError(err)
 			failure.Warnings = c.Warnings()
 			return none, &failure
@@ -63,16 +65,16 @@ func (e *Engine) scope(settings call.Settings, by call.Caller) files.Scope {
 	return files.Scope{
 		Base:             cmp.Or(settings.ProjectDir, by.Root, workDir, settings.OutputDir),
 		UserHome:         e.opts.UserHome,
-		Roots:            withOutputs(settings),
+		Roots:            withOutputs(settings, by.KeptInputs),
 		AllowPrivateURLs: settings.AllowPrivateURLs,
 		Store:            e.store.Files(),
 	}
 }
 
 // withOutputs lets a confined agent use the folder that its unnamed results go to.
-func withOutputs(settings call.Settings) []string {
+func withOutputs(settings call.Settings, keptInputs []string) []string {
 	if len(settings.AllowedRoots) == 0 {
 		return nil
 	}
-	return append(slices.Clone(settings.AllowedRoots), settings.OutputDir)
+	return slices.Concat(settings.AllowedRoots, []string{settings.OutputDir}, keptInputs)
 }

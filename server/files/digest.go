@@ -31,3 +31,17 @@ func Digest(data *io.SectionReader) (string, error) {
 	err := reading.Wait()
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, data.Size(), sums))), err
 }
+
+// DigestAt is [Digest] of the file at path, or "" if there is none that can be read.
+func DigestAt(path string) string {
+	src, err := OpenFile(path)
+	if err != nil {
+		return ""
+	}
+	defer src.Close()
+	digest, err := Digest(src.Data)
+	if err != nil {
+		return ""
+	}
+	return digest
+}

@@ -34,6 +34,8 @@ type Scope struct {
 	Store *Store
 	// Trail, if set, notes the sources that are opened and listed.
 	Trail *Trail
+	// Opened, if set, is shown each input that [Scope.Open] returns, from any goroutine.
+	Opened func(source string, src *Source)
 }
 
 // Resolve returns the absolute form of a path or file:// URL, which need not exist.

@@ -56,6 +56,9 @@ func (s Scope) Open(ctx context.Context, source string, limit int64) (*Source, e
 		err = tooLarge(src.Name, limit)
 	default:
 		s.Trail.Read(source, src)
+		if s.Opened != nil {
+			s.Opened(source, src)
+		}
 		return src, nil
 	}
 	src.Close()

@@ -52,7 +52,7 @@ func (w Writer) Save(ctx context.Context, content *files.Spool, file File, overw
 	}
 	switch {
 	case err == nil:
-		w.record(ctx, file, paidBy)
+		w.record(ctx, content, file, paidBy)
 		return file, nil
 	case paidBy != nil:
 		return file, w.Rescue(ctx, content, file, paidBy, err)
@@ -91,7 +91,7 @@ func (w Writer) Describe(img image.Image, format imaging.Format, to PictureDesti
 	return File{Path: to.Path(0, format.Ext()), Width: size.X, Height: size.Y, Format: string(format)}
 }
 
-func (w Writer) record(ctx context.Context, file File, paidBy *Payer) {
+func (w Writer) record(ctx context.Context, content *files.Spool, file File, paidBy *Payer) {
 	w.scope.Trail.Saved(file.Path)
 	if w.call.Settings.NoUsageLog {
 		return
@@ -99,6 +99,7 @@ func (w Writer) record(ctx context.Context, file File, paidBy *Payer) {
 	row := usage.Output{
 		Group: w.call.ID, Tool: w.call.Tool,
 		Path: file.Path, Format: file.Format, Width: file.Width, Height: file.Height, Bytes: file.Bytes, Replaced: file.Replaced,
+		Project: w.call.Caller.Project, Digest: w.savedDigest(content, file), ReplacedDigest: files.DigestAt(file.Replaced),
 	}
 	if paidBy != nil {
 		row.Call, row.Model = paidBy.Call, paidBy.Model

@@ -73,7 +73,9 @@ type Call struct {
 	// HasRelativePath tells whether the client's root folder matters to the call.
 	HasRelativePath bool
 
-	action action
+	action     action
+	arguments  call.Arguments
+	keptInputs []string
 }
 
 // MaySpend reports whether the tool can cost money, which counts towards the caller's project.
@@ -93,11 +95,13 @@ func (t Tool) parse(n *normaliser, given any) (Call, error) {
 	if err != nil {
 		return Call{}, invalid(err.Error())
 	}
-	return Call{Request: request.Interface(), HasRelativePath: n.hasRelativePath, action: t.action}, nil
+	arguments := call.Arguments{Tool: t.Name, Values: values.(map[string]any), PromptName: t.promptName()}
+	return Call{Request: request.Interface(), HasRelativePath: n.hasRelativePath, action: t.action, arguments: arguments}, nil
 }
 
 // Run does the work and returns the engine's result.
 func (c Call) Run(ctx context.Context, e *engine.Engine, by call.Caller) (any, error) {
+	by.Arguments, by.KeptInputs = c.arguments, c.keptInputs
 	return c.action.run(ctx, e, by, c.Request)
 }
 

@@ -44,6 +44,7 @@ func All() []Tool {
 		getStatus(),
 		GetUsageStats(),
 		getJob(),
+		getHistory(),
 	}
 }
 

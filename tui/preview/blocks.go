@@ -52,8 +52,8 @@ func bestCell(img *image.RGBA, corner image.Point) cell {
 			total, rows[y], columns[x], quarters[q] = total.plus(c), rows[y].plus(c), columns[x].plus(c), quarters[q].plus(c)
 		}
 	}
-	var best cell
-	most := float32(-1)
+	even := total.times(1.0 / samples)
+	best, most := cell{'▄', even, even, 0.5}, float32(1)
 	try := func(glyph rune, sum rgb, inked int) {
 		n := float32(inked)
 		c := cell{glyph, sum.times(1 / n), total.minus(sum).times(1 / (samples - n)), n / samples}
@@ -91,9 +91,6 @@ func blocks(img *image.RGBA, indexed bool) []string {
 			var ink, paper color.Color = c.ink.color(), c.paper.color()
 			if indexed {
 				c.glyph, ink, paper = dither.next(c, col)
-			}
-			if ink == paper {
-				c.glyph = ' '
 			}
 			if ink != lastInk || paper != lastPaper {
 				line.WriteString(ansi.Style{}.ForegroundColor(ink).BackgroundColor(paper).String())

@@ -31,7 +31,7 @@ func newRootCommand(out *printer, proc process, w *wiring) *cobra.Command {
 	newDoctor := func() *doctor.Doctor {
 		return &doctor.Doctor{Home: w.home, Settings: w.settings, Credentials: w.credentials, Engine: eng(), Getenv: proc.getenv, Now: proc.now}
 	}
-	addGroup(root, "Make and understand:", append(newToolCommands(out, eng, proc), newJobsCommand(out, eng, proc.now))...)
+	addGroup(root, "Make and understand:", append(newToolCommands(out, eng, proc), newJobsCommand(out, eng, proc.now), newHistoryCommand(out, eng, proc))...)
 	addGroup(root, "Watch the spending:",
 		newStatsCommand(out, eng),
 		newBudgetCommand(out, eng, w.settings, proc.now),
