@@ -61,7 +61,7 @@ func TestPictureIsFoundRestoredAndRemade(t *testing.T) {
 	u.press("y").sees("✓ Saved").press("esc", "esc").isOn("a-again.png").sees("“add snow and ice”", "256×256")
 	u.press("a").sees("Make it again?").press("y").isOn("a-again2.png")
 	check(w.config.Set(budgetKey, "0"))
-	u.press("a").sees("✗", "limit")
+	u.press("a").sees("✗", "$0.00")
 }
 
 func TestVariationsAreComparedTrashedAndPutBack(t *testing.T) {

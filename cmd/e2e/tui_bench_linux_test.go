@@ -143,7 +143,7 @@ func BenchmarkDashboard(b *testing.B) {
 	onTab := func(b *testing.B, number string) *console {
 		c := openConsole(b, gemdeck())
 		b.Cleanup(c.close)
-		c.until("▀")
+		c.until("▄")
 		c.press(number)
 		c.settle(time.Second)
 		return c
