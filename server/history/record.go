@@ -23,9 +23,9 @@ type Draft struct {
 	call    *call.Call
 	early   *time.Timer
 
-	mu    sync.Mutex
-	entry usage.Entry
-	ended bool
+	mu                sync.Mutex
+	entry             usage.Entry
+	ended, savedEarly bool
 }
 
 // Begin returns the draft of a call whose relative paths start in folder, or nil if it is not to be kept.
@@ -45,7 +45,7 @@ func (l *Library) Begin(ctx context.Context, c *call.Call, folder string) *Draft
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		if !d.ended {
-			_ = d.save(ctx) // End tries again, and warns
+			d.savedEarly = d.save(ctx) == nil // End tries again, and warns
 		}
 	})
 	return d
@@ -90,6 +90,11 @@ func (d *Draft) End(ctx context.Context, result call.Result, failure error) {
 	}
 	if d.entry.Cost = new(usage.Money); bill != nil {
 		d.entry.Model, d.entry.Cost = bill.Model, bill.Cost
+	}
+	if bill != nil && bill.Reused { // the call that paid has the entry
+		if d.entry.Cost = new(usage.Money); !d.savedEarly {
+			return
+		}
 	}
 	if err := d.save(context.WithoutCancel(ctx)); err != nil {
 		d.call.Warn("this call is missing from the history: %v", err)
