@@ -19,9 +19,9 @@ const chartDays = 14
 type overviewTab struct {
 	*services
 	recentDays feed[recentDays]
-	latest  feed[[]outputRow]
-	cursor  cursor
-	calls   []usage.Call
+	latest     feed[[]outputRow]
+	cursor     cursor
+	calls      []usage.Call
 	// todayOnly narrows the spend by model and by agent.
 	todayOnly bool
 }
