@@ -50,7 +50,11 @@ export async function listen(t: TestContext, answer: (url: string, body: any, re
 export class User {
   readonly home = realpathSync(mkdtempSync(join(tmpdir(), "gemdeck-")));
   readonly project = join(this.home, "my project");
-  readonly env: Record<string, string> = { HOME: this.home, PATH: process.env.PATH ?? "" };
+  readonly env: Record<string, string> = {
+    HOME: this.home,
+    PATH: process.env.PATH ?? "",
+    DBUS_SESSION_BUS_ADDRESS: `unix:path=${this.home}/no-bus`,
+  };
   /** How many pictures the API has been asked for. */
   requests = 0;
   /** The API holds back each picture until this settles. */

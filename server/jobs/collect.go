@@ -124,6 +124,7 @@ func (t retry) isUnclaimed(row usage.Job) bool {
 // collect takes a job and waits for it. It returns nil if the outcome is not what this call would get.
 func (t retry) collect(ctx context.Context, found usage.Job) *call.Outcome {
 	r := t.job.runner
+	r.adopt(ctx, t.ledger, 0)
 	row, err := r.look(ctx, t.ledger, found.ID)
 	if err != nil {
 		return nil

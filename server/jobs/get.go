@@ -124,8 +124,14 @@ func (r *Runner) awaitUntil(ctx context.Context, ledger *usage.Ledger, req GetRe
 }
 
 // await returns a job once it has ended, or once keepWaiting, which sees it running, says no.
+// Meanwhile it sees to the jobs whose process has died.
 func (r *Runner) await(ctx context.Context, ledger *usage.Ledger, id string, keepWaiting func(usage.Job) bool) (usage.Job, error) {
+	var adopted time.Time
 	for {
+		if time.Since(adopted) >= jobPoll {
+			r.adopt(ctx, ledger, 0)
+			adopted = time.Now()
+		}
 		row, err := r.look(ctx, ledger, id)
 		if err != nil || row.State != usage.JobRunning || !keepWaiting(row) {
 			return row, err
@@ -134,9 +140,8 @@ func (r *Runner) await(ctx context.Context, ledger *usage.Ledger, id string, kee
 	}
 }
 
-// look returns all that this process knows of a job, after seeing to those whose process has died.
+// look returns all that this process knows of a job.
 func (r *Runner) look(ctx context.Context, ledger *usage.Ledger, id string) (usage.Job, error) {
-	r.adopt(ctx, ledger, 0)
 	row, err := ledger.Job(ctx, id)
 	return r.withNames(r.unlogged.complete(row)), err
 }
@@ -192,7 +197,7 @@ func stillRunning(row usage.Job) call.Outcome {
 
 // awaitChange returns at this process's next commit, or when it is time to look for another's.
 func awaitChange(ctx context.Context, ledger *usage.Ledger) {
-	const least = 10 * time.Millisecond // a busy process commits all the time
+	const least = 25 * time.Millisecond // a busy process commits all the time
 	changed := ledger.Changes()
 	if call.Sleep(ctx, least) != nil {
 		return

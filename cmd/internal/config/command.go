@@ -27,11 +27,12 @@ func (c command) String() string {
 // parseCommand also takes plain words, where no shell would have read them otherwise.
 func (s *Store) parseCommand(text string) (words command, err error) {
 	var list struct{ Words command }
-	if !strings.HasPrefix(text, "[") && !strings.ContainsAny(text, "\"'|&;<>$`") {
+	switch {
+	case !strings.HasPrefix(text, "[") && !strings.ContainsAny(text, "\"'|&;<>$`"):
 		words = strings.Fields(text)
-	} else if toml.Unmarshal([]byte("Words = "+text), &list) == nil {
+	case toml.Unmarshal([]byte("Words = "+text), &list) == nil:
 		words = list.Words
-	} else {
+	default:
 		return nil, errors.New(`must be a list such as ["notify-me", "--urgent"]: it runs without a shell`)
 	}
 	if len(words) > 0 {
