@@ -103,7 +103,7 @@ type collector struct {
 func (c *collector) Write(piece []byte) (int, error) {
 	c.size += int64(len(piece))
 	c.outline.scan(piece)
-	if c.tooLarge() != nil {
+	if c.size > MaxBytes || c.outline.values > MaxValues {
 		c.pieces = nil
 		c.keepShare(0)
 		return len(piece), nil
