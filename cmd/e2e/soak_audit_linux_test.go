@@ -113,8 +113,8 @@ func (s *soak) auditRequests(billed []simulator.Call, calls []usage.Call) {
 	unmatched, timesBilled := map[int]simulator.Call{}, map[string]int{}
 	for _, request := range billed {
 		unmatched[request.Number] = request
-		if timesBilled[request.Prompt]++; timesBilled[request.Prompt] > s.orders[request.Prompt].requests {
-			s.fail("once", "%q was billed again", request.Prompt)
+		if timesBilled[request.Prompt]++; timesBilled[request.Prompt] > s.orders[request.Prompt].requests && !s.mayBeBilledAgain(request.Prompt, billed) {
+			s.fail("once", "%v was billed again", s.orders[request.Prompt].arguments)
 		}
 	}
 

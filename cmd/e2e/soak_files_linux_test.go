@@ -30,7 +30,7 @@ func (s *soak) files() (saved, temporary []string) {
 			case err != nil || entry.IsDir():
 			case strings.HasSuffix(path, ".tmp"):
 				temporary = append(temporary, path)
-			case filepath.Dir(path) != s.home() && filepath.Base(filepath.Dir(path)) != "last-settings":
+			case filepath.Dir(path) != s.home() && !slices.Contains([]string{"last-settings", "locks"}, filepath.Base(filepath.Dir(path))):
 				saved = append(saved, path)
 			}
 			return err

@@ -20,8 +20,8 @@ var (
 	soakSeed = flag.Uint64("soak.seed", 1, "decides the soak's calls, faults and deaths")
 )
 
-// A soak is eight agents at a time sharing one home and one budget for two days, while their
-// servers and the API fail at random. The seed fixes what happens, but not in which order.
+// A soak is eight agents at a time sharing one home and one budget for two days. They time out and ask
+// again, while their servers and the API fail at random. The seed fixes what happens, but not in which order.
 type soak struct {
 	*world
 	limit             usage.Money
@@ -31,7 +31,7 @@ type soak struct {
 	callsADay, lifeOf int // for each seat, and for each server that is due to die
 
 	mu       sync.Mutex
-	orders   map[string]soakOrder // by prompt
+	orders   map[string]*soakOrder // by prompt
 	reported []soakFile
 	servers  []*soakServer
 	failures map[string]int // by judgement
@@ -40,7 +40,7 @@ type soak struct {
 func TestSoak(t *testing.T) {
 	s := &soak{
 		world:     newWorld(t),
-		callsADay: 40, lifeOf: 20, orders: map[string]soakOrder{}, failures: map[string]int{},
+		callsADay: 40, lifeOf: 20, orders: map[string]*soakOrder{}, failures: map[string]int{},
 	}
 	if *soakLong {
 		s.callsADay, s.lifeOf = 400, 60
@@ -91,6 +91,7 @@ func TestSoak(t *testing.T) {
 	s.faults.server.CloseClientConnections()
 	http.DefaultClient.CloseIdleConnections()
 	everyone((*soakSeat).retire)
+	s.auditCollecting()
 	s.faults.server.Close()
 	s.audit()
 }

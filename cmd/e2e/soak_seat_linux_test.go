@@ -33,9 +33,16 @@ type soakSeat struct {
 
 // A soakOrder is what an agent asked the API for, through one tool call.
 type soakOrder struct {
-	server   *soakServer
-	requests int
-	at       time.Time
+	server    *soakServer
+	requests  int
+	at        time.Time
+	tool      string
+	arguments args
+
+	retried bool
+	// heard is set once the agent has the outcome, and job if it was told to fetch that.
+	heard bool
+	job   string
 }
 
 // A soakFile is a file that a tool said it had saved.
@@ -45,10 +52,12 @@ type soakFile struct {
 }
 
 type soakResult struct {
-	Success, Exists, Valid bool
-	Error                  struct{ Code, Message string }
-	Images                 []soakFile
-	File                   *soakFile // a recording
+	Success, Exists, Valid, Reused bool
+	Status, Text                   string
+	JobID                          string `json:"job_id"`
+	Error                          struct{ Code, Message string }
+	Images                         []soakFile
+	File                           *soakFile // a recording
 }
 
 // work starts n calls, four at a time.
@@ -73,10 +82,10 @@ func (seat *soakSeat) callAcrossMidnight() {
 	})
 }
 
-// randomCall draws a call, and for some of them a time after which the agent cancels.
+// randomCall draws a call, and for some of them a time after which the agent gives up.
 func (seat *soakSeat) randomCall() (tool string, arguments args, cancelAfter time.Duration) {
 	d := seat.dice
-	if d.IntN(12) == 0 {
+	if d.IntN(8) == 0 {
 		cancelAfter = time.Duration(1+d.IntN(30_000)) * time.Microsecond
 	}
 	contested := fmt.Sprint("shared", d.IntN(3), []string{".png", ".jpg"}[d.IntN(2)])
@@ -115,12 +124,14 @@ func (seat *soakSeat) call(tool string, arguments args, cancelAfter time.Duratio
 	if tool == "generate_speech" {
 		field = "text"
 	}
+	order := &soakOrder{server: server, at: time.Now(), tool: tool, arguments: arguments}
+	retries := seat.dice.IntN(3) > 0
 	if words, paid := arguments[field]; paid {
 		prompt := fmt.Sprintf("%s %d by %s %s.", tool, seat.made, server.client, words)
 		count, _ := arguments["count"].(int)
 		arguments[field] = prompt
 		seat.mu.Lock()
-		seat.orders[prompt] = soakOrder{server, max(count, 1), time.Now()}
+		order.requests, seat.orders[prompt] = max(count, 1), order
 		seat.mu.Unlock()
 	}
 	seat.pending.Go(func() {
@@ -131,14 +142,24 @@ func (seat *soakSeat) call(tool string, arguments args, cancelAfter time.Duratio
 			ctx, cancel = context.WithTimeout(ctx, cancelAfter)
 			defer cancel()
 		}
-		if answer := server.call(ctx, tool, arguments); answer != nil {
-			seat.noteResult(tool, answer)
+		answer := server.call(ctx, tool, arguments)
+		if answer == nil && ctx.Err() != nil {
+			// A cancellation that comes too late for its server cannot say that an answer crossed it.
+			if order.heard = server.ending.Load() != nil; retries {
+				order.retried, answer = true, server.call(seat.t.Context(), tool, arguments)
+			}
+		}
+		if answer != nil {
+			if result := seat.noteResult(tool, answer); result.Status == "running" {
+				order.job = result.JobID
+			} else {
+				order.heard = result.Error.Code != "CANCELLED"
+			}
 		}
 	})
 }
 
-func (s *soak) noteResult(tool string, answer []byte) {
-	var result soakResult
+func (s *soak) noteResult(tool string, answer []byte) (result soakResult) {
 	s.check(json.Unmarshal(answer, &result))
 	expected := []string{"", "BUDGET_EXCEEDED", "QUOTA_EXCEEDED", "API_ERROR", "CONTENT_BLOCKED", "CANCELLED"}
 	if !slices.Contains(expected, result.Error.Code) || mentionsAny(answer, "ledger", "has a bug") {
@@ -155,6 +176,7 @@ func (s *soak) noteResult(tool string, answer []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.reported = append(s.reported, result.Images...)
+	return result
 }
 
 // warmUp makes fewer calls than any server's life, and notes the server's size after them.

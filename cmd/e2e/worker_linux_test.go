@@ -46,6 +46,7 @@ func TestEveryPaidToolOutlivesAKillOfTheServersGroup(t *testing.T) {
 		"generate_image":  lighthouse("made.png"),
 		"generate_speech": {"text": "Hello", "output_path": "made.wav"},
 		"generate_text":   {"prompt": "hello"},
+		"generate_video":  {"prompt": "waves", "confirm_paid": true, "output_path": "made.mp4"},
 	} {
 		t.Run(tool, func(t *testing.T) {
 			t.Parallel()
@@ -66,6 +67,8 @@ func TestEveryPaidToolOutlivesAKillOfTheServersGroup(t *testing.T) {
 			if name, saves := arguments["output_path"].(string); saves {
 				_, err := os.Stat(w.project + "/" + name)
 				w.check(err)
+			} else if again := w.serve("next").call(tool, arguments); again.Text == "" || len(w.api.Calls()) != 1 {
+				t.Errorf("after %d requests, asking again gives %s", len(w.api.Calls()), again.JSON)
 			}
 		})
 	}
