@@ -34,7 +34,10 @@ func (r *recentAnswers) follow(ctx context.Context, key string) (context.Context
 func expectDelivery(ctx context.Context, outcome call.Outcome) {
 	if d, ok := ctx.Value(deliveryKey{}).(*delivery); ok {
 		d.answers.add(d.key, outcome.Lost)
-		d.cancelled.Store(ctx.Err() != nil)
+		if ctx.Err() != nil { // its retry may be here already
+			d.cancelled.Store(true)
+			d.answers.lose(d.key)
+		}
 		d.ready.Store(true)
 	}
 }

@@ -22,7 +22,7 @@ const (
 	// right behind its last request, and it still reads the answers.
 	pipedWithin = 10 * time.Millisecond
 	// pipedGrace lets a script's requests get as far as being sent.
-	pipedGrace = 2 * time.Second
+	pipedGrace = 5 * time.Second
 )
 
 // Stdio is the connection to a stdio client, and the means of outliving it.

@@ -38,6 +38,9 @@ type Server struct {
 	approvals approvalStates
 	// transport is empty in a worker, whose front lists the client.
 	transport engine.Transport
+	// unsent ends the work that has not been sent, while its callers stay for their answers.
+	unsent     context.Context
+	stopUnsent context.CancelFunc
 }
 
 // New returns a server. It touches neither the disk nor the network.
@@ -47,6 +50,7 @@ func New(e *engine.Engine, opts Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{engine: e, allowance: message.NewAllowance()}
+	s.unsent, s.stopUnsent = context.WithCancel(context.Background())
 	s.approvals.key, s.approvals.open = []byte(rand.Text()), map[string]usage.Job{}
 
 	var hooks mcpserver.Hooks
@@ -137,6 +141,9 @@ func (s *Server) run(ctx context.Context, t tools.Tool, parsed tools.Call, by ca
 	return s.engine.Run(ctx, by, jobs.Operation{
 		Tool: t.Name,
 		Do: func(ctx context.Context, by call.Caller) (any, error) {
+			ctx, cancel := context.WithCancel(ctx)
+			defer cancel()
+			defer context.AfterFunc(s.unsent, cancel)()
 			return parsed.Run(ctx, s.engine, by)
 		},
 	})

@@ -116,3 +116,24 @@ func TestAWorkersQuestionIsAnsweredOrWithdrawn(t *testing.T) {
 		t.Errorf("after the call was cancelled came %+v", got)
 	}
 }
+
+func TestAScriptsAnswerCountsAsDeliveredThoughItsUnsentWorkWasStopped(t *testing.T) {
+	var server *Server
+	c := newStdioClient(t, `{}`, func(s *Server) { server = s })
+	release := c.api.Stall()
+	defer release()
+	c.start("1", "generate_text", `{"prompt":"hello"}`)
+	for len(c.api.Calls()) == 0 {
+		time.Sleep(10 * time.Millisecond)
+	}
+	c.say(`"method":"` + string(methodStop) + `"`) // as the front does once a script's grace is over
+	<-server.unsent.Done()
+	release()
+	if got := c.hear(); got.Result.IsError {
+		t.Fatal(got.text())
+	}
+	c.leave()
+	if left, err := server.engine.ListJobs(t.Context()); err != nil || len(left.Jobs) > 0 {
+		t.Errorf("the same request would collect from %+v, %v", left, err)
+	}
+}

@@ -18,7 +18,7 @@ const (
 	methodReplay mcp.MCPMethod = "gemdeck/replay"
 	// methodDelivered says that a request's answer was written to a client that was still there.
 	methodDelivered mcp.MCPMethod = "gemdeck/delivered"
-	// methodStop cancels the running calls of a client that still waits for their answers.
+	// methodStop cancels the unsent work of a client that still waits for its answers.
 	methodStop mcp.MCPMethod = "gemdeck/stop"
 )
 
@@ -83,7 +83,7 @@ func (w *worker) receive(ctx context.Context, m message.Message) {
 	case mcp.MethodNotificationCancelled:
 		w.cancel(subjectOf(m).String())
 	case methodStop:
-		w.stopCalls()
+		w.server.stopUnsent()
 	case methodReplay:
 		w.server.mcp.HandleMessage(ctx, paramsOf[json.RawMessage](m))
 	default:
@@ -122,23 +122,12 @@ func (w *worker) finish(key string) (unwanted bool) {
 	return w.running[key].unwanted
 }
 
-func (w *worker) stopCalls() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for _, running := range w.running {
-		running.cancel()
-	}
-}
-
 func (w *worker) cancel(key string) {
 	w.mu.Lock()
-	running := w.running[key]
-	if running != nil {
+	if running := w.running[key]; running != nil {
 		running.unwanted = true
 		running.cancel()
 	}
 	w.mu.Unlock()
-	if running == nil {
-		w.answers.lose(key)
-	}
+	w.answers.lose(key)
 }

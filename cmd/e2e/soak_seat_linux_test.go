@@ -125,7 +125,10 @@ func (seat *soakSeat) call(tool string, arguments args, cancelAfter time.Duratio
 		field = "text"
 	}
 	order := &soakOrder{server: server, at: time.Now(), tool: tool, arguments: arguments}
-	retries := seat.dice.IntN(3) > 0
+	retries := cancelAfter > 0 && seat.dice.IntN(3) > 0
+	if _, named := arguments["output_path"]; named && retries { // a file that another has replaced is rightly made again
+		arguments["output_path"] = fmt.Sprintf("retried-%d-%d.png", seat.number, seat.made)
+	}
 	if words, paid := arguments[field]; paid {
 		prompt := fmt.Sprintf("%s %d by %s %s.", tool, seat.made, server.client, words)
 		count, _ := arguments["count"].(int)

@@ -29,9 +29,19 @@ func extrasOf(row usage.Job) (e extras) {
 // lost, unless it is nil, is for an outcome that then fails to reach that caller.
 func (j *Job) finish(ctx context.Context, outcome func() call.Outcome, failure error) (lost func()) {
 	j.end()
+	defer j.retire()
+	lost = j.record(ctx, outcome, failure)
+	if lost != nil && j.caller.Err() != nil { // it went meanwhile, and its retry is waiting for this job to retire
+		lost()
+		return nil
+	}
+	return lost
+}
+
+func (j *Job) record(ctx context.Context, outcome func() call.Outcome, failure error) (lost func()) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	defer j.retire()
+	defer j.unlock()
 	ctx = context.WithoutCancel(ctx)
 	attended := !j.unattended && j.caller.Err() == nil
 	if j.left.Load() && j.ledger != nil {
@@ -71,7 +81,6 @@ func (j *Job) finish(ctx context.Context, outcome func() call.Outcome, failure e
 }
 
 func (j *Job) retire() {
-	j.unlock()
 	j.runner.mu.Lock()
 	defer j.runner.mu.Unlock()
 	if j.runner.running[j.ID] == j {
