@@ -61,6 +61,7 @@ func (s Scope) Resolve(path string) (string, error) {
 	case startsAtHome(path):
 		path = filepath.Join(s.UserHome, path[1:])
 	case !filepath.IsAbs(path):
+		s.Trail.startedAt(s.Base)
 		path = filepath.Join(s.Base, path)
 	}
 	path = filepath.Clean(path)

@@ -47,10 +47,12 @@ func (s *Source) MIME() string { return sniff(s.Data).String() }
 func (s Scope) Open(ctx context.Context, source string, limit int64) (*Source, error) {
 	src, err := s.open(ctx, source, limit)
 	if err != nil {
+		s.Trail.missed(source)
 		return nil, err
 	}
 	switch size := src.Data.Size(); {
 	case size == 0:
+		s.Trail.Read(source, src)
 		err = fmt.Errorf("%s %w", src.Name, ErrEmpty)
 	case size > limit:
 		err = tooLarge(src.Name, limit)

@@ -24,6 +24,9 @@ type Inputs struct {
 	Digests map[string]string
 	// Listings has the files that each folder or glob stood for.
 	Listings map[string][]string
+	// Unread has the sources that could not be opened, and Base where relative paths started, if there was one.
+	Unread []string
+	Base   string
 }
 
 // Outputs has the digests of the files that a call saved, by path.
@@ -49,6 +52,20 @@ func (t *Trail) Read(source string, src *Source) {
 
 // Saved notes a file that the call wrote.
 func (t *Trail) Saved(path string) { t.step(func() { t.saved = append(t.saved, path) }) }
+
+func (t *Trail) missed(source string) {
+	if !hasScheme(source, "data:") {
+		t.step(func() { t.inputs.Unread = append(t.inputs.Unread, source) })
+	}
+}
+
+func (t *Trail) startedAt(base string) {
+	if t != nil {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.inputs.Base = base
+	}
+}
 
 func (t *Trail) listed(s Scope, source string) {
 	if t != nil && !isRemote(source) {
@@ -77,7 +94,7 @@ func (t *Trail) Steps() int {
 func (t *Trail) Inputs() Inputs {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return Inputs{maps.Clone(t.inputs.Digests), maps.Clone(t.inputs.Listings)}
+	return Inputs{maps.Clone(t.inputs.Digests), maps.Clone(t.inputs.Listings), slices.Clone(t.inputs.Unread), t.inputs.Base}
 }
 
 // Outputs reads the files that have been saved so far.
@@ -106,6 +123,16 @@ func (o Outputs) Intact() bool {
 // call, apart from the files that this call itself saved, as an edit in place does.
 func (s Scope) Finds(ctx context.Context, earlier Inputs, saved Outputs) bool {
 	s.Trail = nil
+	// Two worktrees are one project, and the same relative path names another file in each.
+	if earlier.Base != "" && earlier.Base != s.Base && len(earlier.Digests) > 0 {
+		return false
+	}
+	for _, source := range earlier.Unread {
+		if src, err := s.open(ctx, source, math.MaxInt32); err == nil {
+			src.Close()
+			return false
+		}
+	}
 	own := map[string]bool{}
 	for path := range saved {
 		own[Identity(path)] = true

@@ -195,7 +195,7 @@ func (t retry) isOfUse(row usage.Job, waitedFor bool) bool {
 	switch saved := extrasOf(row).Saved; {
 	case row.State == usage.JobInterrupted:
 		return len(t.job.runner.rescued(row.ID)) > 0
-	case len(row.Result) == 0:
+	case len(row.Result) == 0, row.State == usage.JobCancelled && !row.CancelRequested:
 		return false
 	case row.State == usage.JobDone, len(saved) > 0:
 		return saved.Intact()

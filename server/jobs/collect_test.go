@@ -346,3 +346,28 @@ func TestAFailureCarriesItsWarnings(t *testing.T) {
 	r.Check(json.Unmarshal(run(t.Context(), r, enginetest.ImageAt("")).JSON, &got))
 	r.WantWarning(got, "gave no usage")
 }
+
+func TestARetryOfTextGoesByTheFilesThatItWouldSend(t *testing.T) {
+	t.Parallel()
+	r := enginetest.New(t)
+	for path, text := range map[string]string{".git/HEAD": "", "a.txt": "one", "empty.txt": "", "sub/a.txt": "another"} {
+		r.Write(path, []byte(text))
+	}
+	ask := func(req engine.GenerateTextRequest, root string, reused bool) {
+		t.Helper()
+		got, err := r.GenerateText(t.Context(), call.Caller{Root: r.Path(root)}, req)
+		r.Check(err)
+		wantReused(r, got.Report, reused)
+	}
+	req := engine.GenerateTextRequest{Prompt: "review", Files: []string{"a.txt"}}
+	giveUp(r, r.GenerateText, req)()
+	ask(req, "sub", false)
+	ask(req, ".", true)
+
+	req.Files = []string{r.Path("a.txt"), r.Path("empty.txt")}
+	giveUp(r, r.GenerateText, req)()
+	r.Write("empty.txt", []byte("filled in"))
+	ask(req, ".", false)
+	r.Write("empty.txt", nil)
+	ask(req, "sub", true)
+}
