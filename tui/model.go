@@ -146,6 +146,9 @@ func (m *model) handle(msg tea.Msg) effect {
 		m.spinning = false
 	case tea.WindowSizeMsg:
 		m.size = size{msg.Width, msg.Height}
+		if m.CellSize != nil {
+			m.gallery.SetCellSize(m.CellSize())
+		}
 	case tea.BackgroundColorMsg:
 		m.terminal.light = !msg.IsDark()
 		m.restyle()

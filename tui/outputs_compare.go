@@ -21,7 +21,8 @@ func (o *outputsTab) viewComparison(f *frame) []string {
 		columns = half
 	}
 	var lines []string
-	rowsLeft, first := (shown+columns-1)/columns, c.cursor.top
+	rowCount := (shown + columns - 1) / columns
+	rowsLeft, first := rowCount, c.cursor.top
 	for rows := range slices.Chunk(c.rows[first:first+shown], columns) {
 		height, used := (f.room.h-len(lines))/rowsLeft, 0
 		panels := make([][]string, columns)
@@ -30,7 +31,7 @@ func (o *outputsTab) viewComparison(f *frame) []string {
 			var p panel
 			if used += s.w; i < len(rows) {
 				row := rows[i]
-				p = panel{title: row.name(), focused: first+i == c.cursor.at, body: f.drawOutput(row, s.inner(), true)}
+				p = panel{title: row.name(), focused: first+i == c.cursor.at, body: f.drawOutput(row, size{f.room.w / columns, f.room.h / rowCount}.inner(), true)}
 				p.footnote = f.muted.paint(firstThatFits(s.w-6, joinWithDots(row.dimensions(), shortModel(row.Model)), row.dimensions()))
 				if p.focused {
 					p.title, p.note = "▌ "+p.title, c.cursor.position(f.theme, len(c.rows))

@@ -16,7 +16,7 @@ import (
 const (
 	minTileWidth, maxTileWidth = 22, 32
 	// A tile has its call's heading above the picture, and its name below.
-	minTileHeight, maxTileHeight, tileCaptions = 9, 16, 2
+	minTileHeight, maxTileHeight, tileCaptions = 10, 16, 2
 	tileGap                                    = 2
 	// gridFacts is the number of lines about the selected tile.
 	gridFacts = 2

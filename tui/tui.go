@@ -8,6 +8,7 @@ package tui
 
 import (
 	"context"
+	"image"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -24,6 +25,8 @@ type Options struct {
 	Server Server
 	// Open shows a file in the system's viewer.
 	Open func(path string) error
+	// CellSize, if set, returns the pixels in a cell, which some terminals tell only the system.
+	CellSize func() image.Point
 	// Now is the clock that dates and countdowns are drawn by.
 	Now func() time.Time
 	// Demo labels the screen as simulated.

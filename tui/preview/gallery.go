@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"image"
 	"slices"
 	"time"
 
@@ -70,6 +71,9 @@ type Gallery struct {
 func NewGallery(gate *imaging.Gate, thumbnails string) *Gallery {
 	return &Gallery{loader: newLoader(gate, thumbnails)}
 }
+
+// SetCellSize tells the gallery the pixels in a cell. Zero changes nothing.
+func (g *Gallery) SetCellSize(size image.Point) { g.terminal.setCell(size) }
 
 // Get returns the picture, or one with no lines until it has been fetched.
 func (g *Gallery) Get(request Request) (Picture, error) {

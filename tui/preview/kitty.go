@@ -21,16 +21,11 @@ const (
 // placeholders draws cells that kitty fills with the picture. Being text, they
 // scroll, clip and vanish with the rest of the screen.
 func (t look) placeholders(img image.Image, cols, rows int, id uint8) (Picture, error) {
-	img = imaging.Shrink(img, min(cols*t.cell.X, maxEdge), min(rows*t.cell.Y, maxEdge))
-	var upload strings.Builder
-	err := kitty.EncodeGraphics(&upload, t.flatten(img, t.cell.X), &kitty.Options{
-		Action: kitty.TransmitAndPut, Transmission: kitty.Direct, Format: kitty.PNG, Chunk: true, Quiet: 2,
-		ID: int(id), VirtualPlacement: true, Columns: cols, Rows: rows,
-	})
+	upload, err := t.transmit(img, kitty.Options{ID: int(id), VirtualPlacement: true, Columns: cols, Rows: rows})
 	if err != nil {
-		return Picture{}, fmt.Errorf("cannot send the picture to the terminal: %w", err)
+		return Picture{}, err
 	}
-	picture := Picture{Width: cols, upload: forget(id) + upload.String()}
+	picture := Picture{Width: cols, upload: forget(id) + upload}
 	idColor := ansi.Style{}.ForegroundColor(ansi.IndexedColor(id))
 	for row := range rows {
 		cells := make([]rune, 0, 3*cols)
@@ -40,6 +35,17 @@ func (t look) placeholders(img image.Image, cols, rows int, id uint8) (Picture, 
 		picture.Lines = append(picture.Lines, lineStart+idColor.Styled(string(cells)))
 	}
 	return picture, nil
+}
+
+// transmit returns the sequence that sends img and places it as the options say.
+func (t look) transmit(img image.Image, options kitty.Options) (string, error) {
+	img = imaging.Shrink(img, min(options.Columns*t.cell.X, maxEdge), min(options.Rows*t.cell.Y, maxEdge))
+	options.Action, options.Transmission, options.Format, options.Chunk, options.Quiet = kitty.TransmitAndPut, kitty.Direct, kitty.PNG, true, 2
+	var sequence strings.Builder
+	if err := kitty.EncodeGraphics(&sequence, t.flatten(img, t.cell.X), &options); err != nil {
+		return "", fmt.Errorf("cannot send the picture to the terminal: %w", err)
+	}
+	return sequence.String(), nil
 }
 
 // forget makes kitty free a picture and its placement.

@@ -12,12 +12,13 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/ansi/iterm2"
+	"github.com/charmbracelet/x/ansi/kitty"
 	"github.com/charmbracelet/x/ansi/sixel"
 
 	"github.com/gemdeck/gemdeck/imaging"
 )
 
-// Sixel and iTerm2 pictures are painted over the screen, behind the renderer's back. So a frame
+// Sixel, iTerm2 and old kitty pictures are painted over the screen, behind the renderer's back. So a frame
 // holds the picture as glyphs, its pixels follow once that frame is out, and a whole
 // repaint takes them away.
 
@@ -32,6 +33,9 @@ func (t look) overlay(room *imaging.Room, img image.Image, cols, rows int) (stri
 		img = imaging.Cover(img, cols*t.cell.X, max(6, rows*t.cell.Y/6*6))
 		err := new(sixel.Encoder).Encode(&data, t.flatten(img, t.cell.X))
 		return ansi.SixelGraphics(0, 1, 0, data.Bytes()), err
+	}
+	if t.mode == oldKittyMode {
+		return t.transmit(img, kitty.Options{Columns: cols, Rows: rows, DoNotMoveCursor: true})
 	}
 	// Twice the cell keeps the picture sharp on a dense display, whose cells are told in points.
 	img = imaging.Shrink(img, min(2*cols*t.cell.X, maxEdge), min(2*rows*t.cell.Y, maxEdge))

@@ -51,7 +51,7 @@ func (t look) draw(room *imaging.Room, img image.Image, request Request, id uint
 	}
 	cols, rows := t.fit(img.Bounds().Size(), request.Cols, request.Rows)
 	picture := Picture{Width: cols}
-	if t.mode == sixelMode || t.mode == iTerm2Mode {
+	if t.mode != blocksMode && t.mode != shadesMode {
 		var err error
 		if picture.overlay, err = t.overlay(room, img, cols, rows); err != nil {
 			return Picture{}, err
@@ -71,6 +71,9 @@ func (t look) draw(room *imaging.Room, img image.Image, request Request, id uint
 
 // fit returns the most cells within cols by rows that have the shape of size.
 func (t look) fit(size image.Point, cols, rows int) (int, int) {
+	if t.maxSide > 0 {
+		cols, rows = min(cols, t.maxSide/t.cell.X), min(rows, t.maxSide/t.cell.Y)
+	}
 	width, height := float64(size.X)/float64(t.cell.X), float64(size.Y)/float64(t.cell.Y)
 	scale := min(float64(cols)/width, float64(rows)/height)
 	return max(1, int(math.Round(width*scale))), max(1, int(math.Round(height*scale)))

@@ -209,14 +209,14 @@ func TestHugePictureIsNotDecoded(t *testing.T) {
 func TestTerminalGetsOnlyWhatItCanShow(t *testing.T) {
 	for name, want := range map[string]mode{
 		"kitty(0.28.0)": kittyMode, "kitty(1.0.0)": kittyMode, "ghostty 1.1.3": kittyMode, "WezTerm 20240203": iTerm2Mode,
-		"XTerm(390)": sixelMode, "tmux 3.4": blocksMode,
+		"kitty(0.26.5)": oldKittyMode, "XTerm(390)": sixelMode, "tmux 3.4": blocksMode,
 	} {
 		g := galleryOn(t, tea.TerminalVersionMsg{Name: name}, uv.PrimaryDeviceAttributesEvent{62, 4}, uv.CellSizeEvent{Width: 8, Height: 16})
 		if got := g.terminal.look(true).mode; got != want {
 			t.Errorf("%q: got mode %d, want %d", name, got, want)
 		}
 	}
-	if galleryOn(t, tea.TerminalVersionMsg{Name: "kitty(0.26.5)"}, uv.PrimaryDeviceAttributesEvent{62}).terminal.look(true).mode != blocksMode {
-		t.Error("a kitty without placeholders is sent pixels")
+	if galleryOn(t, tea.TerminalVersionMsg{Name: "XTerm(390)"}, uv.PrimaryDeviceAttributesEvent{62}).terminal.look(true).mode != blocksMode {
+		t.Error("a terminal without sixel is sent pixels")
 	}
 }

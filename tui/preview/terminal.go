@@ -18,6 +18,8 @@ type mode int
 const (
 	blocksMode mode = iota
 	kittyMode
+	// oldKittyMode is for a kitty that can only paint over the screen.
+	oldKittyMode
 	iTerm2Mode
 	sixelMode
 	shadesMode
@@ -30,6 +32,8 @@ type look struct {
 	// indexed is set where there are only 256 colours.
 	indexed bool
 	cell    image.Point // in pixels
+	// maxSide, if set, bounds a picture's pixels.
+	maxSide int
 }
 
 // terminal is what a terminal has told of itself.
@@ -59,13 +63,17 @@ func (t *terminal) hear(msg tea.Msg) {
 	case uv.PrimaryDeviceAttributesEvent:
 		t.sixel = len(msg) > 1 && slices.Contains(msg[1:], sixelAttribute)
 	case uv.CellSizeEvent:
-		if size := image.Pt(msg.Width, msg.Height); size.In(image.Rect(2, 2, 200, 200)) {
-			t.cell = size
-		}
+		t.setCell(image.Pt(msg.Width, msg.Height))
 	}
 }
 
-// look chooses how to draw. Sixel and iTerm2 pixels do not move with the text, so they are for a sharp picture alone.
+func (t *terminal) setCell(size image.Point) {
+	if size.In(image.Rect(2, 2, 200, 200)) {
+		t.cell = size
+	}
+}
+
+// look chooses how to draw. Pixels that do not move with the text are for a sharp picture alone.
 func (t terminal) look(sharp bool) look {
 	l := look{dark: !t.light, indexed: t.colors == colorprofile.ANSI256, cell: image.Pt(10, 20)}
 	switch {
@@ -74,11 +82,16 @@ func (t terminal) look(sharp bool) look {
 		return l
 	case t.hasKittyGraphics():
 		l.mode = kittyMode
+	case sharp && t.isOneOf("kitty"):
+		l.mode = oldKittyMode
 	case sharp && t.isOneOf("iterm2", "wezterm", "mintty"):
 		l.mode = iTerm2Mode
 	// tmux claims sixel whatever the terminal around it can do.
 	case sharp && t.sixel && t.cell.X > 0 && !t.isOneOf("tmux"):
 		l.mode = sixelMode
+		if t.isOneOf("xterm(") {
+			l.maxSide = 1000 // it cuts off the rest
+		}
 	default:
 		return l
 	}
