@@ -126,13 +126,19 @@ func (l *Ledger) Close() error {
 	return l.explain(l.db.Close())
 }
 
-// stillOurs fails once the file has been moved, which would leave this process a budget to itself,
-// or upgraded by a later version.
-func (l *Ledger) stillOurs(t *tx) error {
+// CheckCurrent fails once the file has been moved, or upgraded by a later version. Reads go on
+// working then, and what they return is no longer what other processes see.
+func (l *Ledger) CheckCurrent(ctx context.Context) error {
+	_, err := read(ctx, l, func(s snapshot) (struct{}, error) { return struct{}{}, l.stillOurs(s) })
+	return err
+}
+
+// stillOurs keeps a process from having a budget to itself, or from writing a schema that it does not know.
+func (l *Ledger) stillOurs(q querier) error {
 	if now, err := os.Stat(l.path); err != nil || !os.SameFile(now, l.file) {
 		return fmt.Errorf("the ledger %s was moved or deleted while in use: restart this gemdeck, or the agent that runs it", l.path)
 	}
-	version, err := one(t, column[int], `PRAGMA user_version`)
+	version, err := one(q, column[int], `PRAGMA user_version`)
 	if err == nil && version > l.version {
 		return fmt.Errorf("%w since this one started", ErrNewer)
 	}

@@ -57,7 +57,7 @@ func browse(t *testing.T, h http.Handler) string {
 func TestPageRefreshesItselfInABrowser(t *testing.T) {
 	const hostile = `<img src=/leak onerror="document.title='run'"></bdi>`
 	ledger := newLedger(t)
-	page := handler(ledger, Budget{Limit: new(5 * usage.Dollar)})
+	page := handler(ledger, daily(5*usage.Dollar))
 	var first sync.Once
 	dom := browse(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		isFirst := false
@@ -70,7 +70,7 @@ func TestPageRefreshesItselfInABrowser(t *testing.T) {
 			t.Errorf("the page asked for %s", r.URL)
 		}
 	}))
-	wantText(t, dom, "<title>$1.84 today", `id="today">$1.84<`, `>&lt;img src=/leak onerror="document.title='run'"&gt;&lt;/bdi&gt;</bdi>`, `role="alert" hidden`)
+	wantText(t, dom, "<title>$1.84 today", `id="today">$1.84<`, `>&lt;img src=/<wbr>leak onerror="document.title='run'"&gt;&lt;/<wbr>bdi&gt;</bdi>`, `role="alert" hidden`)
 }
 
 func TestPageSaysWhenItIsOutOfDate(t *testing.T) {
@@ -82,5 +82,5 @@ func TestPageSaysWhenItIsOutOfDate(t *testing.T) {
 			http.Error(w, "the disk is full", http.StatusServiceUnavailable)
 		}
 	}))
-	wantText(t, dom, `role="alert">These figures are out of date: the disk is full`)
+	wantText(t, dom, `role="alert">These figures are out of date, from `, ": the disk is full", "<title>Out of date")
 }

@@ -2,13 +2,18 @@ package web
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
 	"github.com/gemdeck/gemdeck/usage"
 )
+
+// barShare is how much of its day's width a bar takes.
+const barShare = 0.72
 
 // chart is the bar chart of spending by day.
 type chart struct {
@@ -31,7 +36,7 @@ type rule struct {
 }
 
 func drawChart(days []usage.Totals, limit *usage.Money) chart {
-	const gridLines, labels, barShare = 4, 7, 0.72
+	const gridLines, labels = 4, 5
 	var highest usage.Money
 	for _, day := range days {
 		highest = max(highest, day.Cost)
@@ -88,6 +93,15 @@ func (c chart) view() g.Node {
 	)
 }
 
+// figures is the chart as a table, newest day first, for those who have no pointer.
+func (c chart) figures() g.Node {
+	var rows g.Group
+	for _, b := range slices.Backward(c.Bars) {
+		rows = append(rows, h.Tr(cell("name", b.Name), cell("number quiet", humanize.Comma(b.Calls)), cell("number", b.Amount())))
+	}
+	return h.Details(h.Summary(g.Text("Each day in figures")), table([]string{"Day"}, []string{"Calls", "Cost"}, rows))
+}
+
 func (r rule) view(label string, placing ...g.Node) g.Node {
 	return g.Group{
 		g.El("line", g.Attr("x2", "100%"), r.Y.as("y1"), r.Y.as("y2")),
@@ -96,9 +110,9 @@ func (r rule) view(label string, placing ...g.Node) g.Node {
 }
 
 func (b bar) view() g.Node {
-	return g.El("g", g.If(b.Today, h.Class("current")),
-		h.TitleEl(g.Textf("%s: %s · %s", b.Name, b.Amount(), counted(b.Calls, "call"))),
-		strip(b.Width, h.Class("target"), b.X.as("x")),
+	return g.El("g", g.If(b.Today, h.Class("current")), h.TabIndex("-1"), // so that a tap selects it
+		g.El("text", h.Class("reading"), g.Attr("x", "100%"), g.Attr("y", "-8"), g.Textf("%s: %s · %s", b.Name, b.Amount(), counted(b.Calls, "call"))),
+		strip(b.Width/barShare, h.Class("target"), (b.Middle-b.Width/barShare/2).as("x")),
 		g.El("rect", b.X.as("x"), b.Y.as("y"), b.Width.as("width"), b.Height.as("height"), g.Attr("rx", "2")),
 		g.If(b.Label != "", g.El("text", h.Class("date"), b.Middle.as("x"), g.Attr("y", "100%"), g.Attr("dy", "20"), g.Text(b.Label))),
 	)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/gemdeck/gemdeck/usage"
@@ -18,10 +19,13 @@ func spans() []int { return []int{7, 30, 90} }
 type page struct {
 	Budget
 	usage.Standing
-	Today    usage.Totals
-	BurnRate usage.Money
-	RunsOut  time.Time // zero if the limit outlasts the day
-	Agents   int64
+	Today     usage.Totals
+	Gauges    []gauge
+	Daily     *gauge // the limit on all spending, as this process sees it; nil for none
+	BurnRate  usage.Money
+	RunsOut   time.Time // zero if the limit outlasts the day
+	Agents    []usage.Agent
+	Approvals []usage.Job
 
 	Days   int
 	Stats  usage.Stats
@@ -39,6 +43,9 @@ type group struct {
 func load(ctx context.Context, ledger *usage.Ledger, budget Budget, days int) (p page, err error) {
 	p.Budget, p.Days = budget, days
 	p.Zone = cmp.Or(p.Zone, time.UTC)
+	if err := ledger.CheckCurrent(ctx); err != nil {
+		return p, err
+	}
 	if p.Standing, err = ledger.Standing(ctx, p.Zone); err != nil {
 		return p, err
 	}
@@ -51,32 +58,34 @@ func load(ctx context.Context, ledger *usage.Ledger, budget Budget, days int) (p
 	if p.Calls, err = ledger.Recent(ctx, recentCalls); err != nil {
 		return p, err
 	}
-	agents, err := ledger.Agents(ctx)
-	p.Agents = int64(len(agents))
-	p.Today = p.Stats.ByDay[days-1]
-	if p.Limit != nil && !p.Paused && p.Left(*p.Limit) > 0 {
-		p.RunsOut, _ = p.Standing.RunsOut(*p.Limit, p.BurnRate, time.Now())
+	if p.Agents, err = ledger.Agents(ctx); err != nil {
+		return p, err
 	}
-	p.Chart = drawChart(p.Stats.ByDay, p.Limit)
-	p.Groups = []group{{"Model", p.Stats.ByModel}, {"Backend", p.Stats.ByBackend}, {"Agent", p.Stats.ByClient}, {"Tool", p.Stats.ByTool}}
-	return p, err
+	if p.Approvals, err = ledger.Approvals(ctx); err != nil {
+		return p, err
+	}
+	if p.Gauges, err = loadGauges(ctx, ledger, p.Budget, p.Agents); err != nil {
+		return p, err
+	}
+	var limit *usage.Money
+	if i := slices.IndexFunc(p.Limits, usage.Limit.IsOverallDaily); i >= 0 {
+		p.Daily, limit = &p.Gauges[i], &p.Gauges[i].Amount
+		if !p.refusesEveryone() && p.Daily.Free > 0 {
+			p.RunsOut, _ = p.Daily.RunsOut(*limit, p.BurnRate, ledger.Now())
+		}
+	}
+	p.Today, p.Chart = p.Stats.ByDay[days-1], drawChart(p.Stats.ByDay, limit)
+	p.Groups = []group{
+		{"Project", p.Stats.ByProject}, {"Agent", p.Stats.ByClient},
+		{"Model", p.Stats.ByModel}, {"Tool", p.Stats.ByTool}, {"Backend", p.Stats.ByBackend},
+	}
+	return p, nil
 }
 
-// when gives the time of a call, with its date unless that is today.
-func (p page) when(c usage.Call) string {
-	at := c.At.In(p.Zone)
-	if at.Format(time.DateOnly) == p.Today.Name {
-		return at.Format(time.TimeOnly)
-	}
-	return at.Format("Jan 2 15:04")
-}
-
-// took gives the duration of a call, if anybody saw it end.
-func took(c usage.Call) string {
-	if c.Duration == 0 {
-		return ""
-	}
-	return fmt.Sprintf("%.1f s", c.Duration.Seconds())
+// refusesEveryone reports whether the settings stop every paid call, whatever has been spent.
+func (p page) refusesEveryone() bool {
+	return p.Problem != nil || slices.Contains(p.Pauses, usage.Scope{}) ||
+		slices.ContainsFunc(p.Limits, func(l usage.Limit) bool { return l.Scope == usage.Scope{} && l.Amount == 0 })
 }
 
 // share is part of whole, as a percentage up to 100.

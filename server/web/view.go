@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
@@ -29,13 +30,14 @@ func (p page) view() g.Node {
 			h.NoScript(h.Meta(g.Attr("http-equiv", "refresh"), h.Content("10"))),
 		),
 		h.Body(
-			p.header(),
 			h.P(h.ID("stale"), h.Class("notice"), h.Role("alert"), g.Attr("hidden")),
+			p.header(),
 			h.Main(
-				g.If(p.Problem != nil, h.P(h.Class("notice"), g.Textf("Paid calls are refused until this is corrected: %v", p.Problem))),
+				h.Div(h.Class("notices"), p.notices()),
 				h.Div(h.Class("tiles"), p.todayTile(), p.burnTile(), p.totalTile()),
-				h.Section(h.H2(g.Text("Spend by day")), h.Div(h.Class("plot"), p.Chart.view())),
-				g.If(p.Stats.Total.Calls > 0, h.Div(h.Class("groups"), g.Map(p.Groups, group.view))),
+				h.Section(h.H2(g.Text("Limits")), p.limits()),
+				h.Section(h.H2(g.Text("Spend by day")), h.Div(h.Class("plot"), p.Chart.view()), p.Chart.figures()),
+				h.Div(h.Class("groups"), g.If(p.Stats.Total.Calls > 0, g.Map(p.Groups, group.view))),
 				h.Section(h.Class("calls"), h.H2(g.Text("Latest calls")), p.latestCalls()),
 			),
 			h.Footer(g.Text("Costs are estimates at paid-tier rates. Your provider's bill is the authority.")),
@@ -55,29 +57,25 @@ func (p page) header() g.Node {
 }
 
 func (p page) todayTile() g.Node {
-	limit, details := "with no limit", h.P(g.Textf("%v held · set a limit with ", p.Held), h.Code(g.Text("gemdeck budget set 5")))
-	if p.Limit != nil {
-		gauge, spent, left := "gauge", share(p.Spent, *p.Limit), p.Left(*p.Limit)
-		if left <= *p.Limit/10 {
-			gauge += " tight"
-		}
-		limit, details = "of "+p.Limit.String(), g.Group{
-			h.SVG(h.Class(gauge), h.Role("img"), h.Aria("label", spent.String()+" of the limit spent"),
-				strip(share(p.Spent+p.Held, *p.Limit), h.Class("held")), strip(spent)),
-			h.P(g.Textf("%v left · %v held · resets at %s", left, p.Held, p.ResetsAt.Format("15:04"))),
-		}
+	limit, details := "with no daily limit", h.P(g.Textf("%v held", p.Held))
+	switch {
+	case p.Problem != nil:
+		limit = "of a limit that cannot be read"
+	case p.Daily != nil:
+		limit, details = "of "+p.Daily.Amount.String(), g.Group{p.Daily.bar(), p.Daily.balance()}
 	}
 	return h.Section(h.Class("today"),
-		h.H2(g.Textf("Today · %s ", p.Stats.Timezone), g.If(p.Paused, h.Span(h.Class("state paused"), g.Text("spending paused")))),
+		h.H2(g.Textf("Today · %s ", p.Stats.Timezone), g.If(p.refusesEveryone(), badge("bad", "paid calls are refused"))),
 		figure("today", p.Today.Amount(), limit),
 		details,
+		g.Map(p.tighterThanDaily(), gauge.warning),
 	)
 }
 
 func (p page) burnTile() g.Node {
 	agents := "No agent"
-	if p.Agents > 0 {
-		agents = counted(p.Agents, "agent")
+	if len(p.Agents) > 0 {
+		agents = counted(int64(len(p.Agents)), "agent")
 	}
 	return h.Section(
 		h.H2(g.Text("Burn rate")),
@@ -112,19 +110,6 @@ func (s group) view() g.Node {
 	})))
 }
 
-func (p page) latestCalls() g.Node {
-	if len(p.Calls) == 0 {
-		return h.P(g.Text("No calls yet. Ask your agent for a picture, or run "), h.Code(g.Text(`gemdeck generate "a lighthouse at dusk"`)), g.Text("."))
-	}
-	return table([]string{"Time", "Agent", "Tool", "Model", "State"}, []string{"Took", "Cost"}, g.Map(p.Calls, func(c usage.Call) g.Node {
-		return h.Tr(
-			cell("quiet", p.when(c)), h.Td(name(c.Client)), h.Td(name(c.Tool)), h.Td(name(c.Model)),
-			h.Td(h.Span(h.Class("state "+string(c.State)), g.Text(string(c.State))), g.Text(" "), h.Small(g.Text(c.ErrorCode))),
-			cell("number quiet", took(c)), cell("number", c.Amount()),
-		)
-	}))
-}
-
 func figure(id, amount, words string) g.Node {
 	return h.P(h.Class("figure"), h.B(h.ID(id), g.Text(amount)), g.Text(" "+words))
 }
@@ -143,9 +128,27 @@ func table(words, numbers []string, rows g.Node) g.Node {
 func cell(class, text string) g.Node { return h.Td(h.Class(class), g.Text(text)) }
 
 // name keeps a client's or a model's text from changing the direction of its neighbours.
+// It is never cut short: a long path breaks after a slash.
 func name(text string) g.Node {
-	return g.El("bdi", h.Title(text), g.Text(cmp.Or(text, usage.NotRecorded)))
+	return g.El("bdi", g.Map(strings.SplitAfter(cmp.Or(text, usage.NotRecorded), "/"), func(part string) g.Node {
+		return g.Group{g.Text(part), g.If(strings.HasSuffix(part, "/"), h.Wbr())}
+	}))
 }
+
+// prose shows one of gemdeck's own sentences, in which commands stand between backticks.
+func prose(text string) g.Node {
+	var nodes g.Group
+	for i, part := range strings.Split(text, "`") {
+		if i%2 == 1 {
+			nodes = append(nodes, h.Code(g.Text(part)))
+		} else {
+			nodes = append(nodes, g.Text(part))
+		}
+	}
+	return nodes
+}
+
+func badge(tone, text string) g.Node { return h.Span(h.Class("state "+tone), g.Text(text)) }
 
 func counted(n int64, noun string) string {
 	return humanize.Comma(n) + " " + english.PluralWord(int(n), noun, "")

@@ -29,8 +29,8 @@ var (
 
 // Budget is the owner's settings, as far as the page shows them.
 type Budget struct {
-	Limit  *usage.Money // nil for none
-	Paused bool
+	Limits usage.Limits
+	Pauses []usage.Scope
 	Zone   *time.Location
 	// Problem is what is wrong with the settings, when that makes gemdeck refuse paid calls.
 	Problem error

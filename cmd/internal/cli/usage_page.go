@@ -65,5 +65,5 @@ func serveUsagePage(ctx context.Context, out *printer, eng engineFunc, store *co
 
 func pageBudget(store *config.Store) web.Budget {
 	settings, _ := store.Load() // LimitErr has its error too
-	return web.Budget{Limit: settings.DailyLimit(), Paused: settings.Paused, Zone: settings.Zone, Problem: settings.LimitErr}
+	return web.Budget{Limits: settings.Limits, Pauses: settings.Pauses(), Zone: settings.Zone, Problem: settings.LimitErr}
 }
