@@ -77,10 +77,10 @@ func busyFortnight(disguise func(string) string) func(*world) {
 		check(w.ledger.Heartbeat(ctx, usage.Agent{ID: "b", Client: codex, Transport: "http", Limit: new(2 * usage.Dollar)}))
 
 		check(w.ledger.StartJob(ctx, usage.Job{ID: "k3p9w2m7x4qa", Tool: "generate_image", Client: claude, Started: time.Now().Add(-time.Minute)}))
-		check(w.ledger.FinishJob(ctx, "k3p9w2m7x4qa", usage.JobDone, must(json.Marshal(map[string]any{
+		check(w.ledger.FinishJob(ctx, usage.Job{ID: "k3p9w2m7x4qa", Tool: "generate_image", State: usage.JobDone, Result: must(json.Marshal(map[string]any{
 			"model": banana, "cost_usd": 0.035, "text": disguise("Here it is."), "warnings": []string{disguise("it was cropped")},
 			"images": []output.File{{Path: hero, Width: 160, Height: 90, Format: "png"}},
-		}))))
+		}))}, ""))
 		check(w.ledger.StartJob(ctx, usage.Job{ID: "b5n8r1t6y2zc", Tool: "generate_video", Client: codex, Progress: disguise("Rendering")}))
 		held := must(w.ledger.Hold(ctx, nil, nil, []usage.Charge{{
 			Client: codex, Tool: "generate_video", Model: "gemini-omni-1.2-flash", Backend: "gemini", Estimate: new(56 * usage.Cent),

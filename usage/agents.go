@@ -44,9 +44,9 @@ func (l *Ledger) MoveAgent(ctx context.Context, id, project string) error {
 	})
 }
 
-// Leave records that an agent has gone.
+// Leave records that an agent has gone. It hardly waits for the lock, since silence soon says the same.
 func (l *Ledger) Leave(ctx context.Context, id string) error {
-	return l.record(ctx, func(t *tx) error { return t.exec(`DELETE FROM agents WHERE id = ?`, id) })
+	return l.writeWithin(context.WithoutCancel(ctx), l.unlessStuck(catchUpPatience), func(t *tx) error { return t.exec(`DELETE FROM agents WHERE id = ?`, id) })
 }
 
 // Agents returns the connected agents, in the order they joined.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"time"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -34,8 +35,8 @@ func (l *Ledger) explain(err error) error {
 	if errors.Is(err, ErrNewer) {
 		return fmt.Errorf("%w: upgrade gemdeck to use %s", err, l.path)
 	}
-	if errors.Is(err, ErrLocked) || resultCode(err) == sqlite3.SQLITE_BUSY {
-		return fmt.Errorf("%w (%s, for %v): resume or close that program, and try again", ErrLocked, l.path, busyTimeout)
+	if resultCode(err) == sqlite3.SQLITE_BUSY {
+		return l.locked(busyTimeout)
 	}
 	const checkAccess = "cannot write the ledger %s (%w): check the disk's free space and the permissions of the file and its folder, or set GEMDECK_HOME to another folder"
 	if _, ok := errors.AsType[*fs.PathError](err); ok {
@@ -50,6 +51,18 @@ func (l *Ledger) explain(err error) error {
 		return fmt.Errorf(checkAccess, l.path, err)
 	}
 	return err
+}
+
+// explainWait is explain for what has waited for the lock since began.
+func (l *Ledger) explainWait(err error, began time.Time) error {
+	if errors.Is(err, ErrLocked) || resultCode(err) == sqlite3.SQLITE_BUSY {
+		return l.locked(time.Since(began))
+	}
+	return l.explain(err)
+}
+
+func (l *Ledger) locked(waited time.Duration) error {
+	return fmt.Errorf("%w (%s, for %v): resume or close that program, and try again", ErrLocked, l.path, waited.Round(time.Second))
 }
 
 func (l *Ledger) damaged(detail string) error {

@@ -32,9 +32,9 @@ type Job struct {
 	Started, Ended            time.Time
 	CancelRequested           bool
 	// Result is the call's outcome, and Extras what goes beside it.
-	Result, Extras json.RawMessage
+	Result, Extras json.RawMessage `json:",omitempty"`
 	// Resume is set for a remote operation that another process may collect if this one dies.
-	Resume json.RawMessage
+	Resume json.RawMessage `json:",omitempty"`
 	// Process names the process that runs the job.
 	Process string
 	// Transient is set while nobody but its own caller wants the result. Such a job leaves nothing behind.
@@ -81,41 +81,65 @@ func blob(document []byte) any {
 
 // StartJob records a running job, which this process keeps alive until FinishJob. A zero Started means now.
 func (l *Ledger) StartJob(ctx context.Context, j Job) error {
-	err := l.write(ctx, func(t *tx) error {
-		return t.exec(`
-			INSERT INTO jobs (id, tool, client, project, state, progress, started_at, lease_until, resume,
-				process, transient, unlogged, request, inputs, recipient)
-			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-			j.ID, j.Tool, j.Client, j.Project, JobRunning, j.Progress, cmp.Or(j.Started, t.now).UnixMilli(), t.leaseEnd(), blob(j.Resume),
-			j.Process, j.Transient, j.Unlogged, j.Request, blob(j.Inputs), j.Recipient)
-	})
+	err := l.write(ctx, func(t *tx) error { return t.addJob(j) })
 	if err == nil {
 		l.leases.keep(j.ID)
 	}
 	return err
 }
 
+func (t *tx) addJob(j Job) error {
+	return t.exec(`
+		INSERT INTO jobs (id, tool, client, project, state, progress, started_at, lease_until, resume,
+			process, transient, unlogged, request, inputs, recipient)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		j.ID, j.Tool, j.Client, j.Project, JobRunning, j.Progress, cmp.Or(j.Started, t.now).UnixMilli(), t.leaseEnd(), blob(j.Resume),
+		j.Process, j.Transient, j.Unlogged, j.Request, blob(j.Inputs), j.Recipient)
+}
+
 // UpdateJob stores what a running job's own process knows of it, or fails with [ErrEnded].
 // What j leaves empty stays as it is, and so does a job that is no longer transient.
 func (l *Ledger) UpdateJob(ctx context.Context, j Job) error {
-	return l.write(ctx, func(t *tx) error {
-		return t.update(fmt.Errorf("job %s: %w", j.ID, ErrEnded), `
-			UPDATE jobs SET tool = ?, progress = ?, process = ?, transient = transient AND ?, request = coalesce(nullif(?, ''), request),
-				resume = coalesce(?, resume), inputs = coalesce(?, inputs), extras = coalesce(?, extras)
-			WHERE id = ? AND state IN ('running', 'interrupted')`,
-			j.Tool, j.Progress, j.Process, j.Transient, j.Request, blob(j.Resume), blob(j.Inputs), blob(j.Extras), j.ID)
-	})
+	return l.write(ctx, func(t *tx) error { return t.updateJob(j) })
 }
 
-// FinishJob ends a job, or fails with [ErrEnded]. A job that was given up as interrupted, because
-// its process was only asleep, still gets its real result.
-func (l *Ledger) FinishJob(ctx context.Context, id string, state JobState, result json.RawMessage) error {
-	defer l.leases.drop(id)
-	return l.record(ctx, func(t *tx) error {
-		return t.update(fmt.Errorf("job %s: %w", id, ErrEnded), `
-			UPDATE jobs SET state = ?, result = ?, ended_at = ?, resume = NULL, tool = iif(unlogged, '', tool)
-			WHERE id = ? AND state IN ('running', 'interrupted')`, state, blob(result), t.now.UnixMilli(), id)
-	})
+func (t *tx) updateJob(j Job) error {
+	return t.update(fmt.Errorf("job %s: %w", j.ID, ErrEnded), `
+		UPDATE jobs SET tool = ?, progress = ?, process = ?, transient = transient AND ?, request = coalesce(nullif(?, ''), request),
+			resume = coalesce(?, resume), inputs = coalesce(?, inputs), extras = coalesce(?, extras)
+		WHERE id = ? AND state IN ('running', 'interrupted')`,
+		j.Tool, j.Progress, j.Process, j.Transient, j.Request, blob(j.Resume), blob(j.Inputs), blob(j.Extras), j.ID)
+}
+
+// FinishJob stores a job in its last state, with its result, whether or not it was started. It fails
+// with [ErrEnded] if that has been done. A job that was given up as interrupted, because its process
+// was only asleep, still gets its real result. delivery says what became of the caller in j's process.
+func (l *Ledger) FinishJob(ctx context.Context, j Job, delivery Delivery) error {
+	defer l.leases.drop(j.ID)
+	return l.recordFact(ctx, fact{Finished: &finished{j, delivery}})
+}
+
+type finished struct {
+	Job
+	Delivery Delivery
+}
+
+func (t *tx) finishJob(f finished, at time.Time) error {
+	started, err := one(t, column[bool], `SELECT EXISTS (SELECT 1 FROM jobs WHERE id = ?)`, f.ID)
+	if err == nil && !started {
+		err = t.addJob(f.Job)
+	}
+	if err != nil {
+		return err
+	}
+	if err := t.updateJob(f.Job); err != nil {
+		return err
+	}
+	if err := t.handOver(handover{f.ID, f.Process, f.Delivery}, at); err != nil {
+		return err
+	}
+	return t.exec(`UPDATE jobs SET state = ?, result = ?, ended_at = ?, resume = NULL, tool = iif(unlogged, '', tool) WHERE id = ?`,
+		f.State, blob(f.Result), at.UnixMilli(), f.ID)
 }
 
 // LeaveJob gives up a resumable job, which the next [Ledger.ClaimOrphans] of any process then takes.

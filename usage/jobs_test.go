@@ -21,8 +21,8 @@ func TestAJobAcrossProcesses(t *testing.T) {
 	check(other.CancelJob(ctx, "j"))
 	wantError(t, other.CancelJob(ctx, "nope"), ErrNotFound)
 	want(t, "cancel requested", must(runner.Job(ctx, "j")).CancelRequested, true)
-	check(runner.FinishJob(ctx, "j", JobDone, json.RawMessage(`"a private answer"`)))
-	wantError(t, runner.FinishJob(ctx, "j", JobFailed, nil), ErrEnded)
+	check(runner.FinishJob(ctx, Job{ID: "j", State: JobDone, Result: json.RawMessage(`"a private answer"`)}, ""))
+	wantError(t, runner.FinishJob(ctx, Job{ID: "j", State: JobFailed}, ""), ErrEnded)
 	check(runner.Close())
 
 	w.pass(keepJobsFor)

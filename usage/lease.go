@@ -94,14 +94,14 @@ func (l *Ledger) expire(t *tx) (changed bool, err error) {
 	return true, t.expireJobs()
 }
 
-// catchUp lets a reader see what expire would do, and writes only if there is something to do.
+// catchUp lets a reader see what was set aside and what expire would do, and writes only if there is something to do.
 // While another process is stuck with the lock, the reader makes do with the ledger as it is.
 func (l *Ledger) catchUp(ctx context.Context, now time.Time) error {
 	var due bool
-	if err := l.db.QueryRowContext(ctx, anythingExpired, expiryArgs(now)...).Scan(&due); err != nil || !due {
+	if err := l.db.QueryRowContext(ctx, anythingExpired, expiryArgs(now)...).Scan(&due); err != nil || !due && len(l.pending()) == 0 {
 		return l.explain(err)
 	}
-	if err := l.writeWithin(ctx, catchUpPatience, func(*tx) error { return nil }); !errors.Is(err, ErrLocked) {
+	if err := l.writeWithin(ctx, l.unlessStuck(catchUpPatience), func(*tx) error { return nil }); !errors.Is(err, ErrLocked) {
 		return err
 	}
 	return nil

@@ -7,7 +7,8 @@
 // live in the same file.
 //
 // No write returns before it is on disk. A write that returns its context's error did not happen,
-// and the writes that record what has already taken place ignore cancellation.
+// and the writes that record what has already taken place ignore cancellation. Those do not wait
+// for a stuck process either, and then cannot report [ErrEnded].
 package usage
 
 import (
@@ -105,10 +106,11 @@ func OpenWith(ctx context.Context, path string, opts Options) (*Ledger, error) {
 		return nil, l.explain(err)
 	}
 	l.db.SetMaxOpenConns(maxConnections)
+	began := time.Now()
 	conn, err := connect(ctx, l.db, opts.Progress)
 	if err != nil {
 		l.db.Close()
-		return nil, l.explain(err)
+		return nil, l.explainWait(err, began)
 	}
 	life, stop := context.WithCancel(context.Background())
 	l.stop, l.closing = stop, life.Done()
@@ -129,14 +131,24 @@ func (l *Ledger) Close() error {
 // CheckCurrent fails once the file has been moved, or upgraded by a later version. Reads go on
 // working then, and what they return is no longer what other processes see.
 func (l *Ledger) CheckCurrent(ctx context.Context) error {
+	if err := l.stillInPlace(); err != nil { // before a read opens whatever is there now
+		return err
+	}
 	_, err := read(ctx, l, func(s snapshot) (struct{}, error) { return struct{}{}, l.stillOurs(s) })
 	return err
 }
 
-// stillOurs keeps a process from having a budget to itself, or from writing a schema that it does not know.
-func (l *Ledger) stillOurs(q querier) error {
+func (l *Ledger) stillInPlace() error {
 	if now, err := os.Stat(l.path); err != nil || !os.SameFile(now, l.file) {
 		return fmt.Errorf("the ledger %s was moved or deleted while in use: restart this gemdeck, or the agent that runs it", l.path)
+	}
+	return nil
+}
+
+// stillOurs keeps a process from having a budget to itself, or from writing a schema that it does not know.
+func (l *Ledger) stillOurs(q querier) error {
+	if err := l.stillInPlace(); err != nil {
+		return err
 	}
 	version, err := one(q, column[int], `PRAGMA user_version`)
 	if err == nil && version > l.version {

@@ -81,21 +81,23 @@ func (o *Output) fields() []any {
 
 // AddOutputs records saved files. It chooses their ids, and a zero At means now.
 func (l *Ledger) AddOutputs(ctx context.Context, outputs []Output) error {
-	return l.record(ctx, func(t *tx) error {
-		for _, o := range outputs {
-			err := t.exec(`
+	return l.recordFact(ctx, fact{Saved: outputs})
+}
+
+func (t *tx) addOutputs(outputs []Output, at time.Time) error {
+	for _, o := range outputs {
+		err := t.exec(`
 				INSERT INTO outputs (call_id, group_id, tool, model, path, format, replaced, width, height, bytes, saved_at,
 					project, digest, replaced_digest, first)
 				VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
 					coalesce((SELECT min(id) FROM outputs WHERE group_id = nullif(?2, '')), (SELECT max(id) + 1 FROM outputs), 1))`,
-				o.Call, o.Group, o.Tool, o.Model, o.Path, o.Format, o.Replaced, o.Width, o.Height, o.Bytes, cmp.Or(o.At, t.now).UnixMilli(),
-				o.Project, o.Digest, o.ReplacedDigest)
-			if err != nil {
-				return err
-			}
+			o.Call, o.Group, o.Tool, o.Model, o.Path, o.Format, o.Replaced, o.Width, o.Height, o.Bytes, cmp.Or(o.At, at).UnixMilli(),
+			o.Project, o.Digest, o.ReplacedDigest)
+		if err != nil {
+			return err
 		}
-		return nil
-	})
+	}
+	return nil
 }
 
 // Outputs returns up to limit outputs, newest first, that are older than the one with the id

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 )
 
@@ -95,52 +94,61 @@ type Settlement struct {
 // may come late, so it also settles a call that was given up for lost. It does so once, and
 // after that fails with [ErrEnded].
 func (l *Ledger) Settle(ctx context.Context, id CallID, s Settlement) error {
-	return l.end(ctx, id, []State{Held, Sent, Queued, Released, Unknown, Corrected}, func(c *Call) {
-		c.State, c.Failure = Settled, s.Failure
-		c.Model, c.Cost = cmp.Or(s.Model, c.Model), cmp.Or(s.Cost, c.Estimate)
-		c.Tokens, c.Rates, c.Saved = s.Tokens, s.Rates, s.Saved
-	})
+	return l.end(ctx, ending{id, Settled, s})
 }
 
 // Release ends a call that is known not to have been billed, and frees its estimate.
 func (l *Ledger) Release(ctx context.Context, id CallID, failure Failure) error {
-	return l.end(ctx, id, []State{Held, Sent, Queued, Unknown, Released}, func(c *Call) {
-		c.State, c.Failure, c.Cost = Released, failure, new(Money)
-	})
+	return l.end(ctx, ending{id, Released, Settlement{Failure: failure}})
 }
 
 // MarkUnknown ends a call that may have been billed. It counts at its estimate, even if its
 // hold had lapsed: with no limit set, such a request is sent all the same.
 func (l *Ledger) MarkUnknown(ctx context.Context, id CallID, failure Failure) error {
-	return l.end(ctx, id, []State{Held, Sent, Queued, Released, Unknown}, func(c *Call) {
-		c.State, c.Failure, c.Cost = Unknown, failure, c.Estimate
-	})
+	return l.end(ctx, ending{id, Unknown, Settlement{Failure: failure}})
 }
 
-func (l *Ledger) end(ctx context.Context, id CallID, from []State, outcome func(*Call)) error {
-	defer l.leases.drop(id)
-	return l.record(ctx, func(t *tx) error {
-		c, err := findCall(t, id)
-		if err != nil {
+// An ending is the state that a call ends in. Only a settled one has more than a failure to tell.
+type ending struct {
+	ID    CallID
+	State State
+	Settlement
+}
+
+func (l *Ledger) end(ctx context.Context, e ending) error {
+	defer l.leases.drop(e.ID)
+	return l.recordFact(ctx, fact{Ended: &e})
+}
+
+func (t *tx) endCall(e ending, at time.Time) error {
+	c, err := findCall(t, e.ID)
+	if err != nil {
+		return err
+	}
+	if c.State == Settled || c.State == Refused || c.State == Corrected && e.State != Settled {
+		return fmt.Errorf("call %d is %s: %w", e.ID, c.State, ErrEnded)
+	}
+	if c.State == Queued {
+		if err := t.dequeue(c); err != nil {
 			return err
 		}
-		if !slices.Contains(from, c.State) {
-			return fmt.Errorf("call %d is %s: %w", id, c.State, ErrEnded)
-		}
-		if c.State == Queued {
-			if err := t.dequeue(c); err != nil {
-				return err
-			}
-		}
-		outcome(&c)
-		if err := checkCost(c.Cost); err != nil {
-			return err
-		}
-		if !c.SentAt.IsZero() {
-			c.Duration = max(t.now.Sub(c.SentAt), 0)
-		}
-		return t.saveEnded(c)
-	})
+	}
+	switch c.State, c.Failure = e.State, e.Failure; e.State {
+	case Settled:
+		c.Model, c.Cost = cmp.Or(e.Model, c.Model), cmp.Or(e.Cost, c.Estimate)
+		c.Tokens, c.Rates, c.Saved = e.Tokens, e.Rates, e.Saved
+	case Released:
+		c.Cost = new(Money)
+	default:
+		c.Cost = c.Estimate
+	}
+	if err := checkCost(c.Cost); err != nil {
+		return err
+	}
+	if !c.SentAt.IsZero() {
+		c.Duration = max(at.Sub(c.SentAt), 0)
+	}
+	return t.saveEnded(c)
 }
 
 // Correct replaces the estimate of an Unknown call with what its owner found it to cost. A cost
@@ -164,8 +172,5 @@ func (l *Ledger) Correct(ctx context.Context, id CallID, cost Money) error {
 
 // Refuse records a call that was turned away, for the dashboard to show. It is in no total.
 func (l *Ledger) Refuse(ctx context.Context, charge Charge, failure Failure) error {
-	return l.record(ctx, func(t *tx) error {
-		_, err := t.addCall(Call{Charge: charge, State: Refused, Failure: failure, Cost: new(Money)})
-		return err
-	})
+	return l.recordFact(ctx, fact{Refused: &Call{Charge: charge, State: Refused, Failure: failure, Cost: new(Money), At: l.now()}})
 }

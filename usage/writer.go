@@ -2,6 +2,7 @@ package usage
 
 import (
 	"context"
+	"os"
 	"time"
 
 	sqlite3 "modernc.org/sqlite/lib"
@@ -31,15 +32,15 @@ func newWrite(ctx context.Context, patience time.Duration, change func(*tx) erro
 
 // writeWithin is write that fails with [ErrLocked] if others keep the file for longer than patience.
 func (l *Ledger) writeWithin(ctx context.Context, patience time.Duration, change func(*tx) error) error {
-	w := newWrite(ctx, patience, change)
+	began, w := time.Now(), newWrite(ctx, patience, change)
 	for wait := patience; ; wait = busySlice {
 		select {
 		case l.writes <- w:
 			<-w.done
-			return l.explain(w.err)
+			return l.explainWait(w.err, began)
 		case <-time.After(wait):
 			if l.lockedOut.Load() { // and not merely behind this process's own slow disk
-				return l.explain(ErrLocked)
+				return l.explainWait(ErrLocked, began)
 			}
 		case <-ctx.Done():
 			return ctx.Err()
@@ -109,6 +110,10 @@ func (l *Ledger) transact(t *tx, first *write, more <-chan *write) (batch []*wri
 		return batch, err
 	}
 	t.now = l.now()
+	applied, err := l.applyPending(t) // first, or what they end would be taken for lapsed
+	if err != nil {
+		return batch, err
+	}
 	changed, err := l.expire(t)
 	if err != nil {
 		return batch, err
@@ -129,7 +134,10 @@ func (l *Ledger) transact(t *tx, first *write, more <-chan *write) (batch []*wri
 	if err := t.exec(`COMMIT`); err != nil {
 		return batch, err
 	}
-	if changed {
+	for _, path := range applied {
+		_ = os.Remove(path) // or it is applied again, to no effect
+	}
+	if changed || len(applied) > 0 {
 		l.announce()
 	}
 	return batch, nil

@@ -48,8 +48,8 @@ func (j *Job) record(ctx context.Context, outcome func() call.Outcome, failure e
 		if j.row.Unlogged {
 			j.doing.Store(nil)
 		}
-		_ = j.ledger.PassJob(ctx, j.ID, j.runner.files.Process(), "") // or it is free once this process ends
-		_ = j.ledger.LeaveJob(ctx, j.ID, j.progress())                // its lease lapses anyway
+		_ = j.ledger.MarkDeparted(ctx, j.ID, j.runner.files.Process()) // or it is free once this process ends
+		_ = j.ledger.LeaveJob(ctx, j.ID, j.progress())                 // its lease lapses anyway
 		return nil
 	}
 	if j.collected != "" {
@@ -101,33 +101,34 @@ func (j *Job) asksTheSameAs(other *Job) bool {
 
 // store writes the outcome down. If that fails the job's lease lapses, and readers see it as interrupted.
 func (j *Job) store(ctx context.Context, outcome call.Outcome, failure error, delivered bool) {
-	state := usage.JobDone
-	if failure != nil {
-		state = usage.JobFailed
-		if call.AsError(failure).Code == call.Cancelled {
-			state = usage.JobCancelled
-		}
-	}
-	wasWaitedFor := j.ledger != nil && !j.unattended
-	j.row.Transient, j.unattended = false, !delivered
-	if j.write(ctx) != nil && j.ledger == nil {
+	ledger, err := j.runner.ledger(ctx)
+	if err != nil {
 		return
 	}
-	result := outcome.JSON
-	beside, _ := json.Marshal(extras{outcome.Picture, j.trail.Outputs()}) // bytes and strings always encode
-	if j.row.Unlogged {
-		j.runner.unlogged.keep(usage.Job{ID: j.ID, Result: result, Extras: beside, Ended: j.runner.now()})
-		result = nil
-	} else if string(beside) != "{}" {
-		j.row.Extras = beside
-		_ = j.write(ctx)
-	}
+	var delivery usage.Delivery
 	if delivered {
-		_ = j.ledger.MarkDelivered(ctx, j.ID)
-	} else if wasWaitedFor {
-		_ = j.ledger.PassJob(ctx, j.ID, j.runner.files.Process(), "")
+		delivery = usage.Delivered
+	} else if !j.unattended {
+		delivery = usage.Departed
 	}
-	_ = j.ledger.FinishJob(ctx, j.ID, state, result)
+	j.ledger, j.row.Transient, j.unattended = ledger, false, !delivered
+
+	row := j.sealed(j.visibleRow())
+	row.State, row.Result = usage.JobDone, outcome.JSON
+	if failure != nil {
+		row.State = usage.JobFailed
+		if call.AsError(failure).Code == call.Cancelled {
+			row.State = usage.JobCancelled
+		}
+	}
+	beside, _ := json.Marshal(extras{outcome.Picture, j.trail.Outputs()}) // bytes and strings always encode
+	if row.Unlogged {
+		j.runner.unlogged.keep(usage.Job{ID: j.ID, Result: row.Result, Extras: beside, Ended: j.runner.now()})
+		row.Result = nil
+	} else if string(beside) != "{}" {
+		row.Extras = beside
+	}
+	_ = ledger.FinishJob(ctx, row, delivery)
 }
 
 // deliver records whether a stored result is on its way to a caller, and returns what takes that back.
@@ -138,7 +139,7 @@ func (r *Runner) deliver(ctx context.Context, id string, attended bool) (lost fu
 	case err != nil:
 		return nil
 	case !attended:
-		_ = ledger.PassJob(ctx, id, r.files.Process(), "")
+		_ = ledger.MarkDeparted(ctx, id, r.files.Process())
 		return nil
 	}
 	_ = ledger.MarkDelivered(ctx, id)

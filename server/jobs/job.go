@@ -127,7 +127,7 @@ func (j *Job) release(ctx context.Context) bool {
 	if j.ledger == nil {
 		_ = j.write(ctx)
 	} else {
-		_ = j.ledger.PassJob(ctx, j.ID, j.runner.files.Process(), "")
+		_ = j.ledger.MarkDeparted(ctx, j.ID, j.runner.files.Process())
 	}
 	return true
 }
@@ -152,8 +152,8 @@ func (j *Job) refresh() {
 	}
 }
 
-// write adds or updates the job's row, if it has changed. The caller holds mu.
-func (j *Job) write(ctx context.Context) error {
+// visibleRow returns as much of the job as the ledger may know. The caller holds mu.
+func (j *Job) visibleRow() usage.Job {
 	row := j.row
 	row.Progress, row.Process = j.progress(), j.runner.files.Process()
 	if row.Unlogged {
@@ -161,13 +161,25 @@ func (j *Job) write(ctx context.Context) error {
 			row.Tool = ""
 		}
 	}
-	latest := revision{row.Progress, row.Request, string(row.Resume), row.Transient, j.trail.Steps()}
-	if j.ledger != nil && latest == j.written && row.Extras == nil {
-		return nil
-	}
+	return row
+}
+
+// sealed adds the inputs that the call has read so far.
+func (j *Job) sealed(row usage.Job) usage.Job {
 	if req := j.request.Load(); req != nil && row.Request != "" {
 		row.Inputs = req.seal(j.trail.Inputs())
 	}
+	return row
+}
+
+// write adds or updates the job's row, if it has changed. The caller holds mu.
+func (j *Job) write(ctx context.Context) error {
+	row := j.visibleRow()
+	latest := revision{row.Progress, row.Request, string(row.Resume), row.Transient, j.trail.Steps()}
+	if j.ledger != nil && latest == j.written {
+		return nil
+	}
+	row = j.sealed(row)
 	var err error
 	if j.ledger != nil {
 		err = j.ledger.UpdateJob(ctx, row)
