@@ -15,6 +15,16 @@ import (
 // match a glob, in any letter case, in natural order and without hidden ones.
 // Anything else stands for itself, so that opening it says what is wrong.
 func (s Scope) Expand(source string, wanted func(name string) bool) ([]string, error) {
+	return s.expand(source, func(path string) bool { return !IsHidden(path) && wanted(filepath.Base(path)) })
+}
+
+// ExpandAll is [Scope.Expand] for every file but git's own, hidden ones included.
+func (s Scope) ExpandAll(source string) ([]string, error) {
+	return s.expand(source, func(path string) bool { return !strings.Contains("/"+path+"/", "/.git/") })
+}
+
+// expand asks whether a match is wanted by its path from the folder that is searched.
+func (s Scope) expand(source string, wanted func(path string) bool) ([]string, error) {
 	s.Trail.listed(s, source)
 	if isRemote(source) {
 		return []string{source}, nil
@@ -22,7 +32,7 @@ func (s Scope) Expand(source string, wanted func(name string) bool) ([]string, e
 	dir, pattern := source, "*"
 	switch path, err := s.Find(source); {
 	case err != nil && strings.ContainsAny(source, "*?[{"):
-		dir, pattern = doublestar.SplitPattern(filepath.ToSlash(source))
+		dir, pattern = s.splitGlob(source)
 	case err != nil:
 		path, err := s.Resolve(source)
 		return []string{path}, err
@@ -34,8 +44,8 @@ func (s Scope) Expand(source string, wanted func(name string) bool) ([]string, e
 		return nil, err
 	}
 	var paths []string
-	err = doublestar.GlobWalk(os.DirFS(dir), pattern, func(path string, entry fs.DirEntry) error {
-		if !strings.Contains("/"+path, "/.") && wanted(entry.Name()) {
+	err = doublestar.GlobWalk(os.DirFS(dir), pattern, func(path string, _ fs.DirEntry) error {
+		if wanted(path) {
 			paths = append(paths, filepath.Join(dir, path))
 		}
 		return nil
@@ -47,12 +57,25 @@ func (s Scope) Expand(source string, wanted func(name string) bool) ([]string, e
 	return paths, nil
 }
 
+// splitGlob returns the folder to search and the pattern within it. A folder
+// that exists stands for itself, even with a name such as [id].
+func (s Scope) splitGlob(source string) (dir, pattern string) {
+	source = filepath.ToSlash(source)
+	bracket := strings.IndexAny(source, "[{")
+	for end := strings.LastIndex(source, "/"); bracket >= 0 && end > bracket; end = strings.LastIndex(source[:end], "/") {
+		if path, err := s.Find(source[:end]); err == nil && isFolder(path) {
+			return source[:end], source[end+1:]
+		}
+	}
+	return doublestar.SplitPattern(source)
+}
+
 // GlobRoot returns the folder that a glob's matches lie under, or "" for any other source.
 func (s Scope) GlobRoot(source string) string {
 	if _, err := s.Find(source); err == nil || isRemote(source) || !strings.ContainsAny(source, "*?[{") {
 		return ""
 	}
-	dir, _ := doublestar.SplitPattern(filepath.ToSlash(source))
+	dir, _ := s.splitGlob(source)
 	dir, _ = s.Find(dir) // then nothing matches either
 	return dir
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -89,6 +90,8 @@ func (r *Reader) ReadAll(ctx context.Context, sources []string) (texts []Text, l
 			}
 		}
 	}
+	// A list that is cut short should lose the depths of node_modules, not the key beside the code.
+	slices.SortStableFunc(left, func(a, b LeftOut) int { return strings.Count(a.Path, "/") - strings.Count(b.Path, "/") })
 	if len(texts) == 0 && len(left) > 0 {
 		return nil, nil, call.Invalid("none of the files is sent: %s is %s", left[0].Path, left[0].Reason)
 	}
@@ -111,7 +114,7 @@ func (r *Reader) expand(source string) ([]string, error) {
 	case !files.Within(r.root, dir):
 		return []string{dir}, nil
 	}
-	paths, err := r.scope.Expand(source, func(string) bool { return true })
+	paths, err := r.scope.ExpandAll(source)
 	if err == nil && len(paths) == 0 {
 		err = fmt.Errorf("%s matches no file", source)
 	}
@@ -120,15 +123,18 @@ func (r *Reader) expand(source string) ([]string, error) {
 
 // read returns a file's text, or else the reason why it is left out.
 func (r *Reader) read(ctx context.Context, path string) (text, reason string) {
+	// Most of a large glob is settled here, without following each file's links.
+	if name, err := filepath.Rel(r.root, path); err == nil && filepath.IsLocal(name) {
+		if reason = r.keptBack(filepath.ToSlash(name)); reason != "" {
+			return "", reason
+		}
+	}
 	if !files.Within(r.root, path) {
 		return "", "outside the project"
 	}
 	for _, name := range files.BothNames(path) {
-		switch name = r.nameOf(name); {
-		case files.IsHidden(name):
-			return "", "hidden"
-		case r.ignored.has(name):
-			return "", "ignored by git"
+		if reason = r.keptBack(r.nameOf(name)); reason != "" {
+			return "", reason
 		}
 	}
 	src, err := r.scope.Open(ctx, path, MaxTextBytes)
@@ -149,9 +155,22 @@ func (r *Reader) read(ctx context.Context, path string) (text, reason string) {
 	return text, ""
 }
 
+// keptBack returns why a name from the root is not published, or "".
+func (r *Reader) keptBack(name string) string {
+	switch {
+	case files.IsHidden(name):
+		return "hidden"
+	case r.ignored.has(name):
+		return "ignored by git"
+	}
+	return ""
+}
+
 // nameOf returns a path from the root, with slashes, or the whole of one that lies outside.
 func (r *Reader) nameOf(path string) string {
-
+	if name, err := filepath.Rel(r.root, path); err == nil && filepath.IsLocal(name) {
+		return filepath.ToSlash(name)
+	}
 	for _, dir := range files.BothNames(filepath.Dir(path)) {
 		if name, err := filepath.Rel(r.root, filepath.Join(dir, filepath.Base(path))); err == nil && filepath.IsLocal(name) {
 			return filepath.ToSlash(name)

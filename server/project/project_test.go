@@ -1,6 +1,7 @@
 package project_test
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -42,7 +43,7 @@ func TestOnlyWhatAProjectWouldPublishIsSent(t *testing.T) {
 	for link, target := range map[string]string{"out.txt": filepath.Join(elsewhere, "diary.txt"), "env.txt": ".env", "log.txt": "a.log"} {
 		r.Check(os.Symlink(target, r.Path(link)))
 	}
-	result, err := review(r, call.Caller{}, "**", "src", ".env", filepath.Join(elsewhere, "*"))
+	result, err := review(r, call.Caller{}, "**", "src", filepath.Join(elsewhere, "*"))
 	r.Check(err)
 
 	left := map[string]string{}
@@ -51,7 +52,7 @@ func TestOnlyWhatAProjectWouldPublishIsSent(t *testing.T) {
 	}
 	const ignored, outside = "ignored by git", "outside the project"
 	if want := map[string]string{
-		".env": "hidden", "env.txt": "hidden", "out.txt": outside, elsewhere: outside, "logo.bin": "not UTF-8 text", "deploy.json": "a private key, or holds one",
+		".gitignore": "hidden", "src/.gitignore": "hidden", ".env": "hidden", "env.txt": "hidden", "out.txt": outside, elsewhere: outside, "logo.bin": "not UTF-8 text", "deploy.json": "a private key, or holds one",
 		"a.log": ignored, "log.txt": ignored, "build/keep.txt": ignored, "local.txt": ignored, "src/gen.go": ignored,
 	}; !maps.Equal(left, want) {
 		t.Errorf("left out %v", left)
@@ -68,7 +69,7 @@ func TestFilesThatCannotBeSentCostNothing(t *testing.T) {
 	r := enginetest.New(t)
 	write(t, r.Project, map[string]string{".env": "SECRET", "a.go": "package a"})
 	write(t, r.Options.UserHome, map[string]string{"diary.txt": "SECRET"})
-	for cause, source := range map[string]string{".env is hidden": ".env", "matches no file": "*.rs", "does not exist": "b.go", "outside the project": "~/diary.txt"} {
+	for cause, source := range map[string]string{".env is hidden": ".env", "is hidden": ".env*", "matches no file": "*.rs", "does not exist": "b.go", "outside the project": "~/diary.txt"} {
 		r.WantError(enginetest.ErrorOf(review(r, call.Caller{}, source)), call.InvalidInput, cause)
 	}
 	r.WantError(enginetest.ErrorOf(review(r, call.Caller{Root: r.Options.UserHome}, "diary.txt")), call.InvalidInput, "only inside a project")
@@ -83,5 +84,35 @@ func TestAWorktreeInAHiddenFolderIsRead(t *testing.T) {
 	result, err := review(r, call.Caller{Root: r.Path(".trees/fix/src")}, "a.go")
 	if r.Check(err); !slices.Equal(result.FilesSent, []string{"src/a.go"}) {
 		t.Errorf("sent %v", result.FilesSent)
+	}
+}
+
+// Each answer is git's own, but for letter case.
+func TestIgnoreRulesAreGits(t *testing.T) {
+	r := enginetest.New(t)
+	want := []string{"a.go"}
+	write(t, r.Project, map[string]string{"a.go": "public", ".git/config": "[core]\n\texcludesFile = ~/mine", "notes.org": "SECRET"})
+	write(t, r.Options.UserHome, map[string]string{"mine": "*.org"})
+	for i, c := range []struct{ rules, ignored, sent string }{
+		{"*\n!*/\n!*.go", "a/key.txt", "a/main.go"},
+		{"**/conf/key", "conf/x/conf/key", "conf/x/key"},
+		{"k/**\n!k/keep", "k/drop", "k/keep"},
+		{"s[!a]", "s1", "sa"},
+		{"s[[:digit:]]  ", "s1", "sa"},
+		{"a**/c", "ab/c/key", "ab/b/c"},
+		{"{a,b}", "{a,b}", "a"},
+		{"\\#a", "#a", "a"},
+		{"key\n!./key", "key", "a"},
+		{"/a/", "a/key", "b/a/key"},
+		{"*.txt\n!a.txt", "x/A.txt", "a.txt"},
+	} {
+		dir := fmt.Sprintf("[%d]/", i)
+		write(t, r.Project, map[string]string{dir + ".gitignore": c.rules, dir + c.ignored: "SECRET", dir + c.sent: "public"})
+		want = append(want, dir+c.sent)
+	}
+	result, err := review(r, call.Caller{}, "[0]", "[1]/**/key", ".")
+	r.Check(err)
+	if !slices.Equal(slices.Sorted(slices.Values(result.FilesSent)), slices.Sorted(slices.Values(want))) {
+		t.Errorf("sent %v, want %v", result.FilesSent, want)
 	}
 }
