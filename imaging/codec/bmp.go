@@ -103,7 +103,8 @@ func (f *bmpFile) checkKind() error {
 	if info.Size < 56 || info.Compression != bmpBitFields {
 		info.AlphaMask = 0
 	}
-	f.hasAlpha = info.Bits == 32 && (info.AlphaMask != 0 || info.Compression == bmpPlain && info.Size > bmpInfoSize)
+	// Windows calls a plain pixel's fourth byte unused, but ffmpeg and ImageMagick write and read alpha there.
+	f.hasAlpha = info.Bits == 32 && (info.AlphaMask != 0 || info.Compression == bmpPlain)
 	switch {
 	case info.Size < bmpInfoSize || info.Size == 64:
 		return unsupported("an OS/2 BMP")

@@ -97,6 +97,12 @@ func bmpOf(info bmpInfo, table, pixels string) []byte {
 	return slices.Concat([]byte("BM\x00\x00\x00\x00\x00\x00\x00\x00"), littleEndian(uint32(bmpFileHeaderSize+len(header))), header, []byte(pixels))
 }
 
+func TestAPlainBMPKeepsItsAlpha(t *testing.T) {
+	if got := mustDecode(t, bmpOf(bmpInfo{Bits: 32}, "", "\x00\x00\xff\x80\xff\xff\xff\xff")); !bytes.Equal(got.Pix, []byte{255, 0, 0, 128, 255, 255, 255, 255}) {
+		t.Errorf("got %v", got.Pix)
+	}
+}
+
 func TestBMPOfEveryEverydayKind(t *testing.T) {
 	const masks, redThenWhite = "\x00\x00\xff\x00\x00\xff\x00\x00\xff\x00\x00\x00", "\x00\x00\xff\x00\xff\xff\xff\x00"
 	rgb := [3]uint32{0xff0000, 0xff00, 0xff}

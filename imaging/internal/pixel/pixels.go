@@ -37,6 +37,7 @@ func ToNRGBA(img image.Image) *image.NRGBA {
 		if Opaque(src) {
 			return &image.NRGBA{Pix: src.Pix, Stride: src.Stride, Rect: atZero}
 		}
+		return withoutPremultiplying(src)
 	case *pending:
 		return src.finish()
 	case *image.YCbCr:
@@ -50,6 +51,22 @@ func ToNRGBA(img image.Image) *image.NRGBA {
 	}
 	InBands(atZero.Dy(), func(top, bottom int) {
 		draw.Draw(target, image.Rect(0, top, atZero.Dx(), bottom), img, bounds.Min.Add(image.Pt(0, top)), draw.Src)
+	})
+	return dst
+}
+
+// withoutPremultiplying allows for a colour above its alpha, which lossy coding leaves and drawing would wrap to black.
+func withoutPremultiplying(src *image.RGBA) *image.NRGBA {
+	dst := image.NewNRGBA(image.Rectangle{Max: src.Rect.Size()})
+	InBands(dst.Rect.Dy(), func(top, bottom int) {
+		for y := top; y < bottom; y++ {
+			for from, to := src.Pix[y*src.Stride:], Row(dst, y); len(to) >= 4; from, to = from[4:], to[4:] {
+				if alpha := from[3]; alpha > 0 {
+					plain := func(v byte) byte { return byte(uint32(min(v, alpha)) * 0xffff / uint32(alpha) >> 8) }
+					to[0], to[1], to[2], to[3] = plain(from[0]), plain(from[1]), plain(from[2]), alpha
+				}
+			}
+		}
 	})
 	return dst
 }

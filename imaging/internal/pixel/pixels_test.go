@@ -19,3 +19,10 @@ func TestOneTranslucentPixelIsNoticedAnywhere(t *testing.T) {
 		}
 	}
 }
+
+func TestAColourAboveItsAlphaStaysBright(t *testing.T) {
+	img := &image.RGBA{Pix: []byte{103, 50, 0, 100, 3, 3, 3, 0}, Stride: 8, Rect: image.Rect(5, 5, 7, 6)}
+	if got := pixel.ToNRGBA(img).Pix; string(got) != "\xff\x7f\x00\x64\x00\x00\x00\x00" {
+		t.Errorf("got %v", got)
+	}
+}
