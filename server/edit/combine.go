@@ -129,8 +129,8 @@ func (r CombineImagesRequest) layout() (imaging.Layout, error) {
 		return layout, call.Invalid("columns must be 1 or more, and goes with the direction grid")
 	case r.FrameMS != 0 && (r.FrameMS < shortest || r.FrameMS > longest):
 		return layout, call.Invalid("frame_ms must be from %d, the fastest that browsers play a GIF, to %d, not %d", shortest, longest, r.FrameMS)
-	case r.FrameMS != 0 && r.AtlasPath != "":
-		return layout, call.Invalid("frame_ms makes an animation, which has no atlas; make the sheet in a call of its own")
+	case r.FrameMS != 0 && (r.AtlasPath != "" || r.Direction != "" || r.Columns+r.Gap > 0):
+		return layout, call.Invalid("frame_ms makes an animation, which has no atlas, direction, columns or gap; leave them out, or make the sheet in a call of its own")
 	}
 	return layout, cmp.Or(badDirection, badAlign)
 }

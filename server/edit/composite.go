@@ -31,6 +31,8 @@ type Overlay struct {
 	Color string  `json:"color"`
 	// Font is a font's name or the path of its file.
 	Font string `json:"font"`
+	// Align sets the lines of a text, which otherwise follow its gravity.
+	Align string `json:"align"`
 	// Background puts text on a label of this colour.
 	Background string `json:"background"`
 	// Width and Height bound a picture, which is scaled to fit, or text, which is wrapped.
@@ -89,13 +91,13 @@ func overlayError(index int, err error) error { return call.Invalid("overlay %d:
 
 // check refuses the fields that do not go with the overlay's kind, which would otherwise be ignored.
 func (o Overlay) check() error {
-	switch lettering := o.Font != "" || o.Background != ""; {
+	switch lettering := o.Font != "" || o.Background != "" || o.Align != ""; {
 	case min(o.Width, o.Height, o.margin(0)) < 0 || o.Text == "" && !(o.Size >= 0 && o.Size <= imaging.MaxSide) || max(o.Width, o.Height, o.margin(0)) > imaging.MaxSide:
 		return call.Invalid("width, height, size and margin must be from 0 to %d", imaging.MaxSide)
 	case o.Input != "" && o.Text != "":
 		return call.Invalid("it has both input and text; make them two overlays")
 	case o.Input != "" && (lettering || o.Color != "" || o.Size != 0):
-		return call.Invalid("size, color, font and background go with text; scale an input with width or height")
+		return call.Invalid("size, color, font, align and background go with text; scale an input with width or height")
 	case o.Input == "" && o.Text == "" && (o.Color == "" || lettering || o.Width+o.Height+int(o.Size) == 0):
 		return call.Invalid("give an input, a text, or for a filled box a color with width and height")
 	}

@@ -74,3 +74,16 @@ func TestOverlayMistakes(t *testing.T) {
 		r.WantError(enginetest.ErrorOf(r.CompositeImages(t.Context(), call.Caller{}, req)), call.InvalidInput, "overlay 2", cause)
 	}
 }
+
+func TestAlignMovesLinesWithinTheirBox(t *testing.T) {
+	r := enginetest.New(t)
+	r.WritePicture("base.png", enginetest.BoxOn(300, 60, color.White, image.Rectangle{}, color.Black))
+	for third, align := range []string{"left", "center", "right"} {
+		mustRun(r, r.CompositeImages, edit.CompositeImagesRequest{
+			BaseImage: "base.png", Overlays: []edit.Overlay{{Text: "Hi", Size: 20, Width: 300, Align: align}}, Options: enginetest.SavedAs("out.png"),
+		})
+		if card, _ := r.Decoded(r.Read("out.png")); imaging.ContentBox(card).Min.X/100 != third {
+			t.Errorf("%s put the text at %v", align, imaging.ContentBox(card))
+		}
+	}
+}

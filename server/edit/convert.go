@@ -41,6 +41,8 @@ type ConvertImageRequest struct {
 	Background string  `json:"background"`
 	// MaxBytes picks the best quality, up to Quality, at which each file fits.
 	MaxBytes int `json:"max_bytes"`
+	// OutputDir is an OutputPath that is a folder.
+	OutputDir string `json:"output_dir"`
 	output.Options
 }
 
@@ -150,12 +152,12 @@ func (c *converter) destinations() ([]output.PictureDestination, error) {
 	if asked == "" && len(c.Sizes) > 0 {
 		usual = imaging.PNG
 	}
-	to, err := c.out.PlanPictures(c.Options, "", usual, 0)
+	to, err := c.out.PlanPictures(c.Options, c.OutputDir, usual, 0)
 	if err != nil {
 		return nil, err
 	}
 	// A page refers to a set by name, so in a folder it takes the input's.
-	if inFolder := to.Ext == "" && c.OutputPath != ""; inFolder && c.source.Path != "" && len(c.Widths) > 0 {
+	if inFolder := to.Ext == "" && c.OutputPath+c.OutputDir != ""; inFolder && c.source.Path != "" && len(c.Widths) > 0 {
 		name := filepath.Base(c.source.Path)
 		to.Stem = filepath.Join(filepath.Dir(to.Stem), strings.TrimSuffix(name, filepath.Ext(name)))
 	}

@@ -27,6 +27,8 @@ func TestResponsiveSet(t *testing.T) {
 	r.WantPicture("site/my, hero-40.jpg", imaging.JPEG, 40, 20)
 	r.WantPicture("site/my, hero-120.png", imaging.PNG, 120, 60)
 	r.WantWarning(result.Report, "never enlarged")
+	mustRun(r, r.ConvertImage, edit.ConvertImageRequest{InputPath: "my, hero.png", Widths: []int{40}, OutputDir: "public"})
+	r.WantPicture("public/my, hero-40.png", imaging.PNG, 40, 20)
 }
 
 func TestAppIcons(t *testing.T) {

@@ -56,7 +56,8 @@ func (l *letterer) layer(ctx context.Context, o Overlay, base image.Point) (laye
 	ink, badColor := colorOf("color", o.Color)
 	ground, badGround := colorOf("background", o.Background)
 	gravity, badGravity := o.gravityWithinBox()
-	if err := cmp.Or(badFont, badColor, badGround, badGravity); err != nil {
+	align, badAlign := o.alignment(gravity)
+	if err := cmp.Or(badFont, badColor, badGround, badGravity, badAlign); err != nil {
 		return layer{}, err
 	}
 	size := cmp.Or(o.Size, min(float64(o.Height)/1.5, text.MaxSize), max(12, float64(min(base.X, base.Y))/10))
@@ -70,7 +71,7 @@ func (l *letterer) layer(ctx context.Context, o Overlay, base image.Point) (laye
 	}
 	space := o.space(base, margin)
 	space = image.Pt(cmp.Or(o.Width, space.X), cmp.Or(o.Height, space.Y)).Sub(padding.Mul(2))
-	style := text.Style{Font: font, Size: size, Width: max(1, space.X), FillWidth: o.Width > 0, Align: o.alignment(gravity)}
+	style := text.Style{Font: font, Size: size, Width: max(1, space.X), FillWidth: o.Width > 0, Align: align}
 	block, err := l.set(o, style, space.Y)
 	if err != nil {
 		return layer{}, err
@@ -114,16 +115,19 @@ func (o Overlay) gravityWithinBox() (imaging.Gravity, error) {
 	return call.OneOf("gravity", cmp.Or(o.Gravity, usual), imaging.Gravities())
 }
 
-func (o Overlay) alignment(gravity imaging.Gravity) text.Align {
+func (o Overlay) alignment(gravity imaging.Gravity) (text.Align, error) {
 	switch {
+	case o.Align != "":
+		side, err := call.OneOf("align", o.Align, []string{"left", "center", "right"})
+		return map[string]text.Align{"left": text.Left, "center": text.Center, "right": text.Right}[side], err
 	case o.Gravity == "" && o.Left != nil && o.Background == "":
-		return text.Start
+		return text.Start, nil
 	case strings.HasSuffix(string(gravity), "west"):
-		return text.Left
+		return text.Left, nil
 	case strings.HasSuffix(string(gravity), "east"):
-		return text.Right
+		return text.Right, nil
 	}
-	return text.Center
+	return text.Center, nil
 }
 
 // legibleOn returns black or white, whichever shows better on a part of a picture with a colour over it.

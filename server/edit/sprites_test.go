@@ -79,6 +79,10 @@ func TestAnimation(t *testing.T) {
 	}
 	req.OutputPath = "walk.png"
 	r.WantError(enginetest.ErrorOf(r.CombineImages(t.Context(), call.Caller{}, req)), call.InvalidInput, ".gif")
+	for _, req := range []edit.CombineImagesRequest{{Columns: 2}, {Gap: 1}, {Direction: "vertical"}} {
+		req.Images, req.FrameMS = []string{"f"}, 120
+		r.WantError(enginetest.ErrorOf(r.CombineImages(t.Context(), call.Caller{}, req)), call.InvalidInput, "direction, columns or gap")
+	}
 }
 
 func TestSliceTrimAndEnlarge(t *testing.T) {

@@ -83,7 +83,8 @@ func Read(reply string, shown []input.Shown) (Found, error) {
 			Box   []float64 `json:"box_2d"`
 		}
 	}
-	if err := json.Unmarshal([]byte(reply), &said); err != nil {
+	// A bare list is what the models are trained to give.
+	if json.Unmarshal([]byte(reply), &said) != nil && json.Unmarshal([]byte(reply), &said.Boxes) != nil {
 		return Found{}, errors.New("the model's answer is not a whole list of boxes")
 	}
 	var inputOf []int // by view

@@ -77,3 +77,12 @@ func TestNothingFoundIsAnEmptyListAndNonsenseAFailure(t *testing.T) {
 	r.WantError(err, call.InvalidInput, "json_schema")
 	r.WantRequests(2)
 }
+
+func TestABareListOfBoxesIsRead(t *testing.T) {
+	r := enginetest.New(t)
+	r.WritePicture("a.png", enginetest.Gradient(100, 100))
+	result, err := find(r, `[{"label":"OK","box_2d":[100,200,300,400]}]`, "a.png")
+	if r.Check(err); !slices.Equal(result.Boxes, []locate.Box{{Label: "OK", Source: r.Path("a.png"), Left: 20, Top: 10, Width: 20, Height: 20}}) {
+		t.Errorf("got %+v", result.Boxes)
+	}
+}

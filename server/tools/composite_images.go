@@ -25,6 +25,7 @@ Without an OVERLAY they describe one text or box. Each --layer adds one more on 
 				number("size", "Font pixels; default fits").or("font_size").in(map[string]float64{"px": 1}).help("the text's size in `pixels` (default: what fits)"),
 				text("color", "").or("colour", "fill", "text_color").token().help("`colour` of the text (default black or white) or of a box"),
 				path("font", "sans, bold, mono, a family or file").or("font_family").help("sans, bold, mono, an installed family or a font file").suggest("sans", "bold", "mono"),
+				choice("align", "Of a text's lines; default as its gravity", "left", "center", "right").or("text_align").unlisted(),
 				text("background", "Behind text").or("background_color").token().help("`colour` of a label behind the text"),
 				pixels("width", "Scales an input").help("`pixels` to scale an image to, wrap text at, or make a box wide"),
 				pixels("height", "").help("`pixels` to fit an image or text in, or make a box tall"),

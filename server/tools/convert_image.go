@@ -22,6 +22,7 @@ func convertImage() Tool {
 			listOf(pixels("widths", "name-640.webp…, with srcset")).or("width").help("widths of a responsive set, never enlarged"),
 			listOf(text("formats", "One file each")).help("formats to write, such as avif,webp,jpg"),
 			byteSize("max_bytes", "Best quality that fits").help("use the best quality that fits this `size`, such as 200KB"),
+			path("output_dir", "Folder in which a responsive set takes the input's name").unlisted().noFlag(),
 		),
 		action: jobAction((*engine.Engine).ConvertImage),
 	}

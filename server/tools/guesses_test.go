@@ -64,6 +64,7 @@ func TestWhatIsNotPlainIsRefusedWithEveryMistakeAndNoFalseHint(t *testing.T) {
 			[]string{`unknown argument "width"; did you mean "operations.crop.width" or "operations.resize.width"?`, "operations.crop must be an object"}},
 		{transformImage(), `{"input_path":"a","rotate":90,"operations":{"rotate":180}}`, []string{"operations is given twice"}},
 		{generateText(), `{"promt":"x"}`, []string{`unknown argument "promt"; did you mean "prompt"?`}},
+		{convertImage(), `{"input_path":"a","padding":"20px"}`, []string{"padding must be a percentage"}},
 		{convertImage(), `{"input_path":"a","max_bytes":"1,5MB"}`, []string{"max_bytes must be a number"}},
 		{analyzeImage(), `{"images":"[` + strings.Repeat("1,", message.MaxValues) + `1]"}`, []string{"images holds too many values"}},
 	} {

@@ -55,6 +55,8 @@ func readNumber(p param, word string) (any, string) {
 		value = math.Round(value)
 	}
 	switch {
+	case !ok && p.units["%"] == 1:
+		return nil, "a percentage"
 	case !ok || math.IsNaN(value) || math.IsInf(value, 0):
 		return nil, "a number"
 	case p.kind == kindPixels && value != math.Trunc(value):
@@ -69,7 +71,10 @@ func readNumber(p param, word string) (any, string) {
 
 // parseQuantity reads a number with any unit that suits the argument.
 func parseQuantity(p param, word string) (float64, bool) {
-	if value, err := strconv.ParseFloat(strings.TrimSpace(strings.TrimSuffix(word, "px")), 64); err == nil {
+	if _, isShare := p.units["%"]; !isShare { // or a padding of 20px would be 20%
+		word = strings.TrimSpace(strings.TrimSuffix(word, "px"))
+	}
+	if value, err := strconv.ParseFloat(word, 64); err == nil {
 		return value, true
 	}
 	for unit, perWhole := range p.units {

@@ -52,10 +52,16 @@ func (o *Order) subtitles(reply providers.Reply) (string, error) {
 		last.end = min(last.end, max(o.Length, last.start+time.Millisecond))
 	}
 	if o.ext() == ".vtt" {
-		return "WEBVTT\n\n" + writeCues(cues, '.', strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")), nil
+		return "WEBVTT\n\n" + writeCues(cues, '.', strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace), nil
 	}
-	// SubRip has no escapes, so what a player would take for markup becomes a lookalike.
-	return writeCues(cues, ',', strings.NewReplacer("-->", "→", "<", "‹", `{\`, `{＼`)), nil
+	return writeCues(cues, ',', withoutMarkup), nil
+}
+
+// withoutMarkup puts a lookalike for what a player would obey, since SubRip has no escapes.
+func withoutMarkup(text string) string {
+	text = strings.NewReplacer("-->", "→", `{\`, `{＼`).Replace(text)
+	closed := strings.LastIndex(text, ">") + 1
+	return strings.ReplaceAll(text[:closed], "<", "‹") + text[closed:]
 }
 
 func readCues(answer string) (cues []cue, err error) {
@@ -65,7 +71,7 @@ func readCues(answer string) (cues []cue, err error) {
 			Text       string
 		}
 	}
-	if err := json.Unmarshal([]byte(answer), &given); err != nil {
+	if err := json.Unmarshal([]byte(answer), &given); err != nil && json.Unmarshal([]byte(answer), &given.Cues) != nil {
 		return nil, err
 	}
 	for _, c := range given.Cues {
@@ -111,14 +117,14 @@ func arrange(given []cue) (cues []cue) {
 	return cues
 }
 
-func writeCues(cues []cue, decimalMark rune, escape *strings.Replacer) string {
+func writeCues(cues []cue, decimalMark rune, escape func(string) string) string {
 	stamp := func(at time.Duration) string {
 		ms := at.Milliseconds()
 		return fmt.Sprintf("%02d:%02d:%02d%c%03d", ms/3_600_000, ms/60_000%60, ms/1000%60, decimalMark, ms%1000)
 	}
 	var text strings.Builder
 	for i, c := range cues {
-		fmt.Fprintf(&text, "%d\n%s --> %s\n%s\n\n", i+1, stamp(c.start), stamp(c.end), escape.Replace(c.text))
+		fmt.Fprintf(&text, "%d\n%s --> %s\n%s\n\n", i+1, stamp(c.start), stamp(c.end), escape(c.text))
 	}
 	return text.String()
 }
