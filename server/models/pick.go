@@ -90,6 +90,14 @@ func (m *Model) Price() (providers.Price, bool) {
 	return price.In(m.Tier), ok
 }
 
+// HeldPrice is the most that a request can be billed at. The service may answer one for the flex tier at the full price.
+func (m *Model) HeldPrice() (providers.Price, bool) {
+	if m.Tier == providers.Flex {
+		return m.priceOf(m.Model)
+	}
+	return m.Price()
+}
+
 // ServedBy returns the id and standard price of the model that a reply names, which may
 // not be the one that was asked. One without a known price counts as the one asked.
 func (m *Model) ServedBy(version string) (id string, price providers.Price, priced bool) {

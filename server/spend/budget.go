@@ -117,7 +117,7 @@ func (t *Tab) tryToReserve(ctx context.Context, charges []usage.Charge) (ids []u
 // CheckAffordable refuses a call that no hold could admit, before its media leave
 // this computer. It sets nothing aside: the hold still decides.
 func (t *Tab) CheckAffordable(ctx context.Context, least providers.Usage) error {
-	if price, ok := t.model.Price(); ok {
+	if price, ok := t.model.HeldPrice(); ok {
 		t.estimate = new(usage.Money(price.Cost(least)))
 	}
 	return t.checkLimits(ctx, t.estimate, "at least")

@@ -30,6 +30,19 @@ func (t *Tab) mentionEconomy() {
 	t.call.Warn("with economy: true (--economy in a shell) the tokens cost half, about %v in all, and the results take %s", *t.estimate/2, wait)
 }
 
+// quoteFlex gives a dry run the price that was asked for, in place of the one that would be held.
+func (t *Tab) quoteFlex(requests []providers.Usage) {
+	price, ok := t.model.Price()
+	if !ok || t.model.Tier != providers.Flex {
+		return
+	}
+	t.call.Warn("the real call holds %v until it is answered, since the service may bill the full price", *t.estimate)
+	t.estimate = new(usage.Money)
+	for _, expected := range requests {
+		*t.estimate += usage.Money(price.Cost(expected))
+	}
+}
+
 // explainFullTier adds the way on when the flex tier turned a request away.
 func explainFullTier(err error) error {
 	if failure, ok := errors.AsType[*providers.Error](err); ok && failure.Retryable {

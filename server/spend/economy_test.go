@@ -39,6 +39,19 @@ func TestEconomyIsSettledAtTheTierThatAnswered(t *testing.T) {
 	}
 }
 
+func TestFlexIsHeldAtThePriceThatItMayBeBilled(t *testing.T) {
+	t.Parallel()
+	r := enginetest.New(t)
+	full, err := r.AskFor("hi", models.ModelOptions{DryRun: true})
+	r.Check(err)
+	r.SetLimits(usage.Limit{Period: usage.Day, Amount: *full.Estimate * 3 / 4})
+	half, err := r.AskFor("hi", models.ModelOptions{DryRun: true, Economy: true})
+	if r.Check(err); *full.Estimate != 2**half.Estimate || half.Refusal == nil {
+		t.Errorf("beside %v, a dry run gave %v and %v", full.Estimate, half.Estimate, half.Refusal)
+	}
+	r.WantError(enginetest.ErrorOf(r.AskFor("hi", models.ModelOptions{Economy: true})), call.BudgetExceeded)
+}
+
 func TestAFullEconomyTierNeverFallsBack(t *testing.T) {
 	t.Parallel()
 	r := enginetest.New(t)

@@ -72,7 +72,7 @@ func (t *Tab) holdEach(ctx context.Context, requests []providers.Usage, fee int6
 	for i := range holds {
 		holds[i] = &Hold{tab: t}
 	}
-	if price, ok := t.model.Price(); ok {
+	if price, ok := t.model.HeldPrice(); ok {
 		t.estimate = new(usage.Money)
 		for i, expected := range requests {
 			h := holds[i]
@@ -87,6 +87,7 @@ func (t *Tab) holdEach(ctx context.Context, requests []providers.Usage, fee int6
 	}
 	if t.model.DryRun {
 		t.foretell(ctx)
+		t.quoteFlex(requests)
 		return nil, nil
 	}
 	if err := t.approveHold(ctx); err != nil {
