@@ -181,6 +181,7 @@ func (m *Medium) Ready(ctx context.Context, c *call.Call, wanted providers.Modal
 	case m.Kind == providers.Document:
 		if err = m.checkPDF(); err == nil {
 			m.Pages = media.CountPages(m.Part.Data)
+			m.Part.Data, err = media.WithoutLocation(m.Part.Data, m.Info)
 		}
 	default:
 		err = m.readyRecording(ctx, c, wanted, backend)

@@ -8,15 +8,15 @@ import (
 )
 
 // ErrNeedsConverting is the error for a recording whose location only [Convert] can remove.
-var ErrNeedsConverting = errors.New("it has a data track, which may hold a location, spread through its fragments")
+var ErrNeedsConverting = errors.New("it may hold a location that cannot be blanked where it lies")
 
 // WithoutLocation returns a view of an MP4, MOV, M4A or 3GP file in which all
 // but the sound and the video is blank. Every camera has its own place for a
 // location, so no metadata is kept. Offsets do not move, and nothing is copied.
-// Any other file is returned as it is.
+// Any other recording, or a PDF, loses what [withoutLocationTags] finds.
 func WithoutLocation(data *io.SectionReader, info Info) (*io.SectionReader, error) {
 	if !info.isMovie {
-		return data, nil
+		return withoutLocationTags(data, info)
 	}
 	view := &blanked{file: data}
 	var known int64 // where the boxes end

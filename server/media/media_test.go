@@ -161,6 +161,48 @@ func TestALocationIsBlankedAndTheRecordingPlaysTheSame(t *testing.T) {
 	}
 }
 
+func TestALocationIsBlankedInEveryOtherContainer(t *testing.T) {
+	needFFmpeg(t)
+	ffmpeg := func(t *testing.T, args ...string) string {
+		out, err := exec.Command("ffmpeg", append([]string{"-v", "error", "-y", "-i"}, args...)...).CombinedOutput()
+		if err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+		return string(out)
+	}
+	hasLocation := func(content []byte) bool { return located(bytes.ReplaceAll(content, []byte{0}, nil)) }
+	for _, name := range []string{"card.webm", "card.flv", "card.wmv", "tone.mp3", "tone.flac", "tone.opus"} {
+		t.Run(name, func(t *testing.T) {
+			path := filepath.Join(t.TempDir(), name)
+			ffmpeg(t, "testdata/"+name, "-c", "copy", "-metadata", "location=+12.3456-065.4321/", path)
+			content, _ := os.ReadFile(path)
+			view, err := WithoutLocation(section(content), Examine(section(content)))
+			if wantsConverting := name == "tone.opus"; errors.Is(err, ErrNeedsConverting) != wantsConverting {
+				t.Fatal(err)
+			} else if wantsConverting {
+				return
+			}
+			sent, _ := io.ReadAll(view)
+			before := ffmpeg(t, path, "-f", "md5", "-")
+			if err := os.WriteFile(path, sent, 0o600); err != nil || !hasLocation(content) || hasLocation(sent) || ffmpeg(t, path, "-f", "md5", "-") != before {
+				t.Errorf("located before: %v, after: %v (%v), or it plays otherwise", hasLocation(content), hasLocation(sent), err)
+			}
+		})
+	}
+}
+
+func TestAPhotoInAPDFLosesItsLocationAndTheTextStays(t *testing.T) {
+	const text, photo = "(Meet at +48.8577+002.2950) Tj", "\xff\xd8\xff\xe0\x00\x04JF\xff\xe1\x00\x0fExif\x00\x0012.3456\xff\xdbpixels"
+	pdf := []byte("%PDF-1.4\n" + text + "\n1 0 obj <</Filter /DCTDecode>> stream\r\n" + photo + "\nendstream\n%%EOF\n")
+	view, err := WithoutLocation(section(pdf), Examine(section(pdf)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if sent, _ := io.ReadAll(view); !bytes.Equal(sent, bytes.Replace(pdf, []byte("Exif\x00\x0012.3456"), make([]byte, 13), 1)) {
+		t.Errorf("sent %q", sent)
+	}
+}
+
 func TestConvertingGivesAWholeMP4WithoutALocation(t *testing.T) {
 	needFFmpeg(t)
 	route := section(sample(t, "route-fragmented.mp4"))
