@@ -42,7 +42,7 @@ var mayImport = map[string]string{
 	"server/models":  "server/input",
 	"server/input":   "server/call server/files server/media imaging",
 	"server/media":   "imaging/program",
-	"server/output":  "server/call server/files server/media imaging",
+	"server/output":  "server/call server/files server/media imaging imaging/program",
 	"server/history": "server/call server/files",
 	"server/call":    "usage providers",
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 )
@@ -32,13 +31,13 @@ type Output struct {
 	Data *io.SectionReader
 
 	file *os.File
-	dir  string
+	dir  folder
 }
 
 // Close deletes the file.
 func (o *Output) Close() {
 	_ = o.file.Close()
-	_ = os.RemoveAll(o.dir)
+	o.dir.remove()
 }
 
 // Transcode converts a recording, and drops its metadata. The same job gives
@@ -53,20 +52,20 @@ func Transcode(ctx context.Context, job Job) (out *Output, err error) {
 	if _, err := FFmpeg.Find(); err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp("", "gemdeck-ffmpeg-")
+	dir, err := newFolder()
 	if err != nil {
 		return nil, err
 	}
 	// The open result outlives its name, so a process that is killed later leaves
 	// nothing behind. Windows refuses, and there Close deletes it.
-	defer os.RemoveAll(dir)
+	defer dir.remove()
 	if job.Path == "" {
-		job.Path = filepath.Join(dir, "input")
+		job.Path = dir.file("input")
 		if err := writeFile(job.Path, job.Input); err != nil {
 			return nil, err
 		}
 	}
-	target := filepath.Join(dir, job.Output)
+	target := dir.file(job.Output)
 	err = FFmpeg.run(ctx, nil, nil, slices.Concat(
 		[]string{"-nostdin", "-v", "error", "-protocol_whitelist", "file", "-f", job.Demuxer, "-i", "file:" + job.Path},
 		job.Options,

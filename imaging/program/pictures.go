@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"os"
-	"path/filepath"
 	"strconv"
 )
 
@@ -24,12 +23,12 @@ func EncodeHEIC(ctx context.Context, w io.Writer, png []byte, quality int) error
 	if err != nil {
 		return err
 	}
-	dir, err := os.MkdirTemp("", "gemdeck-heic-")
+	dir, err := newFolder()
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
-	in, out := filepath.Join(dir, "in.png"), filepath.Join(dir, "out.heic")
+	defer dir.remove()
+	in, out := dir.file("in.png"), dir.file("out.heic")
 	if err := os.WriteFile(in, png, 0o600); err != nil {
 		return err
 	}

@@ -102,7 +102,7 @@ func (n Name) run(ctx context.Context, stdin io.Reader, stdout io.Writer, args .
 	cmd := exec.CommandContext(running, path, args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &said
 	cmd.WaitDelay = time.Second // a child of its own may hold the pipes open
-	switch err := cmd.Run(); {
+	switch err := runTied(cmd); {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:

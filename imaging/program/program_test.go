@@ -74,3 +74,24 @@ func (f onWrite) Write(p []byte) (int, error) {
 	f()
 	return len(p), nil
 }
+
+func TestOnlyTheFolderOfAKilledProcessIsSwept(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	var folders [2]folder
+	for i := range folders {
+		var err error
+		if folders[i], err = newFolder(); err != nil {
+			t.Fatal(err)
+		}
+		defer folders[i].remove()
+		if err := os.WriteFile(folders[i].file("input"), nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	_ = folders[1].lock.Close() // as a kill does
+	Sweep()
+	_, inUse := os.Stat(folders[0].file("input"))
+	if _, left := os.Stat(folders[1].path); inUse != nil || left == nil {
+		t.Errorf("the one in use: %v; the one left behind: %v", inUse, left)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gemdeck/gemdeck/imaging"
+	"github.com/gemdeck/gemdeck/imaging/program"
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/files"
 	"github.com/gemdeck/gemdeck/server/media"
@@ -79,6 +80,7 @@ func (s *Store) Tidy(dir string) {
 	if _, done := s.tidied.LoadOrStore(s.home, nil); !done {
 		s.background(func(context.Context) {
 			s.files.TidyHome()
+			program.Sweep()
 			s.Sweep()
 		})
 	}
