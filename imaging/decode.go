@@ -61,5 +61,6 @@ func (r *Room) decode(h *codec.Header) (image.Image, error) {
 	if h.Memory-pixelBytes(h.Size()) > bulkyBytes {
 		defer debug.FreeOSMemory()
 	}
+	defer r.gate.wasm.enter(h.WasmMemory())()
 	return h.Decode(r.ctx)
 }

@@ -24,6 +24,9 @@ func (r *Room) Encode(w io.Writer, img image.Image, f Format, quality int) error
 	if err := r.ensure(Output{f, size, quality}.bytes()); err != nil {
 		return err
 	}
+	if f == WebP || f == AVIF {
+		defer r.gate.wasm.enter(f.EncoderMemory(size, quality))()
+	}
 	return codec.Encode(w, img, f, quality)
 }
 

@@ -45,6 +45,8 @@ type Gate struct {
 	main, express int64 // bytes in use
 	heapLimit     int64
 	quiet         *time.Timer
+
+	wasm wasmCalls
 }
 
 type claim struct {

@@ -24,6 +24,7 @@ func (f *avifFile) readHeader(h *Header) error {
 		}
 	}
 	h.Memory = wasmBytes + 4*h.file.Size() + bytesPerPixel*int64(size.X)*int64(size.Y)
+	h.wasm = h.Memory
 	return nil
 }
 

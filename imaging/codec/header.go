@@ -45,7 +45,11 @@ type Header struct {
 	profile []byte        // ICC
 	coding  *pixel.Coding // ITU-T H.273 code points
 	depth   int           // bits a channel, if over 8
+	wasm    int64         // see WasmMemory
 }
+
+// WasmMemory returns about the most bytes that one WebAssembly call takes in decoding, or 0 if there is none.
+func (h *Header) WasmMemory() int64 { return h.wasm }
 
 // content is one format's way to read a file.
 type content interface {

@@ -58,6 +58,7 @@ func (f *heicFile) readHeader(h *Header) (err error) {
 	}
 	pixels := int64(f.picture.size.X) * int64(f.picture.size.Y)
 	h.Memory = 3*h.file.Size() + 3*pixels + max(4*pixels, f.picture.decoderBytes())
+	h.wasm = f.picture.stream.decoderBytes()
 	if f.alpha != nil {
 		h.Memory += 3*pixels + max(0, f.alpha.decoderBytes()-f.picture.decoderBytes())
 	}
