@@ -78,7 +78,7 @@ func TestAPaidCommandOutlivesAKillOfItsGroup(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	release := w.stall()
-	cmd := inOwnGroup(w.command("generate", "--out", "a.png"))
+	cmd := inOwnGroup(w.command("generate", "--out", "./dev/../a.png")) // no device
 	cmd.Stdin = strings.NewReader("a lighthouse")
 	w.check(cmd.Start())
 	w.awaitRequests(1)

@@ -28,6 +28,8 @@ type Caller struct {
 	KeptInputs []string
 	// Progress, if set, is told what the call is doing, from any goroutine.
 	Progress func(doing string)
+	// Lasting, if set, is given the id of a job that carries on should its caller be killed.
+	Lasting func(jobID string)
 	// Awaiting, if set, runs while the call waits for a person to approve the job. ctx ends when one has answered.
 	Awaiting func(ctx context.Context, job usage.Job)
 }

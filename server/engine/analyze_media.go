@@ -11,9 +11,7 @@ import (
 	"github.com/gemdeck/gemdeck/imaging/program"
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/call"
-	"github.com/gemdeck/gemdeck/server/files"
 	"github.com/gemdeck/gemdeck/server/input"
-	"github.com/gemdeck/gemdeck/server/jobs"
 	"github.com/gemdeck/gemdeck/server/models"
 	"github.com/gemdeck/gemdeck/server/words"
 )
@@ -80,19 +78,11 @@ func (req AnalyzeFileRequest) ForImages(images ...string) AnalyzeImageRequest {
 // AnalyzeFile is whichever analysis suits the file's content, that of an image
 // included. A folder or a glob stands for its pictures.
 func (e *Engine) AnalyzeFile(ctx context.Context, by call.Caller, req AnalyzeFileRequest) (*TextResult, error) {
-	return jobs.Do(ctx, e.jobs, "analyze", by.Client, func(ctx context.Context, job *jobs.Job) (*TextResult, error) {
-		return e.analyzeFile(ctx, by, req, job.Trail())
-	})
-}
-
-// analyzeFile opens the file before the paid call begins, and so notes it in that call's trail itself.
-func (e *Engine) analyzeFile(ctx context.Context, by call.Caller, req AnalyzeFileRequest, trail *files.Trail) (*TextResult, error) {
 	settings, err := e.settings()
 	if err != nil {
 		return nil, err
 	}
 	in := input.Loader{Scope: e.scope(settings, by)}
-	in.Scope.Trail = trail
 	m, err := input.OpenMedium(ctx, in.Scope, req.File)
 	if err != nil && in.IsPattern(req.File) {
 		m, err = &input.Medium{Name: req.File, Kind: providers.Image, Part: providers.Part{MIME: "pictures"}}, nil
@@ -124,6 +114,9 @@ func (e *Engine) analyzeFile(ctx context.Context, by call.Caller, req AnalyzeFil
 // analyze asks about m, or about the request's file when m is nil.
 func (e *Engine) analyze(ctx context.Context, by call.Caller, kind providers.Modality, req AnalyzeMediaRequest, m *input.Medium) (*TextResult, error) {
 	return performPaid(ctx, e, by, "analyze_"+string(kind), req, func(ctx context.Context, c *paidCall) (*TextResult, error) {
+		if m != nil {
+			c.in.Scope.Note(req.File, m.Download())
+		}
 		start, end, err := input.ParseClip(req.Start, req.End)
 		if err != nil {
 			return nil, err

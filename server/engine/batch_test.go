@@ -267,3 +267,54 @@ func TestPicturesAreSavedEvenIfThePlanWasDeleted(t *testing.T) {
 	}
 	wantLedgerEqualsBill(r)
 }
+
+func TestARetryCollectsAnUnloggedBatchThatItsServerKeepsFollowing(t *testing.T) {
+	t.Parallel()
+	r := enginetest.New(t)
+	r.Set(func(s *call.Settings) { s.NoUsageLog = true })
+	gate := make(chan struct{})
+	r.API.ProcessBatches(simulator.Batching{Until: gate})
+	draw := jobs.Operation{Tool: "generate_image", Do: func(ctx context.Context, by call.Caller) (any, error) {
+		return r.GenerateImage(ctx, by, economyImage("", 1))
+	}}
+	ctx, timeOut := context.WithCancel(t.Context())
+	wait := enginetest.Later(func() (call.Outcome, error) { return r.Run(ctx, call.Caller{}, draw), nil })
+	r.Await("the batch", func() bool { return len(r.API.Batches()) > 0 })
+	timeOut()
+	r.Check(enginetest.ErrorOf(wait()))
+	close(gate)
+	other := r.Neighbour()
+	r.Await("the batch to end", func() bool {
+		list, err := other.ListJobs(t.Context()) // which would take over a job that was left
+		return err == nil && list.Jobs[0].Status == string(usage.JobDone)
+	})
+	if again := r.Run(t.Context(), call.Caller{}, draw); !bytes.Contains(again.JSON, []byte(`"reused":true`)) {
+		t.Errorf("the retry gave %s", again.JSON)
+	}
+	wantLedgerEqualsBill(r)
+}
+
+func TestAnUnloggedBatchStaysSoInTheProcessThatFinishesIt(t *testing.T) {
+	t.Parallel()
+	r := enginetest.New(t)
+	r.Set(func(s *call.Settings) { s.NoUsageLog = true })
+	gate := make(chan struct{})
+	r.API.ProcessBatches(simulator.Batching{Until: gate})
+	ctx, leave := context.WithCancel(t.Context())
+	wait := enginetest.Later(func() (any, error) { return r.GenerateImage(ctx, call.Caller{}, economyImage("secret-name.png", 1)) })
+	r.Await("the batch", func() bool { return len(r.API.Batches()) > 0 })
+	leave()
+	r.WantError(enginetest.ErrorOf(wait()), call.APIError, "stays held")
+	r.Set(func(s *call.Settings) { s.NoUsageLog = false })
+	close(gate)
+	other := r.Neighbour()
+	r.Await("the batch to end", func() bool {
+		list, err := other.ListJobs(t.Context())
+		return err == nil && list.Jobs[0].Status == string(usage.JobDone)
+	})
+	for _, name := range []string{"gemdeck.db", "gemdeck.db-wal"} {
+		if content, _ := os.ReadFile(filepath.Join(r.Options.Home, name)); bytes.Contains(content, []byte("secret-name")) {
+			t.Errorf("the path is in %s", name)
+		}
+	}
+}

@@ -49,6 +49,7 @@ func performPaid[R call.Result](ctx context.Context, e *Engine, by call.Caller, 
 				return reuse[R](f.Call, *earlier)
 			}
 		}
+		f.out = f.out.Paid()
 		return billed(ctx, &paidCall{frame: f, engine: e, approval: approval}, work)
 	})
 }

@@ -28,6 +28,7 @@ func perform[R call.Result](ctx context.Context, e *Engine, by call.Caller, tool
 		if err != nil {
 			return none, err
 		}
+		settings.NoUsageLog = settings.NoUsageLog || job.Unlogged()
 		by.Progress, by.Project = job.Track(by.Progress), e.projectOf(settings, by.Root)
 		c, scope := &call.Call{ID: job.ID, Tool: tool, Caller: by, Settings: settings}, e.scope(settings, by)
 		if ctx.Value(approvalKey{}) != nil {

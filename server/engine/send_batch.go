@@ -125,6 +125,9 @@ func (j *batchJob) start(ctx context.Context, file string) (err error) {
 	}
 	j.remote.FoundBy = now().Add(listingLag)
 	j.publish(ctx) // without it, the label still finds the batch
+	if j.Caller.Lasting != nil {
+		j.Caller.Lasting(j.job.ID)
+	}
 	return nil
 }
 

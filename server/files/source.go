@@ -57,14 +57,19 @@ func (s Scope) Open(ctx context.Context, source string, limit int64) (*Source, e
 	case size > limit:
 		err = tooLarge(src.Name, limit)
 	default:
-		s.Trail.Read(source, src)
-		if s.Opened != nil {
-			s.Opened(source, src)
-		}
+		s.Note(source, src)
 		return src, nil
 	}
 	src.Close()
 	return nil, err
+}
+
+// Note makes a source one of the call's inputs. [Scope.Open] does so by itself.
+func (s Scope) Note(source string, src *Source) {
+	s.Trail.Read(source, src)
+	if s.Opened != nil {
+		s.Opened(source, src)
+	}
 }
 
 func (s Scope) open(ctx context.Context, source string, limit int64) (*Source, error) {

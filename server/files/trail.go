@@ -2,8 +2,6 @@ package files
 
 import (
 	"context"
-	"fmt"
-	"io"
 	"maps"
 	"math"
 	"slices"
@@ -17,6 +15,7 @@ type Trail struct {
 	inputs Inputs
 	saved  []string
 	steps  int
+	unused bool
 }
 
 // Inputs is what a call found in its sources, each by the name that it was given.
@@ -42,13 +41,17 @@ func (t *Trail) Read(source string, src *Source) {
 	if t == nil || src == nil || hasScheme(source, "data:") { // which is its own content
 		return
 	}
-	digest := contentID(src)
-	t.step(func() {
-		if _, again := t.inputs.Digests[source]; !again {
-			t.inputs.Digests[source] = digest
-		}
-	})
+	t.mu.Lock()
+	needless := t.unused || t.inputs.Digests[source] != ""
+	t.mu.Unlock()
+	if !needless {
+		digest := contentID(src)
+		t.step(func() { t.inputs.Digests[source] = digest })
+	}
 }
+
+// Ignore spares the reading of inputs, for a call that no retry will look for.
+func (t *Trail) Ignore() { t.step(func() { t.unused = true }) }
 
 // Saved notes a file that the call wrote.
 func (t *Trail) Saved(path string) { t.step(func() { t.saved = append(t.saved, path) }) }
@@ -104,7 +107,7 @@ func (t *Trail) Outputs() Outputs {
 	t.mu.Unlock()
 	outputs := Outputs{}
 	for _, path := range paths {
-		outputs[path] = contentAt(path)
+		outputs[path] = DigestAt(path)
 	}
 	return outputs
 }
@@ -112,7 +115,7 @@ func (t *Trail) Outputs() Outputs {
 // Intact reports whether every file is still as it was saved.
 func (o Outputs) Intact() bool {
 	for path, digest := range o {
-		if digest == "" || contentAt(path) != digest {
+		if digest == "" || DigestAt(path) != digest {
 			return false
 		}
 	}
@@ -162,26 +165,11 @@ func (s Scope) everyMatch(source string) []string {
 	return found
 }
 
-func contentAt(path string) string {
-	src, err := OpenFile(path)
-	if err != nil {
-		return ""
-	}
-	defer src.Close()
-	return contentID(src)
-}
-
-// contentID is empty for what cannot be read. Reading all of a long recording would
-// delay every call, so such a file is known by its start, size and time of change.
+// contentID is empty for what cannot be read.
 func contentID(src *Source) string {
-	const mostRead, start = 128 << 20, 1 << 20
-	data, stamp := src.Data, ""
-	if src.Path != "" && data.Size() > mostRead {
-		data, stamp = io.NewSectionReader(data, 0, start), fmt.Sprint(data.Size(), src.ModTime.UnixNano())
-	}
-	digest, err := Digest(data)
+	digest, err := Digest(src.Data)
 	if err != nil {
 		return ""
 	}
-	return digest + stamp
+	return digest
 }

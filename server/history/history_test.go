@@ -182,6 +182,20 @@ func TestDataURIsAndURLSecretsAreNotKept(t *testing.T) {
 	wantError(t, err, "keeps no data URI")
 }
 
+func TestADownloadThatChoseTheAnalysisIsAnInput(t *testing.T) {
+	r := withHistory(t)
+	r.Set(func(s *call.Settings) { s.AllowPrivateURLs = true })
+	contents := map[string][]byte{"/picture": r.Encoded(enginetest.Gradient(24, 24), imaging.PNG), "/video": r.Read(r.SampleMedium("card.mp4"))}
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) { _, _ = w.Write(contents[req.URL.Path]) }))
+	defer site.Close()
+	for path := range contents {
+		r.Check(enginetest.ErrorOf(r.Analyze(engine.AnalyzeMediaRequest{File: site.URL + path})))
+		if inputs := r.find(call.Caller{}, history.Request{})[0].Inputs; len(inputs) != 1 || inputs[0].Digest == "" {
+			t.Errorf("%s was recorded as %+v", path, inputs)
+		}
+	}
+}
+
 func TestFileIsKnownByItsContent(t *testing.T) {
 	r := withHistory(t)
 	agent := call.Caller{IsAgent: true}

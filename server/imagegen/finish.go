@@ -79,10 +79,10 @@ func (m Maker) Save(ctx context.Context, f Finish, i int, paidBy *output.Payer, 
 // Whatever goes wrong, the model's own bytes end up on disk.
 func (m Maker) saveOne(ctx context.Context, f Finish, paidBy *output.Payer, original *files.Spool) (output.File, error) {
 	info, err := imaging.CheckWhole(original.Data())
-	asReturned := output.File{Path: f.To.Stem + ".bin", Width: info.Width, Height: info.Height, Format: string(info.Format)}
 	if err != nil {
-		return output.File{}, m.Out.Rescue(ctx, original, asReturned, paidBy, fmt.Errorf("the model's picture is unreadable: %w", err))
+		return output.File{}, m.Out.RescueParts(ctx, []*files.Spool{original}, paidBy, call.Errorf(call.APIError, "the model's picture is unreadable: %v", err))
 	}
+	asReturned := output.File{Width: info.Width, Height: info.Height, Format: string(info.Format)}
 	if mismatch := f.mismatchWarning(info.Size()); mismatch != "" {
 		m.Call.Warn("%s", mismatch)
 	}

@@ -94,6 +94,8 @@ func (l Loader) show(ctx context.Context, source string, how Viewing, limit *req
 		}
 	} else if src.Data.Size() > MaxImageBytes {
 		return Shown{}, call.Invalid("%s is larger than the limit of %d MB", src.Name, MaxImageBytes/1_000_000)
+	} else {
+		l.Scope.Note(source, src)
 	}
 	in, err := l.pictureIn(src)
 	if err != nil {

@@ -27,6 +27,7 @@ func (j *Job) Collect(ctx context.Context, c *call.Call, scope files.Scope, argu
 	j.describe(c)
 	req, err := r.identify(c, scope, arguments)
 	if err != nil || req.dryRun {
+		j.trail.Ignore()
 		return nil, nil //nolint:nilerr // without a key there is nothing to find
 	}
 	j.request.Store(req)

@@ -230,6 +230,13 @@ func (j *Job) CancelRequested(ctx context.Context) bool {
 	return err == nil && listed.CancelRequested
 }
 
+// Unlogged reports whether the job began under no_usage_log, which then binds any process that finishes it.
+func (j *Job) Unlogged() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.row.Unlogged
+}
+
 // describe adds what a paid call knows of itself to its row.
 func (j *Job) describe(c *call.Call) {
 	j.mu.Lock()

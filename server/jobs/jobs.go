@@ -81,6 +81,9 @@ func (r *Runner) Run(ctx context.Context, by call.Caller, op Operation) call.Out
 		result, err := op.Do(withJob(working, job), by)
 		outcome := call.OutcomeOf(result, err)
 		outcome.Lost = job.finish(working, func() call.Outcome { return outcome }, err)
+		if job.left.Load() && working.Err() != nil {
+			r.takeBack(job.ID)
+		}
 		done <- outcome
 	}()
 
@@ -119,12 +122,27 @@ func Do[R any](ctx context.Context, r *Runner, tool, client string, work func(co
 	if !begun {
 		job = r.newJob(ctx, usage.Job{Tool: tool, Client: client}, cancel)
 		working = withJob(working, job)
-		defer func() { job.finish(working, func() call.Outcome { return call.OutcomeOf(result, err) }, err) }()
+		defer func() {
+			lost := job.finish(working, func() call.Outcome { return call.OutcomeOf(result, err) }, err)
+			if receipt, ok := ctx.Value(receiptKey{}).(*func()); ok && lost != nil {
+				*receipt = lost
+			}
+		}()
 	}
 	return work(working, job)
 }
 
-type jobKey struct{}
+// WithReceipt is [call.Outcome.Lost] for a caller that runs one operation itself, in the
+// context returned. It calls lost if it then cannot pass the result on.
+func WithReceipt(ctx context.Context) (_ context.Context, lost func()) {
+	receipt := func() {}
+	return context.WithValue(ctx, receiptKey{}, &receipt), func() { receipt() }
+}
+
+type (
+	jobKey     struct{}
+	receiptKey struct{}
+)
 
 func withJob(ctx context.Context, job *Job) context.Context {
 	return context.WithValue(ctx, jobKey{}, job)

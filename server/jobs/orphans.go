@@ -34,6 +34,17 @@ func (r *Runner) AdoptOrphans(ctx context.Context) {
 	}
 }
 
+// takeBack carries on with a job that was left only because its caller went. A retry
+// then need not wait for another process, which under no_usage_log would keep the result to itself.
+func (r *Runner) takeBack(id string) {
+	r.mu.Lock()
+	delete(r.leftJobs, id)
+	r.mu.Unlock()
+	if ledger, err := r.ledger(r.life.ctx); err == nil && r.life.ctx.Err() == nil {
+		r.adopt(r.life.ctx, ledger, 0)
+	}
+}
+
 // recentlyLeft lists the jobs that this process has lately left to others.
 func (r *Runner) recentlyLeft() []string {
 	r.mu.Lock()

@@ -99,7 +99,7 @@ func (w Writer) preview(ctx context.Context, saved []File) (*call.Picture, error
 		}
 	}
 	side := image.Pt(imaging.PreviewSide, imaging.PreviewSide)
-	room, err := w.store.gate.Reserve(ctx, imaging.Work{Largest: side, Outputs: []imaging.Output{{Format: imaging.JPEG, Size: side}}})
+	room, err := w.store.gate.Reserve(ctx, imaging.Work{Largest: side, Outputs: []imaging.Output{{Format: imaging.JPEG, Size: side}}, Paid: w.paid})
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +121,7 @@ func (w Writer) thumbnail(ctx context.Context, file File) (image.Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	room, err := w.store.gate.Reserve(ctx, imaging.Work{Inputs: []imaging.Info{info}})
+	room, err := w.store.gate.Reserve(ctx, imaging.Work{Inputs: []imaging.Info{info}, Paid: w.paid})
 	if err != nil {
 		return nil, err
 	}

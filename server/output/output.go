@@ -39,6 +39,7 @@ type Writer struct {
 	// original is the file being edited in place, and own recognises other content than media that may be replaced.
 	original *files.Source
 	own      func(old *files.Source) bool
+	paid     bool
 }
 
 // Writer returns a writer for a call that may touch only scope.
@@ -49,6 +50,12 @@ func (s *Store) Writer(c *call.Call, scope files.Scope) Writer {
 // Owning returns a writer that may replace more than media: also a file that own recognises as gemdeck's work.
 func (w Writer) Owning(own func(old *files.Source) bool) Writer {
 	w.own = own
+	return w
+}
+
+// Paid returns a writer whose previews wait behind no free work.
+func (w Writer) Paid() Writer {
+	w.paid = true
 	return w
 }
 

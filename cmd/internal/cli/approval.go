@@ -29,6 +29,11 @@ func shellCaller(out *printer, e *engine.Engine) (by call.Caller, stop func()) {
 			defer mu.Unlock()
 			show(doing)
 		},
+		Lasting: func(id string) {
+			spin(false)
+			defer spin(true)
+			out.Notef("This can take a day. If the command is stopped, `gemdeck jobs wait %s` collects it.", id)
+		},
 		Awaiting: func(ctx context.Context, job usage.Job) {
 			spin(false)
 			defer spin(true)

@@ -4,18 +4,20 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/gemdeck/gemdeck/cmd/internal/exit"
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/detach"
+	"github.com/gemdeck/gemdeck/server/jobs"
 )
 
 // An agent's shell kills a command that outlasts its time-out, often sooner than a
 // picture takes. So a paid command that no person watches runs in a detached copy
-// of itself. The copy is sent the text of stdin, and answers in frames.
+// of itself. The copy is sent the text of stdin, and answers in frames. After the last
+// it is sent a receipt, without which its result is kept for a retry.
 
 // frame is a piece of a copy's output, or its exit code. One stream keeps them in order.
 type frame struct {
@@ -25,9 +27,8 @@ type frame struct {
 
 // mayDetach reports whether a copy would see the same files, and need no terminal.
 func mayDetach(out *printer, args []string) bool {
-	return !out.OutIsTerminal() && !out.ErrIsTerminal() && !slices.ContainsFunc(args, func(arg string) bool {
-		return strings.Contains(arg, "/dev/") || strings.Contains(arg, "/proc/self/")
-	})
+	ownFile := regexp.MustCompile(`(^|^-\w|[=@,]|://)/(dev|proc/self)/`) // such as /dev/stdin, but not ~/dev/a.png
+	return !out.OutIsTerminal() && !out.ErrIsTerminal() && !slices.ContainsFunc(args, ownFile.MatchString)
 }
 
 // followCopy shows what a copy prints, and ends as it does. When ctx ends, the copy is told to stop.
@@ -41,14 +42,18 @@ func followCopy(ctx context.Context, out *printer, process detach.Copy, stdin st
 	crashReport.Go(func() { _, _ = io.Copy(out.Err, process.Err) })
 
 	_ = json.NewEncoder(process.In).Encode([]byte(stdin)) // a copy that has gone shows below
+	var unwritten error
 	for frames := json.NewDecoder(process.Out); ; {
 		var f frame
 		if err := frames.Decode(&f); err != nil {
 			return call.Errorf(call.APIError, "the process that ran this command was ended; a request that had been sent counts at its estimate")
 		}
-		_, _ = out.Out.Write(f.Out)
+		if len(f.Out) > 0 && unwritten == nil {
+			_, unwritten = out.Out.Write(f.Out)
+		}
 		_, _ = out.Err.Write(f.Err)
 		if f.Exit != nil {
+			_ = json.NewEncoder(process.In).Encode(unwritten == nil) // as above
 			return exit.Reported(*f.Exit)
 		}
 	}
@@ -60,18 +65,24 @@ func runAsCopy(ctx context.Context, out *printer, command func(ctx context.Conte
 	out.Out, out.Err = frameStream{frames, false}, frameStream{frames, true}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	ctx, lost := jobs.WithReceipt(ctx)
 
 	var stdin []byte
-	err := context.Canceled
-	if json.NewDecoder(out.In).Decode(&stdin) == nil {
-		go func() { // nothing can wake a blocked read, so this may end only with the process
-			_, _ = io.Copy(io.Discard, out.In)
-			cancel()
-		}()
+	follower, receipt, err := json.NewDecoder(out.In), make(chan bool, 1), context.Canceled
+	started := follower.Decode(&stdin) == nil
+	go func() { // nothing can wake a blocked read, so this may end only with the process
+		defer cancel()
+		var delivered bool
+		_ = follower.Decode(&delivered) // a follower that has gone got nothing
+		receipt <- delivered
+	}()
+	if started {
 		err = command(ctx, string(stdin))
 	}
 	code := out.exitCode(err)
-	_ = frames.send(frame{Exit: &code}) // nobody may be left to hear
+	if frames.send(frame{Exit: &code}) != nil || !<-receipt {
+		lost()
+	}
 	out.Err = stderr
 	return exit.Reported(code)
 }
