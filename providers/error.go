@@ -49,6 +49,8 @@ type Error struct {
 	// repeating, after RetryAfter if the backend named a delay.
 	Retryable  bool
 	RetryAfter time.Duration
+	// Busy is set when the service had no room, which says nothing against the request.
+	Busy bool
 }
 
 // Errorf returns an unbilled, final error of the given kind.

@@ -46,7 +46,8 @@ var mayImport = map[string]string{
 	"server/history": "server/call server/files",
 	"server/call":    "usage providers",
 
-	"server/batch":    "server/imagegen",
+	"server/batch":    "server/lists",
+	"server/lists":    "server/imagegen server/project",
 	"server/imagegen": "server/models server/output",
 	"server/speech":   "server/models server/output",
 	"server/words":    "server/models server/output",

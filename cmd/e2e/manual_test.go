@@ -53,6 +53,7 @@ func TestTheManualsExamplesRun(t *testing.T) {
 		w.env = append(w.env, "OPENROUTER_API_KEY="+simulator.Key, "GOOGLE_CLOUD_PROJECT="+simulator.Project,
 			"GOOGLE_APPLICATION_CREDENTIALS="+filepath.Join(w.project, "key.json"))
 		w.put("key.json", simulator.ServiceAccount(w.url))
+		w.put("products.csv", []byte(strings.Join(codeBlocks("csv", text), "")))
 		for line := range strings.Lines(strings.ReplaceAll(strings.Join(codeBlocks("sh", text), ""), "\\\n", "")) {
 			line = strings.TrimSpace(line)
 			command := submatches(`(?:^|\| )(gemdeck(?: .*)?)$`, line)

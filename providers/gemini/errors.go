@@ -82,6 +82,7 @@ func (c *Client) errorFor(r refusal, model string) *providers.Error {
 	switch {
 	case failure.Cause == providers.RateLimited, r.status == http.StatusInternalServerError, r.status == http.StatusServiceUnavailable:
 		failure.Retryable, failure.RetryAfter = true, max(r.delay, 0)
+		failure.Busy = r.status != http.StatusInternalServerError
 	case r.status >= 500, r.status == http.StatusRequestTimeout, r.status == statusCancelled:
 		failure.MaybeBilled = true // a gateway gave up, and the model may have carried on
 	}

@@ -40,10 +40,10 @@ func TestRefusals(t *testing.T) {
 		{429, "Over.", `{"violations":[{"quotaId":"RequestsPerMinute"},{"quotaId":"RequestsPerDay-FreeTier"}]},` + delay,
 			want{Kind: providers.QuotaExceeded, Cause: providers.DailyQuota, Message: "midnight Pacific"}},
 		{429, "Check your plan and billing details. limit: 10", delay,
-			want{Kind: providers.QuotaExceeded, Cause: providers.RateLimited, Message: "Wait a minute", Retryable: true, RetryAfter: 21 * time.Second}},
-		{429, "Over.", "", want{Kind: providers.QuotaExceeded, Cause: providers.RateLimited, Message: "Wait a minute", Retryable: true}},
+			want{Kind: providers.QuotaExceeded, Cause: providers.RateLimited, Message: "Wait a minute", Retryable: true, Busy: true, RetryAfter: 21 * time.Second}},
+		{429, "Over.", "", want{Kind: providers.QuotaExceeded, Cause: providers.RateLimited, Message: "Wait a minute", Retryable: true, Busy: true}},
 		{500, "Oops.", "", want{Kind: providers.Failed, Cause: providers.Overloaded, Message: "Try again", Retryable: true}},
-		{503, "Overloaded.", "", want{Kind: providers.Failed, Cause: providers.Overloaded, Message: "Try again", Retryable: true}},
+		{503, "Overloaded.", "", want{Kind: providers.Failed, Cause: providers.Overloaded, Message: "Try again", Retryable: true, Busy: true}},
 		{502, "Bad gateway.", "", want{Kind: providers.Failed, Cause: providers.Overloaded, Message: "Try again", MaybeBilled: true}},
 		{504, "Deadline.", "", want{Kind: providers.Failed, Cause: providers.Overloaded, Message: "Try again", MaybeBilled: true}},
 	} {

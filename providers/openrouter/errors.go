@@ -74,6 +74,7 @@ func (c *Client) errorFor(r *refusal) *providers.Error {
 	switch {
 	case failure.Cause == providers.RateLimited, slices.Contains([]int{http.StatusInternalServerError, http.StatusServiceUnavailable, statusOverloaded}, r.httpStatus):
 		failure.Retryable, failure.RetryAfter = true, max(r.delay, 0)
+		failure.Busy = r.httpStatus != http.StatusInternalServerError
 	case r.status() >= 500, r.status() == http.StatusRequestTimeout:
 		failure.MaybeBilled = true // a provider had the request, and may have worked on it
 	}

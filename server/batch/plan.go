@@ -15,6 +15,7 @@ import (
 	"github.com/gemdeck/gemdeck/server/files"
 	"github.com/gemdeck/gemdeck/server/imagegen"
 	"github.com/gemdeck/gemdeck/server/input"
+	"github.com/gemdeck/gemdeck/server/lists"
 )
 
 const (
@@ -41,6 +42,8 @@ type Row struct {
 	Base, Marks, AlphaFrom string `json:",omitempty"`
 	// Original is the digest of the file that is edited in place, if one is.
 	Original string `json:",omitempty"`
+	// Receipt is set for the row of a list.
+	Receipt *lists.Receipt `json:",omitempty"`
 }
 
 // Create begins the plan of a job, in gemdeck's home.
@@ -60,8 +63,8 @@ func Open(home, jobID string) (*Plan, error) {
 }
 
 // Add appends a row for each of the order's variations.
-func (p *Plan) Add(order *imagegen.Order) (err error) {
-	row := Row{Finish: order.Finish}
+func (p *Plan) Add(order *imagegen.Order, receipt *lists.Receipt) (err error) {
+	row := Row{Finish: order.Finish, Receipt: receipt}
 	row.Finish.Mask, row.Finish.AlphaFrom = nil, nil
 	if mask := order.Finish.Mask; mask != nil {
 		if row.Base, err = p.keep(mask.Base.Data); err == nil {

@@ -54,8 +54,8 @@ func (e *Engine) AnalyzeImage(ctx context.Context, by call.Caller, req AnalyzeIm
 // analyzeImage reads its one picture from opened, unless that is nil.
 func (e *Engine) analyzeImage(ctx context.Context, by call.Caller, req AnalyzeImageRequest, opened *files.Source) (*TextResult, error) {
 	return performPaid(ctx, e, by, "analyze_image", req, func(ctx context.Context, c *paidCall) (*TextResult, error) {
-		if req.Locate && len(req.JSONSchema) > 0 {
-			return nil, call.Invalid("locate answers with boxes, so it takes no json_schema; leave out one of them")
+		if err := req.check(); err != nil {
+			return nil, err
 		}
 		order, err := words.Plan(c.Call, c.out, req.AnswerOptions, providers.Image)
 		if err != nil {
@@ -71,15 +71,11 @@ func (e *Engine) analyzeImage(ctx context.Context, by call.Caller, req AnalyzeIm
 		if err := c.pickModel(ctx, call.TaskAnalyze, req.ModelOptions, providers.CanAnalyzeImage); err != nil {
 			return nil, err
 		}
-		shown, err := c.in.Show(ctx, sources, input.Viewing{MaxEdge: c.Settings.MaxLongEdge, Backend: c.model.Backend, Opened: opened})
+		q, shown, err := c.aboutImages(ctx, req, sources, opened)
 		if err != nil {
 			return nil, err
 		}
-		request, err := req.about(shown)
-		if err != nil {
-			return nil, err
-		}
-		result, err := c.ask(ctx, order, question{Request: request, pictures: len(input.Views(shown))})
+		result, err := c.ask(ctx, order, q)
 		if err != nil {
 			return nil, err
 		}
@@ -91,6 +87,23 @@ func (e *Engine) analyzeImage(ctx context.Context, by call.Caller, req AnalyzeIm
 		}
 		return c.deliverText(ctx, order, result)
 	})
+}
+
+func (req AnalyzeImageRequest) check() error {
+	if req.Locate && len(req.JSONSchema) > 0 {
+		return call.Invalid("locate answers with boxes, so it takes no json_schema; leave out one of them")
+	}
+	return nil
+}
+
+// aboutImages loads the pictures, and returns the question about them.
+func (c *paidCall) aboutImages(ctx context.Context, req AnalyzeImageRequest, sources []string, opened *files.Source) (q question, shown []input.Shown, err error) {
+	if shown, err = c.in.Show(ctx, sources, input.Viewing{MaxEdge: c.Settings.MaxLongEdge, Backend: c.model.Backend, Opened: opened}); err != nil {
+		return q, nil, err
+	}
+	q.pictures = len(input.Views(shown))
+	q.Request, err = req.about(shown)
+	return q, shown, err
 }
 
 // about puts each picture after its caption, and the question last.

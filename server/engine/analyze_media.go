@@ -125,11 +125,7 @@ func (e *Engine) analyze(ctx context.Context, by call.Caller, kind providers.Mod
 		if err != nil {
 			return nil, err
 		}
-		usual := analysisOf(kind)
-		if order.WantsSubtitles() {
-			usual.prompt = words.SubtitlePrompt
-		}
-		if err := c.pickModel(ctx, call.TaskAnalyze, req.ModelOptions, usual.needs); err != nil {
+		if err := c.pickModel(ctx, call.TaskAnalyze, req.ModelOptions, analysisOf(kind).needs); err != nil {
 			return nil, err
 		}
 		if m == nil {
@@ -139,30 +135,43 @@ func (e *Engine) analyze(ctx context.Context, by call.Caller, kind providers.Mod
 			defer m.Close()
 		}
 		m.Part.Start, m.Part.End = start, end
-		if err := m.Ready(ctx, c.Call, kind, c.model.Backend); err != nil {
-			return nil, err
-		}
-		transcribes := c.model.Facts().Can(providers.CanTranscribe)
-		if err := cmp.Or(c.checkSoundOnly(m, kind), c.model.CheckLength(m), c.checkTranscription(req, transcribes)); err != nil {
-			return nil, err
-		}
-		tokens, err := c.prepare(ctx, order, m)
+		q, err := c.aboutMedium(ctx, order, kind, req, m)
 		if err != nil {
 			return nil, err
 		}
-		q := question{medium: c.model.ExpectedMedium(m, tokens)}
-		if q.Parts = []providers.Part{m.Part}; transcribes {
-			q.Transcription = c.transcription(m, tokens)
-		} else {
-			q.Parts = append(q.Parts, providers.Part{Text: cmp.Or(strings.TrimSpace(req.Prompt), usual.prompt)})
-		}
-		order.Length = m.Length
 		result, err := c.ask(ctx, order, q)
 		if err != nil {
 			return nil, err
 		}
 		return c.deliverText(ctx, order, result)
 	})
+}
+
+// aboutMedium readies a medium as the kind wanted, and returns the question about it.
+func (c *paidCall) aboutMedium(ctx context.Context, order *words.Order, kind providers.Modality, req AnalyzeMediaRequest, m *input.Medium) (q question, err error) {
+	usual := analysisOf(kind)
+	if order.WantsSubtitles() {
+		usual.prompt = words.SubtitlePrompt
+	}
+	if err := m.Ready(ctx, c.Call, kind, c.model.Backend); err != nil {
+		return q, err
+	}
+	transcribes := c.model.Facts().Can(providers.CanTranscribe)
+	if err := cmp.Or(c.checkSoundOnly(m, kind), c.model.CheckLength(m), c.checkTranscription(req, transcribes)); err != nil {
+		return q, err
+	}
+	tokens, err := c.prepare(ctx, order, m)
+	if err != nil {
+		return q, err
+	}
+	q.medium = c.model.ExpectedMedium(m, tokens)
+	if q.Parts = []providers.Part{m.Part}; transcribes {
+		q.Transcription = c.transcription(m, tokens)
+	} else {
+		q.Parts = append(q.Parts, providers.Part{Text: cmp.Or(strings.TrimSpace(req.Prompt), usual.prompt)})
+	}
+	order.Length = m.Length
+	return q, nil
 }
 
 // checkSoundOnly judges a video that was wanted for its sound, and could not be parted from its pictures.

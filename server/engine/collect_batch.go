@@ -269,5 +269,7 @@ func (j *batchJob) finishRow(ctx context.Context, i int, result providers.BatchR
 		}
 	}
 	finish.To.Overwrite = finish.To.Overwrite || repeated // a process died between saving it and saying so
-	return savePictures(ctx, maker, finish, row.Variation, &output.Payer{Call: id, Model: j.model.ID}, got)
+	return row.Receipt.Around(j.Call, row.Destination(), func() output.Item {
+		return savePictures(ctx, maker, finish, row.Variation, &output.Payer{Call: id, Model: j.model.ID}, got)
+	})
 }

@@ -55,7 +55,7 @@ func (f frame) maker() imagegen.Maker { return imagegen.Maker{Call: f.Call, In: 
 // generateInBatch sends the order's variations as a batch, and has it closed before the long wait.
 func (c *paidCall) generateInBatch(ctx context.Context, order *imagegen.Order, closeOrder func()) ([]output.Item, error) {
 	expected := slices.Repeat([]providers.Usage{order.Expected}, order.Finish.To.Count)
-	job, err := c.sendBatch(ctx, expected, func(yield func(*imagegen.Order, error) bool) { yield(order, nil) })
+	job, err := c.sendBatch(ctx, expected, func(yield func(batchOrder, error) bool) { yield(batchOrder{Order: order}, nil) })
 	closeOrder()
 	if err != nil || job == nil {
 		return nil, err

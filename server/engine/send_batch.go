@@ -12,6 +12,7 @@ import (
 	"github.com/gemdeck/gemdeck/server/batch"
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/imagegen"
+	"github.com/gemdeck/gemdeck/server/lists"
 	"github.com/gemdeck/gemdeck/server/spend"
 	"github.com/gemdeck/gemdeck/usage"
 )
@@ -42,10 +43,16 @@ type batchJob struct {
 	plan   *batch.Plan
 }
 
+// A batchOrder has a receipt if it is the row of a list.
+type batchOrder struct {
+	*imagegen.Order
+	receipt *lists.Receipt
+}
+
 // sendBatch holds the money for many picture requests, and sends them as one batch. expected has an
 // entry for each variation of each order. An order need only stay open until the next is asked for.
 // A dry run gets no job and no error. Any other caller goes on to [batchJob.collect].
-func (c *paidCall) sendBatch(ctx context.Context, expected []providers.Usage, orders iter.Seq2[*imagegen.Order, error]) (_ *batchJob, err error) {
+func (c *paidCall) sendBatch(ctx context.Context, expected []providers.Usage, orders iter.Seq2[batchOrder, error]) (_ *batchJob, err error) {
 	j := &batchJob{paidCall: c}
 	if j.money, err = c.tab.HoldBatch(ctx, expected); j.money == nil {
 		return nil, err
@@ -61,7 +68,7 @@ func (c *paidCall) sendBatch(ctx context.Context, expected []providers.Usage, or
 	}()
 
 	c.Progress("Sending %d requests as a batch", len(expected))
-	scratch := c.out.NewSpool()
+	scratch := c.in.Scratch.NewSpool() // it holds the prompts, and not even a kill leaves it behind
 	file, err := j.money.Upload(ctx, j.requests(expected, orders), scratch)
 	scratch.Discard()
 	if err != nil {
@@ -78,13 +85,13 @@ func unplanned(err error) error {
 }
 
 // requests adds each order to the plan as its requests are taken. A request's key is its row.
-func (j *batchJob) requests(held []providers.Usage, orders iter.Seq2[*imagegen.Order, error]) iter.Seq2[providers.BatchRequest, error] {
+func (j *batchJob) requests(held []providers.Usage, orders iter.Seq2[batchOrder, error]) iter.Seq2[providers.BatchRequest, error] {
 	changed := call.Invalid("the inputs changed while they were being read, so nothing was sent; repeat the call")
 	return func(yield func(providers.BatchRequest, error) bool) {
 		for order, err := range orders {
 			first := len(j.plan.Rows)
 			if err == nil {
-				if err = j.plan.Add(order); err != nil {
+				if err = j.plan.Add(order.Order, order.receipt); err != nil {
 					err = unplanned(err)
 				} else if len(j.plan.Rows) > len(held) || order.Expected != held[first] {
 					err = changed

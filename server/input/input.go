@@ -16,7 +16,9 @@ type Loader struct {
 	Gate  *imaging.Gate
 	// Scratch holds pictures that are ready for a model.
 	Scratch *files.Scratch
-	Warn    func(format string, args ...any)
+	// Shared is set for the rows of a list.
+	Shared *Shared
+	Warn   func(format string, args ...any)
 }
 
 // Blame blames the input, unless the call was cancelled while it loaded.

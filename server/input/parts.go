@@ -52,12 +52,14 @@ func (l Loader) imagePart(ctx context.Context, source string, maxEdge int, backe
 	if InCloudStorage(source) {
 		return l.storedImage(ctx, source, backend)
 	}
-	in, err := l.OpenImage(ctx, source)
-	if err != nil {
-		return providers.Part{}, err
-	}
-	defer in.Close()
-	return l.PartOf(ctx, in, maxEdge, backend)
+	return l.Shared.part(l, source, func(l Loader) (providers.Part, error) {
+		in, err := l.OpenImage(ctx, source)
+		if err != nil {
+			return providers.Part{}, err
+		}
+		defer in.Close()
+		return l.PartOf(ctx, in, maxEdge, backend)
+	})
 }
 
 // PartOf is [Loader.ImageParts] for one picture that is already open.

@@ -141,6 +141,12 @@ func (j *Job) list() {
 	}
 }
 
+// Show lists a long call that does its own resuming, so that other processes can watch and cancel it.
+func (j *Job) Show(c *call.Call) {
+	j.describe(c)
+	j.list()
+}
+
 // refresh brings a published job's row up to date, unless that is being written.
 func (j *Job) refresh() {
 	if !j.mu.TryLock() {

@@ -65,14 +65,14 @@ func (h *Hold) Generate(ctx context.Context, timeout time.Duration, req provider
 // one that has. A failure ends the hold; after success the caller settles it.
 func (h *Hold) send(ctx context.Context, timeout time.Duration, request func(context.Context) error) error {
 	uncancelled := context.WithoutCancel(ctx)
-	for attempt := 0; ; attempt++ {
-		if err := h.markSent(ctx); err != nil {
+	for attempt := 0; ; {
+		if err := h.takeTurn(ctx); err != nil {
 			h.release(uncancelled, err)
 			return err
 		}
 		sending, cancel := context.WithTimeout(uncancelled, timeout)
 		h.inFlight = true
-		err := request(sending)
+		busy, err := h.tab.pace.during(func() error { return request(sending) })
 		timedOut := sending.Err() != nil
 		cancel()
 		if err == nil {
@@ -86,14 +86,31 @@ func (h *Hold) send(ctx context.Context, timeout time.Duration, request func(con
 			return h.GiveUp(uncancelled, err)
 		}
 		h.inFlight = false
+		if busy { // the pace does the waiting, and no retry is used up
+			h.markUnsent(ctx)
+			continue
+		}
 		if failure.Retryable && attempt < h.tab.call.Settings.Retries && failure.RetryAfter <= MaxRetryDelay {
 			err = h.waitToRetry(ctx, cmp.Or(failure.RetryAfter, call.RetryDelay(attempt)))
+			attempt++
 		}
 		if err != nil {
 			h.release(uncancelled, err)
 			return err
 		}
 	}
+}
+
+// takeTurn waits until the request may leave.
+func (h *Hold) takeTurn(ctx context.Context) error {
+	if err := h.tab.pace.enter(ctx); err != nil {
+		return err
+	}
+	err := h.markSent(ctx)
+	if err != nil {
+		h.tab.pace.leave(context.Canceled)
+	}
+	return err
 }
 
 // markSent is the last check before a request leaves, and records that it has.
@@ -113,11 +130,15 @@ func (h *Hold) markSent(ctx context.Context) error {
 	return nil
 }
 
-func (h *Hold) waitToRetry(ctx context.Context, delay time.Duration) error {
-	h.tab.call.Progress("The API is busy; trying again in %v", delay.Round(time.Second))
+func (h *Hold) markUnsent(ctx context.Context) {
 	if h.ledger != nil {
 		_ = h.ledger.MarkUnsent(context.WithoutCancel(ctx), h.id) // staying "sent" errs on the safe side
 	}
+}
+
+func (h *Hold) waitToRetry(ctx context.Context, delay time.Duration) error {
+	h.tab.call.Progress("The API is busy; trying again in %v", delay.Round(time.Second))
+	h.markUnsent(ctx)
 	return call.Sleep(ctx, delay+rand.N(delay/10+1)) // spread, so that a batch does not return at once
 }
 

@@ -19,10 +19,11 @@ type Tab struct {
 	model    *models.Model
 	provider providers.Provider // nil until Connect
 	approval *Approval
+	pace     *Pace // set for a list's row
 	estimate *usage.Money
 	refusal  *call.Error // of a dry run
 	holds    []*Hold
-	batched  bool // it follows a batch, which has a bill even when that is nothing
+	batched  bool // it follows a batch or a list, which has a bill even when that is nothing
 
 	mu       sync.Mutex
 	billed   bool
@@ -80,10 +81,8 @@ func (t *Tab) holdEach(ctx context.Context, requests []providers.Usage, fee int6
 			h.inputCost = new(usage.Money(price.Cost(expected.InputOnly())))
 			*t.estimate += *h.estimate
 		}
-	} else if backend := t.model.Backend.Descriptor(); backend.ReportsCost {
-		t.call.Warn("%s has no known price, so its cost is known only once %s reports it.%s", t.model.ID, backend.Title, t.model.DidYouMean())
 	} else {
-		t.call.Warn("%s has no known price, so its cost is reported as unpriced.%s", t.model.ID, t.model.DidYouMean())
+		t.warnUnpriced()
 	}
 	if t.model.DryRun {
 		t.foretell(ctx)
@@ -108,6 +107,14 @@ func (t *Tab) holdEach(ctx context.Context, requests []providers.Usage, fee int6
 	}
 	t.track(holds...)
 	return holds, nil
+}
+
+func (t *Tab) warnUnpriced() {
+	if backend := t.model.Backend.Descriptor(); backend.ReportsCost {
+		t.call.Warn("%s has no known price, so its cost is known only once %s reports it.%s", t.model.ID, backend.Title, t.model.DidYouMean())
+	} else {
+		t.call.Warn("%s has no known price, so its cost is reported as unpriced.%s", t.model.ID, t.model.DidYouMean())
+	}
 }
 
 // foretell notes the refusal that the real call would meet first, for a dry run's bill.

@@ -1,6 +1,9 @@
 package tools
 
-import "github.com/gemdeck/gemdeck/server/engine"
+import (
+	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/engine"
+)
 
 func analyzeImage() Tool {
 	return Tool{
@@ -9,10 +12,11 @@ func analyzeImage() Tool {
 		params: withAnswer("Save the answer",
 			listOf(path("images", "Up to 10, or a glob")).asPictureSource().required().operand(),
 			analysisQuestion("Default: describe"),
+			each("Answer per file of a folder or glob, up to 10,000, into output_path (.json or .csv)"),
 			boolean("locate", "Return pixel boxes of what the prompt names").help("find what the prompt names in images, as boxes in pixels"),
 			boolean("preview", "Draw the boxes on a thumbnail").noFlag(),
 		),
-		action: jobAction((*engine.Engine).AnalyzeImage),
+		action: jobAction(runAnalyzeImage),
 	}
 }
 
@@ -23,8 +27,9 @@ func analyzeAudio() Tool {
 		params: withAnswer("Save the answer; .srt or .vtt for subtitles",
 			mediaFile("Sound or video").or("audio"),
 			analysisQuestion("Default: transcript"),
+			each("Per file of a folder or glob, into output_path (.json or .csv)"),
 		),
-		action: jobAction((*engine.Engine).AnalyzeAudio),
+		action: mediaAction(providers.Audio, (*engine.Engine).AnalyzeAudio),
 	}
 }
 
@@ -35,10 +40,11 @@ func analyzeVideo() Tool {
 		params: withAnswer("Save the answer; .srt or .vtt for subtitles",
 			mediaFile("Up to 2 GB, or a YouTube link").or("video", "youtube_url"),
 			analysisQuestion("Default: timed scenes and a summary"),
+			each("Per file of a folder or glob, into output_path (.json or .csv)"),
 			text("start", "Seconds or MM:SS").or("start_time").help("where in a video to start, as seconds or `MM:SS`"),
 			text("end", "").or("end_time").help("where in a video to end, as seconds or `MM:SS`"),
 		),
-		action: jobAction((*engine.Engine).AnalyzeVideo),
+		action: mediaAction(providers.Video, (*engine.Engine).AnalyzeVideo),
 	}
 }
 
@@ -49,8 +55,9 @@ func analyzeDocument() Tool {
 		params: withAnswer("Save the answer",
 			mediaFile("PDF, up to 50 MB").or("document", "pdf"),
 			analysisQuestion("Default: summary"),
+			each("Per file of a folder or glob, into output_path (.json or .csv)"),
 		),
-		action: jobAction((*engine.Engine).AnalyzeDocument),
+		action: mediaAction(providers.Document, (*engine.Engine).AnalyzeDocument),
 	}
 }
 

@@ -30,7 +30,8 @@ func analyzeFiles() Tool {
 				"Without --prompt you get a transcript, a list of scenes, a summary or a description.",
 			Example: `  gemdeck analyze meeting.m4a > transcript.txt
   gemdeck analyze demo.mp4 --start 1:30 --end 2:00 --prompt "What goes wrong?"
-  gemdeck analyze before.png after.png --prompt "What changed?"`,
+  gemdeck analyze before.png after.png --prompt "What changed?"
+  gemdeck analyze photos --each --prompt "Write alt text" --out alt.csv`,
 		},
 		params: params,
 		action: jobAction(runAnalyzeFiles),
@@ -39,11 +40,14 @@ func analyzeFiles() Tool {
 
 type analyzeFilesRequest struct {
 	Files []string `json:"files"`
+	Each  bool     `json:"each"`
 	engine.AnalyzeFileRequest
 }
 
-func runAnalyzeFiles(e *engine.Engine, ctx context.Context, by call.Caller, req analyzeFilesRequest) (*engine.TextResult, error) { //nolint:revive // shaped like a method
+func runAnalyzeFiles(e *engine.Engine, ctx context.Context, by call.Caller, req analyzeFilesRequest) (any, error) { //nolint:revive // shaped like a method
 	switch last := req.Files[len(req.Files)-1]; {
+	case req.Each:
+		return e.AnalyzeEach(ctx, by, engine.AnalyzeEachRequest{Sources: req.Files, AnalyzeFileRequest: req.AnalyzeFileRequest})
 	case len(req.Files) == 1:
 		req.File = last
 		return e.AnalyzeFile(ctx, by, req.AnalyzeFileRequest)

@@ -4,8 +4,6 @@ import (
 	"reflect"
 	"strings"
 	"testing"
-
-	"github.com/gemdeck/gemdeck/server/engine"
 )
 
 // lineOf splits words, in which a flag is --name=value. Stdin holds "piped".
@@ -61,7 +59,7 @@ func TestAMistakeOnACommandLineNamesTheFlag(t *testing.T) {
 
 func TestAFileNameNeedNotBeUTF8(t *testing.T) {
 	const name = "caf\xe9.png"
-	if call, err := analyzeImage().ParseLine(lineOf(name)); err != nil || call.Request.(engine.AnalyzeImageRequest).Images[0] != name {
+	if call, err := analyzeImage().ParseLine(lineOf(name)); err != nil || call.Request.(analyzeImageRequest).Images[0] != name {
 		t.Errorf("got %#v, %v", call.Request, err)
 	}
 }

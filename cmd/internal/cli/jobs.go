@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -11,6 +12,7 @@ import (
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/server/jobs"
+	"github.com/gemdeck/gemdeck/server/lists"
 	"github.com/gemdeck/gemdeck/server/words"
 	"github.com/gemdeck/gemdeck/usage"
 )
@@ -72,6 +74,7 @@ func awaitJob(ctx context.Context, out *printer, eng engineFunc, id string, canc
 	if err != nil {
 		return err
 	}
+	var list lists.Result
 	code := 0
 	if answer.Error != nil && (!cancel || answer.Error.Code != call.Cancelled) {
 		code = exit.CodeOf(answer.Error.Code)
@@ -81,6 +84,8 @@ func awaitJob(ctx context.Context, out *printer, eng engineFunc, id string, canc
 		out.printJSON(outcome)
 	case answer.Error != nil:
 		out.Notef("%s", answer.Error.Message)
+	case json.Unmarshal(outcome.JSON, &list) == nil && list.Total > 0:
+		return out.showList(&list)
 	case len(answer.Files()) > 0:
 		answer.Images = answer.Files()
 		return out.showImages(&answer.ImageResult)

@@ -11,6 +11,7 @@ import (
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/edit"
 	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/lists"
 	"github.com/gemdeck/gemdeck/server/output"
 	"github.com/gemdeck/gemdeck/usage"
 )
@@ -24,6 +25,8 @@ func (out *printer) showResult(result any) error {
 		return out.showValidation(result)
 	case *engine.TextResult:
 		out.showText(result)
+	case *lists.Result:
+		return out.showList(result)
 	case *output.RecordingResult:
 		out.showRecording(result)
 	default:
