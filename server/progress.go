@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -35,7 +36,7 @@ func (s *Server) reportProgress(ctx context.Context, req mcp.CallToolRequest, do
 			case <-ticker.C:
 			}
 			_ = s.mcp.SendNotificationToClient(ctx, "notifications/progress", map[string]any{ // a courtesy only
-				"progressToken": req.Params.Meta.ProgressToken, "progress": step, "message": latest.Load(),
+				"progressToken": req.Params.Meta.ProgressToken, "progress": step, "message": cmp.Or(s.engine.Upgrading(), latest.Load().(string)),
 			})
 			time.Sleep(progressGap)
 		}

@@ -1,6 +1,7 @@
 package usage
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"path/filepath"
@@ -59,20 +60,20 @@ func (in *Input) fields() []any {
 // SaveEntries records operations, after their outputs. It chooses their ids, and a zero At means now.
 // Saving a group again gives its entry the new ending, so another process can finish what one began.
 func (l *Ledger) SaveEntries(ctx context.Context, entries ...Entry) error {
-	return l.record(ctx, func(t *tx) error {
-		for _, e := range entries {
-			if err := t.saveEntry(e); err != nil {
-				return err
-			}
+	return l.recordFact(ctx, fact{Entries: entries})
+}
+
+func (t *tx) saveEntries(entries []Entry, at time.Time) error {
+	for _, e := range entries {
+		e.At = cmp.Or(e.At, at)
+		if err := t.saveEntry(e); err != nil {
+			return err
 		}
-		return nil
-	})
+	}
+	return nil
 }
 
 func (t *tx) saveEntry(e Entry) error {
-	if e.At.IsZero() {
-		e.At = t.now
-	}
 	saved, err := one(t, func(e *Entry) []any { return []any{&e.ID, &e.Prompt, &e.Project} }, `
 		INSERT INTO history (group_id, at, keep_days, project, folder, client, tool, operation, model, cost, prompt, arguments, answer, error)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)

@@ -98,7 +98,8 @@ func TestWhatHasHappenedNeitherWaitsForAStuckProcessNorIsLost(t *testing.T) {
 		began := time.Now()
 		w.pass(time.Second)
 		check(l.Settle(ctx, answered, Settlement{Cost: new(Money(33_613_501)), Tokens: Tokens{Input: 9}}))
-		check(l.AddOutputs(ctx, []Output{{Call: answered, Path: "/a.png"}}))
+		check(l.AddOutputs(ctx, []Output{{Call: answered, Group: "g", Path: "/a.png"}}))
+		check(l.SaveEntries(ctx, Entry{Group: "g", KeepDays: 9, Prompt: "a fox"}))
 		check(l.Release(ctx, unsent, Failure{ErrorCode: "CANCELLED"}))
 		check(l.Refuse(ctx, charge(Cent), Failure{ErrorCode: "BUDGET_EXCEEDED", Reason: ReasonPaused}))
 		check(l.FinishJob(ctx, Job{ID: "unlisted", State: JobDone, Request: "r", Result: json.RawMessage(`"paid for"`)}, Departed))
@@ -120,7 +121,9 @@ func TestWhatHasHappenedNeitherWaitsForAStuckProcessNorIsLost(t *testing.T) {
 			want(t, "calls", len(calls), 3)
 			want(t, "the refusal", calls[0].Client+" "+string(calls[0].Reason), "codex paused")
 			want(t, "the answered call's duration", calls[2].Duration, time.Second)
-			want(t, "outputs", len(must(next.Outputs(ctx, 0, 9))), 1)
+			if outputs := must(next.Outputs(ctx, 0, 9)); len(outputs) != 1 || outputs[0].Prompt != "a fox" {
+				t.Errorf("outputs: %+v", outputs)
+			}
 			job := must(next.Job(ctx, "unlisted"))
 			want(t, "the result", string(job.Result)+string(job.Resume)+job.Recipient, `"paid for"`)
 			_, err := next.Job(ctx, "quick")

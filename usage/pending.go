@@ -25,6 +25,7 @@ type fact struct {
 	Ended    *ending   `json:",omitempty"`
 	Refused  *Call     `json:",omitempty"`
 	Saved    []Output  `json:",omitempty"`
+	Entries  []Entry   `json:",omitempty"`
 	Finished *finished `json:",omitempty"`
 	Handed   *handover `json:",omitempty"`
 }
@@ -36,6 +37,8 @@ func (f fact) apply(t *tx) error {
 	case f.Refused != nil:
 		_, err := t.addCall(*f.Refused)
 		return err
+	case f.Entries != nil:
+		return t.saveEntries(f.Entries, f.At)
 	case f.Finished != nil:
 		return t.finishJob(*f.Finished, f.At)
 	case f.Handed != nil:

@@ -14,6 +14,7 @@ import (
 	"context"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gemdeck/gemdeck/imaging"
@@ -61,6 +62,7 @@ type Engine struct {
 
 	opening sync.Mutex
 	ledger  *usage.Ledger
+	upgrade atomic.Pointer[string] // the latest word of the ledger's upgrade, while that lasts
 }
 
 // New returns an engine. It touches nothing until an operation needs it.
@@ -93,14 +95,28 @@ func (e *Engine) Ledger(ctx context.Context) (*usage.Ledger, error) {
 	e.opening.Lock()
 	defer e.opening.Unlock()
 	if e.ledger == nil {
-		ledger, err := usage.OpenWith(ctx, e.ledgerPath(), usage.Options{Now: e.opts.Now, Progress: e.opts.Notice})
-		if err != nil {
+		ledger, err := usage.OpenWith(ctx, e.ledgerPath(), usage.Options{Now: e.opts.Now, Progress: e.noteUpgrade})
+		if e.upgrade.Store(nil); err != nil {
 			return nil, call.LedgerError(err)
 		}
 		e.ledger = ledger
 		e.life.Go(func(ctx context.Context) { e.history.KeepExpiring(ctx, ledger) })
 	}
 	return e.ledger, nil
+}
+
+func (e *Engine) noteUpgrade(line string) {
+	if e.upgrade.Store(&line); e.opts.Notice != nil {
+		e.opts.Notice(line)
+	}
+}
+
+// Upgrading describes the upgrade of a large ledger, which calls wait for. It is empty at any other time.
+func (e *Engine) Upgrading() string {
+	if line := e.upgrade.Load(); line != nil {
+		return *line
+	}
+	return ""
 }
 
 func (e *Engine) ledgerPath() string { return filepath.Join(e.opts.Home, "gemdeck.db") }

@@ -23,8 +23,8 @@ func (p page) latestCalls() g.Node {
 		rows = append(rows, h.Tr(h.Class("call"),
 			cell("time quiet", p.when(c)),
 			h.Td(name(c.Client), g.If(c.Project != "", h.Span(h.Class("quiet"), g.Text(" in "), name(p.shortProject(c.Project))))),
-			h.Td(name(c.Tool)), h.Td(name(c.Model)), h.Td(h.Class("outcome"), outcome(c)),
-			cell("number quiet", took(c)), cell("number cost", c.Amount()),
+			h.Td(h.Class("id"), name(c.Tool)), h.Td(h.Class("id"), name(c.Model)), h.Td(h.Class("outcome"), outcome(c)),
+			cell("number quiet took", took(c)), cell("number cost", c.Amount()),
 		))
 		why := c.Explain()
 		if why.Cause != "" && why != explained { // once is enough for a run of the same failure

@@ -5,7 +5,7 @@ address.searchParams.delete("token");
 history.replaceState(null, "", address);
 
 const stale = document.getElementById("stale");
-const silence = "gemdeck is not answering. Resume it, or run `gemdeck dashboard` again.";
+const silence = "gemdeck is not answering. Resume it, or run “gemdeck dashboard” again.";
 let updated = new Date();
 let timer;
 
