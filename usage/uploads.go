@@ -12,8 +12,9 @@ type Upload struct {
 }
 
 // RememberUpload stores u under key until it expires. The key should reveal neither a path nor a credential.
+// It hardly waits for the lock, since an upload that is forgotten is only made again.
 func (l *Ledger) RememberUpload(ctx context.Context, key string, u Upload) error {
-	return l.record(ctx, func(t *tx) error {
+	return l.writeWithin(context.WithoutCancel(ctx), l.unlessStuck(catchUpPatience), func(t *tx) error {
 		if err := t.exec(`DELETE FROM uploads WHERE expires_at <= ?`, t.now.UnixMilli()); err != nil {
 			return err
 		}

@@ -96,7 +96,7 @@ func (l gauge) clients() g.Node {
 
 // sentence names the limit within one, with its source if that is not the usual one.
 func (l gauge) sentence() g.Node {
-	return g.Group{name(l.Limit.String()), g.If(l.Variable() != "", g.Group{g.Text(" set by "), name(l.Source), l.clients()})}
+	return g.Group{name(l.String()), g.If(l.Variable() != "", g.Group{g.Text(" set by "), name(l.Source), l.clients()})}
 }
 
 func (l gauge) warning() g.Node {
