@@ -5,13 +5,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"image"
 	"io"
 	"slices"
-	"strings"
-
-	"github.com/gabriel-vasile/mimetype"
 
 	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
 	"github.com/gemdeck/gemdeck/imaging/svg"
@@ -123,14 +119,7 @@ func sniff(r *io.SectionReader) (Format, content, error) {
 	if svg.Sniff(io.NewSectionReader(r, 0, r.Size())) {
 		return SVG, vectorFile{}, nil
 	}
-	kind := mimetype.Detect(start)
-	if strings.HasPrefix(kind.String(), "image/") && !kind.Is(ICO.MIME()) { // much else starts like a cursor
-		return "", nil, unsupported(fmt.Sprintf("a %s picture (%s)", strings.ToUpper(strings.TrimPrefix(kind.Extension(), ".")), kind))
-	}
-	if kind.Is("application/octet-stream") || kind.Is(ICO.MIME()) {
-		return "", nil, errors.New("it is not a JPEG, PNG, WebP, GIF, AVIF, HEIC, TIFF, BMP, ICO or SVG picture; if it is a rarer kind, convert it first: magick INPUT out.png")
-	}
-	return "", nil, fmt.Errorf("it holds %s, not a JPEG, PNG, WebP, GIF, AVIF, HEIC, TIFF, BMP, ICO or SVG picture", kind)
+	return "", nil, refusalOf(start)
 }
 
 func (h *Header) readConfig(r io.Reader, decode func(io.Reader) (image.Config, error)) error {

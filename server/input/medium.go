@@ -195,7 +195,8 @@ func (m *Medium) Ready(ctx context.Context, c *call.Call, wanted providers.Modal
 func (m *Medium) checkKind(wanted providers.Modality) error {
 	switch {
 	case m.Kind == "":
-		return call.Invalid("%s holds %s, which the models do not read; convert it to one of: %s", m.Name, m.Part.MIME, ExtensionsOf(wanted))
+		command := map[providers.Modality]string{providers.Audio: " (ffmpeg -i FILE out.m4a)", providers.Video: " (ffmpeg -i FILE out.mp4)"}[wanted]
+		return call.Invalid("%s holds %s, which the models do not read; convert it to one of: %s%s", m.Name, m.Part.MIME, ExtensionsOf(wanted), command)
 	case wanted == providers.Audio && m.Silent:
 		return call.Invalid("%s is a video without sound; use analyze_video for it", m.Name)
 	case m.Kind != wanted && (wanted != providers.Audio || m.Kind != providers.Video):
