@@ -25,6 +25,9 @@ const (
 	MaxLength = 10_000
 )
 
+// maxClusterRunes is past what any script needs. More marks on one letter would take minutes to draw over each other.
+const maxClusterRunes = 32
+
 // lineSpacing is the least distance between baselines, in ems.
 const lineSpacing = 1.2
 
@@ -199,6 +202,9 @@ func (s *setter) shape(text []rune, levels []level) (runs []shaping.Output, err 
 		for _, input := range s.segmenter.Split(whole, oneFace{faces[start]}) {
 			run := s.shaper.Shape(input)
 			for _, g := range run.Glyphs {
+				if g.RunesCount() > maxClusterRunes {
+					return nil, fmt.Errorf("%q carries more than %d marks", text[g.TextIndex()], maxClusterRunes-1)
+				}
 				if r := text[g.TextIndex()]; !drawable(run.Face, g.GlyphID) && !unicode.IsSpace(r) {
 					cluster := text[g.TextIndex():][:max(1, g.RunesCount())]
 					return nil, fmt.Errorf("no font on this computer can draw %q (%U); give font the path of one that can", string(cluster), r)

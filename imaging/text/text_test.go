@@ -90,7 +90,7 @@ func TestFitIsTheLargestSizeThatFits(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	var fonts Library
 	sans, _ := fonts.Find(`"No Such Font", sans-serif`)
-	for text, want := range map[string]string{"a 日 b": "U+65E5", "\x07": "U+0007", " \n": "empty", strings.Repeat("a", MaxLength+1): "limit"} {
+	for text, want := range map[string]string{"a 日 b": "U+65E5", "\x07": "U+0007", "x" + strings.Repeat("\u0301", 40): "marks", " \n": "empty", strings.Repeat("a", MaxLength+1): "limit"} {
 		if _, err := fonts.Set(text, Style{Font: sans, Size: 12}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.10q: got %v, want %s", text, err, want)
 		}

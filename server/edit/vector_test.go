@@ -28,6 +28,8 @@ func TestVectorArtIsDrawnAtTheSizeNeeded(t *testing.T) {
 	r.Check(enginetest.ErrorOf(r.ConvertImage(ctx, by, edit.ConvertImageRequest{InputPath: "art/logo.svg", Widths: []int{200}, Options: to("set.png")})))
 	r.Must(r.CompositeImages(ctx, by, edit.CompositeImagesRequest{BaseImage: "base.png", Overlays: []edit.Overlay{{Input: "art/logo.svg", Width: 200}}, Options: to("card.png")}))
 	r.Must(r.BatchProcess(ctx, by, edit.BatchProcessRequest{InputPaths: []string{"art"}, OutputDir: "out", Operations: edit.BatchOperations{Resize: wide}}))
+	inPlace := edit.TransformImageRequest{InputPath: "margin.svg", Operations: edit.Transform{Flip: true}, Options: to("margin.svg")}
+	r.WantError(enginetest.ErrorOf(r.TransformImage(ctx, by, inPlace)), call.InvalidInput, "vector art")
 
 	for _, name := range []string{"resized.png", "cropped.png", "trimmed.png", "icon.png", "set-200.png", "card.png", "out/logo.png"} {
 		r.WantPicture(name, imaging.PNG, 200, 200)

@@ -67,13 +67,15 @@ func sameFile(a, b string) bool {
 	return errors.Join(errA, errB) == nil && os.SameFile(first, second) && files.Identity(a) == files.Identity(b)
 }
 
-// checkSingle refuses to replace a file with one of its pages or frames.
+// checkSingle refuses to replace a file with one of its pages or frames, or with a drawing of it.
 func (w Writer) checkSingle() error {
 	switch info, _ := imaging.Probe(w.original.Data); { // what is no picture is refused as an input
 	case info.Animated:
 		return call.Invalid("%s is animated, and only its first frame would be left; choose another output_path", w.original.Name)
 	case info.Pages > 1:
 		return call.Invalid("%s has %d pages, and only the first would be left; choose another output_path", w.original.Name, info.Pages)
+	case info.IsVector():
+		return call.Invalid("%s is vector art, and only pixels would be left; choose another output_path, such as a .png", w.original.Name)
 	}
 	return nil
 }
