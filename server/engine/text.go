@@ -20,6 +20,8 @@ type TextResult struct {
 	Sources     []providers.Source `json:"sources,omitempty"`
 	Seen
 	Sent
+	// ManifestPath holds the whole of a result whose lists were cut.
+	ManifestPath string `json:"manifest_path,omitempty"`
 	call.Report
 
 	paidBy *output.Payer // nil on a dry run
@@ -29,6 +31,12 @@ type TextResult struct {
 func (r *TextResult) Restore(picture *call.Picture) {
 	r.Picture = picture
 	r.RestoreWhole()
+}
+
+// Abridge implements [output.Abridger].
+func (r *TextResult) Abridge(manifestPath string) {
+	r.ManifestPath, r.Boxes = manifestPath, output.FirstEntries(r.Boxes)
+	r.FilesSent, r.FilesLeftOut = output.FirstEntries(r.FilesSent), output.FirstEntries(r.FilesLeftOut)
 }
 
 // A question is a request for words, with what its text does not tell of its cost.

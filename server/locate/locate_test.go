@@ -86,3 +86,14 @@ func TestABareListOfBoxesIsRead(t *testing.T) {
 		t.Errorf("got %+v", result.Boxes)
 	}
 }
+
+func TestHundredsOfBoxesReachAnAgentAsAManifest(t *testing.T) {
+	r := enginetest.New(t)
+	r.WritePicture("a.png", enginetest.RedOnWhite())
+	r.API.Always(simulator.Behaviour{Text: "[" + strings.Repeat(`{"label":"word","box_2d":[0,0,9,9]},`, 299) + `{"label":"word","box_2d":[0,0,9,9]}]`})
+	result, err := r.AnalyzeImage(t.Context(), call.Caller{IsAgent: true}, engine.AnalyzeImageRequest{Images: []string{"a.png"}, Locate: true})
+	r.Check(err)
+	if size := len(call.OutcomeOf(result, nil).JSON); size > 8000 || strings.Count(string(r.Read(result.ManifestPath)), `"word"`) != 300 {
+		t.Errorf("the result has %d bytes, or its manifest lacks boxes", size)
+	}
+}
