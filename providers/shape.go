@@ -9,9 +9,9 @@ import (
 // maxRatioTerm keeps a ratio within what a picture can have.
 const maxRatioTerm = 1 << 16
 
-// PlainRatio makes "16:9" of "16 : 9", "16x9" and "16/9", and nothing of "auto".
+// PlainRatio makes "16:9" of "16 : 9", "16x9" and "16/9", "1:1" of "square", and nothing of "auto".
 func PlainRatio(ratio string) string {
-	return strings.NewReplacer(" ", "", "x", ":", "×", ":", "/", ":", "auto", "").Replace(strings.ToLower(ratio))
+	return strings.NewReplacer(" ", "", "square", "1:1", "x", ":", "×", ":", "/", ":", "auto", "").Replace(strings.ToLower(ratio))
 }
 
 // PlainSize makes "2K" of "2k" and "512" of "512px", and nothing of "auto".

@@ -20,8 +20,8 @@ func generateSpeech() Tool {
 			path("text_path", "Or a text file of the project").or("file", "input_path").help("text `file` of the project to read"),
 			text("voice", "Kore (default), Puck, Charon, Aoede…").or("voice_name").token().
 				help("voice, such as Puck, Charon or Aoede").usually(speech.DefaultVoice),
-			document("voices", `{"Ann":"Kore","Bob":"Puck"} reads lines such as "Ann: Hi"`).or("speakers").
-				help("voices of a dialogue whose lines start with these names, as `JSON`: {\"Ann\": \"Kore\"}"),
+			pairs("voices", `{"Ann":"Kore","Bob":"Puck"} reads lines such as "Ann: Hi"`).or("speakers").
+				help("`voices` of a dialogue whose lines start with these names, as Ann=Kore,Bob=Puck"),
 			text("style", "How to say it, such as: calm, slow").help("how to speak; this is not read aloud"),
 			outputPath(".wav, .mp3, .m4a or .ogg").help(".wav, .mp3, .m4a or .ogg file to write, or a folder"),
 			overwrite(""),

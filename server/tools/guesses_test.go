@@ -33,6 +33,7 @@ func TestAPlainGuessMakesTheSameRequest(t *testing.T) {
 		{generateVideo(), `{"prompt":"x","duration":"4s","resolution":1080}`, `{"prompt":"x","duration_seconds":4,"resolution":"1080p"}`},
 		{analyzeImage(), `{"image_path":"'a b.jpg'"}`, `{"images":["a b.jpg"]}`},
 		{analyzeVideo(), `{"video_path":" \"a b.mp4\"\n"}`, `{"file":"a b.mp4"}`},
+		{generateSpeech(), `{"text":"x","voices":"Ann=Kore, Dr Bob: Puck"}`, `{"text":"x","voices":{"Ann":"Kore","Dr Bob":"Puck"}}`},
 		{analyzeAudio(), `{"audioFilePath":"a.mp3"}`, `{"file":"a.mp3"}`},
 		{analyzeDocument(), `{"pdf_url":"a.pdf"}`, `{"file":"a.pdf"}`},
 	} {
@@ -63,6 +64,7 @@ func TestWhatIsNotPlainIsRefusedWithEveryMistakeAndNoFalseHint(t *testing.T) {
 		{transformImage(), `{"input_path":"a","width":9,"operations":{"crop":[1,1,9,9]}}`,
 			[]string{`unknown argument "width"; did you mean "operations.crop.width" or "operations.resize.width"?`, "operations.crop must be an object"}},
 		{transformImage(), `{"input_path":"a","rotate":90,"operations":{"rotate":180}}`, []string{"operations is given twice"}},
+		{generateSpeech(), `{"text":"x","voices":["Kore"]}`, []string{"voices must be names with their values"}},
 		{generateText(), `{"promt":"x"}`, []string{`unknown argument "promt"; did you mean "prompt"?`}},
 		{convertImage(), `{"input_path":"a","padding":"20px"}`, []string{"padding must be a percentage"}},
 		{convertImage(), `{"input_path":"a","max_bytes":"1,5MB"}`, []string{"max_bytes must be a number"}},

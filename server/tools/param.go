@@ -41,6 +41,8 @@ type param struct {
 	// inOrder is how many of an object's first fields may be given as bare values, between commas.
 	inOrder int
 	shell   shellForm
+	// isPairs is set for a document that maps names to words.
+	isPairs bool
 }
 
 // shellForm is how a command takes an argument. The zero value is a flag named
@@ -60,6 +62,11 @@ func pixels(name, about string) param   { return param{name: name, about: about,
 func byteSize(name, about string) param { return param{name: name, about: about, kind: kindBytes} }
 func number(name, about string) param   { return param{name: name, about: about, kind: kindNumber} }
 func boolean(name, about string) param  { return param{name: name, about: about, kind: kindBoolean} }
+
+// pairs is a document of names and their values, which a shell may give as Ann=Kore,Bob=Puck.
+func pairs(name, about string) param {
+	return param{name: name, about: about, kind: kindJSON, isPairs: true}
+}
 
 func choice[T ~string](name, about string, choices ...T) param {
 	p := text(name, about)

@@ -20,6 +20,8 @@ func readScalar(p param, content string, isString bool) (value any, want string)
 	switch {
 	case p.kind == kindPath:
 		return readPath(content, isString)
+	case p.isPairs:
+		return readPairs(word)
 	case p.kind == kindJSON:
 		if !json.Valid([]byte(content)) {
 			return nil, "valid JSON"
@@ -37,6 +39,25 @@ func readScalar(p param, content string, isString bool) (value any, want string)
 		return word, ""
 	}
 	return content, ""
+}
+
+func readPairs(word string) (any, string) {
+	const want = `names with their values, as {"Ann": "Kore"} or Ann=Kore`
+	values := map[string]string{}
+	if isStructured(word) {
+		if json.Unmarshal([]byte(word), &values) != nil {
+			return nil, want
+		}
+		return values, ""
+	}
+	for pair := range strings.FieldsFuncSeq(word, func(r rune) bool { return r == ',' }) {
+		name, value, found := strings.Cut(strings.Replace(pair, ":", "=", 1), "=")
+		if !found {
+			return nil, want
+		}
+		values[strings.TrimSpace(name)] = strings.TrimSpace(value)
+	}
+	return values, ""
 }
 
 func readBoolean(word string) (any, string) {
