@@ -39,11 +39,13 @@ func settle(sum triple) triple {
 // A kernel weighs source pixels by their distance from a result pixel, in result pixels.
 type kernel struct {
 	radius float64
-	weight func(distance float64) float64
+	// minStretch is the fewest source pixels that count as one of distance: to enlarge, a kernel has to span the source's own.
+	minStretch float64
+	weight     func(distance float64) float64
 }
 
 func lanczos() kernel {
-	return kernel{radius: 3, weight: func(d float64) float64 {
+	return kernel{radius: 3, minStretch: 1, weight: func(d float64) float64 {
 		if d *= math.Pi; d != 0 {
 			return 3 * math.Sin(d) * math.Sin(d/3) / (d * d)
 		}
@@ -57,6 +59,8 @@ func gaussian(sigma float64) kernel {
 
 // An axis says how each column, or each row, of a result is made.
 type axis struct {
+	kernel  kernel
+	start   float64  // source pixels before the part that is shown
 	scale   float64  // source pixels to one result pixel
 	box     int      // source pixels averaged into one cell before the kernel applies
 	cells   int      // in the source
@@ -67,13 +71,23 @@ type axis struct {
 
 // newAxis maps the middle part of a source side, visible pixels long, onto size pixels.
 func newAxis(source int, visible float64, size int, k kernel) axis {
+	return axisFrom((float64(source)-visible)/2, visible/float64(size), source, size, k)
+}
+
+// subsampled is the axis for a plane that has one sample to every step pixels, where the picture runs from pixel from up to to.
+func (a *axis) subsampled(step, from, to int) (_ axis, samples int) {
+	samples = (to+step-1)/step - from/step
+	return axisFrom((a.start+float64(from%step))/float64(step), a.scale/float64(step), samples, len(a.first), a.kernel), samples
+}
+
+func axisFrom(start, scale float64, source, size int, k kernel) axis {
 	// Averaging boxes down to twice the wanted size is far cheaper than a wide kernel, and looks the same.
-	a := axis{scale: visible / float64(size), first: make([]int, size)}
+	a := axis{kernel: k, start: start, scale: scale, first: make([]int, size)}
 	a.box = min(max(int(a.scale/2), 1), maxBox)
 	a.cells = (source + a.box - 1) / a.box
 	step := a.scale / float64(a.box)
-	start := (float64(source) - visible) / 2 / float64(a.box)
-	stretch := max(step, 1)
+	start /= float64(a.box)
+	stretch := max(step, k.minStretch)
 	reach := k.radius * stretch
 	a.taps = min(int(math.Ceil(2*reach)), a.cells)
 	a.weights = make([]triple, 0, size*a.taps)
@@ -121,8 +135,7 @@ func resample(img image.Image, across, down axis) image.Image {
 
 func resampleStored(img image.Image, across, down axis) image.Image {
 	r, size := resampler{img.Bounds().Size(), across, down}, image.Pt(len(across.first), len(down.first))
-	// Planes repeat each chroma sample, which shows as steps on coloured edges unless the picture shrinks well.
-	if planes, ok := img.(*image.YCbCr); ok && min(across.scale, down.scale) >= 1.5 {
+	if planes, ok := img.(*image.YCbCr); ok && min(across.scale, down.scale) > 1 {
 		return r.planes(planes, size)
 	}
 	src := pixel.ToNRGBA(img)
@@ -132,25 +145,60 @@ func resampleStored(img image.Image, across, down axis) image.Image {
 	return r.translucent(src, size)
 }
 
-// planes works on a JPEG's own channels, which spares converting the larger picture to RGB.
+// planes works on a JPEG's own channels, each at its own size, which spares converting the larger picture to RGB.
 func (r *resampler) planes(src *image.YCbCr, size image.Point) *image.YCbCr {
 	dst := image.NewYCbCr(image.Rectangle{Max: size}, image.YCbCrSubsampleRatio444)
-	shift := pixel.Subsampling(src.SubsampleRatio).X / 2 // log2 of 1, 2 or 4
-	phase := src.Rect.Min.X & (1<<shift - 1)
-	r.run(func(sums []triple, y int) {
-		offset := src.COffset(src.Rect.Min.X, src.Rect.Min.Y+y)
-		luma, cb, cr := src.Y[y*src.YStride:][:len(sums)], src.Cb[offset:], src.Cr[offset:]
-		for x := range sums {
-			c := (x + phase) >> (shift & 3)
-			sums[x] += pack(luma[x], cb[c], cr[c])
-		}
-	}, func(pixels []triple, y int) {
-		luma, cb, cr := dst.Y[y*size.X:], dst.Cb[y*size.X:], dst.Cr[y*size.X:]
-		for x, t := range pixels {
-			luma[x], cb[x], cr[x] = unpack(t)
-		}
+	var chroma resampler
+	step := pixel.Subsampling(src.SubsampleRatio)
+	chroma.across, chroma.source.X = r.across.subsampled(step.X, src.Rect.Min.X, src.Rect.Max.X)
+	chroma.down, chroma.source.Y = r.down.subsampled(step.Y, src.Rect.Min.Y, src.Rect.Max.Y)
+	pixel.InBands(size.Y, func(top, bottom int) {
+		r.plane(dst.Y, src.Y, src.YStride, top, bottom)
+		chroma.plane(dst.Cb, src.Cb, src.CStride, top, bottom)
+		chroma.plane(dst.Cr, src.Cr, src.CStride, top, bottom)
 	})
 	return dst
+}
+
+// plane makes some rows of one channel. To fill a triple's lanes, it takes the three
+// thirds of a row down the columns together, and then three rows along.
+func (r *resampler) plane(dst, src []byte, stride, top, bottom int) {
+	third, width := (r.source.X+2)/3, len(r.across.first)
+	middle, last := (r.source.X-third)/2, r.source.X-third // where the other thirds start; they may overlap
+	filterDown := r.down.rowFilter(image.Pt(third, r.source.Y), 1, func(sums []triple, y int) {
+		row := src[y*stride:]
+		a, b, c := row[:len(sums)], row[middle:][:len(sums)], row[last:][:len(sums)]
+		for x := range sums {
+			sums[x] += pack(a[x], b[x], c[x])
+		}
+	})
+	rows := [3][]triple{make([]triple, third), make([]triple, third), make([]triple, third)}
+	line, result := make([]triple, r.source.X), make([]triple, width)
+	for y := top; y < bottom; y += len(rows) {
+		count := min(len(rows), bottom-y)
+		for i, row := range rows[:count] {
+			filterDown(row, 0, y+i)
+		}
+		for lane, start := range [3]int{0, middle, last} {
+			gatherLane(line[start:][:third], &rows, lane)
+		}
+		averageBoxes(line[:r.across.cells], line, r.across.box, 1)
+		r.across.weigh(result, line)
+		for lane := range count {
+			row, shift := dst[(y+lane)*width:][:len(result)], lane*laneBits&63
+			for x, t := range result {
+				row[x] = byte(t >> shift)
+			}
+		}
+	}
+}
+
+// gatherLane packs one lane of each of three rows.
+func gatherLane(dst []triple, rows *[3][]triple, lane int) {
+	a, b, c, shift := rows[0][:len(dst)], rows[1][:len(dst)], rows[2][:len(dst)], lane*laneBits&63
+	for x := range dst {
+		dst[x] = pack(byte(a[x]>>shift), byte(b[x]>>shift), byte(c[x]>>shift))
+	}
 }
 
 func (r *resampler) opaque(src *image.NRGBA, size image.Point) *image.NRGBA {
@@ -200,43 +248,54 @@ func (r *resampler) translucent(src *image.NRGBA, size image.Point) *image.NRGBA
 	return dst
 }
 
-// run calls add to sum source row y into a buffer, and store with each finished
-// row. Only the rows under the kernel are ever held.
+// run calls add to sum source row y into a buffer, and store with each finished row.
 func (r *resampler) run(add, store func(pixels []triple, y int)) {
-	cells, taps := r.across.cells, r.down.taps
 	left, right := r.across.first[0], r.across.first[len(r.across.first)-1]+r.across.taps // the rest is cropped away
 	pixel.InBands(len(r.down.first), func(top, bottom int) {
-		ring := make([]triple, taps*cells)
-		window := make([][]triple, taps)
-		sums, column, result := make([]triple, r.source.X), make([]triple, cells), make([]triple, len(r.across.first))
-		loaded := 0
+		filterDown := r.down.rowFilter(r.source, r.across.box, add)
+		line, result := make([]triple, r.across.cells), make([]triple, len(r.across.first))
 		for y := top; y < bottom; y++ {
-			for tap := range window {
-				cellRow := r.down.first[y] + tap
-				whole := ring[cellRow%taps*cells:][:cells]
-				if cellRow >= loaded {
-					r.load(whole, sums, cellRow, add)
-					loaded = cellRow + 1
-				}
-				window[tap] = whole[left:right]
-			}
-			weighRows(column[left:right], window, r.down.weights[y*taps:][:taps])
-			r.across.weigh(result, column)
+			filterDown(line[left:right], left, y)
+			r.across.weigh(result, line)
 			store(result, y)
 		}
 	})
 }
 
-// load fills one row of cells with the means of their boxes.
-func (r *resampler) load(cells, sums []triple, cellRow int, add func([]triple, int)) {
-	width, height := r.across.box, min(r.down.box, r.source.Y-cellRow*r.down.box)
-	if width == 1 {
-		sums = cells
+// rowFilter returns a function, for one goroutine, that fills dst with the cells of
+// result row y from left on. Rows are asked for in order, and only those under the kernel are held.
+func (a *axis) rowFilter(source image.Point, boxWidth int, add func(sums []triple, y int)) func(dst []triple, left, y int) {
+	cells := (source.X + boxWidth - 1) / boxWidth
+	ring, window, loaded := make([]triple, a.taps*cells), make([][]triple, a.taps), 0
+	wide := make([]triple, source.X)
+	load := func(row []triple, top int) {
+		sums, height := wide, min(a.box, source.Y-top)
+		if boxWidth == 1 {
+			sums = row
+		}
+		clear(sums)
+		for y := range height {
+			add(sums, top+y)
+		}
+		averageBoxes(row, sums, boxWidth, height)
 	}
-	clear(sums)
-	for y := range height {
-		add(sums, cellRow*r.down.box+y)
+	return func(dst []triple, left, y int) {
+		for tap := range window {
+			cellRow := a.first[y] + tap
+			row := ring[cellRow%a.taps*cells:][:cells]
+			if cellRow >= loaded {
+				load(row, cellRow*a.box)
+				loaded = cellRow + 1
+			}
+			window[tap] = row[left:]
+		}
+		weighRows(dst, window, a.weights[y*a.taps:][:a.taps])
 	}
+}
+
+// averageBoxes fills cells with the means of boxes, from sums of so many rows. The two
+// may start at the same place, and must if a box is one pixel.
+func averageBoxes(cells, sums []triple, width, height int) {
 	if width*height == 1 {
 		return
 	}
@@ -257,6 +316,13 @@ func (r *resampler) load(cells, sums []triple, cellRow int, add func([]triple, i
 func weighRows(dst []triple, rows [][]triple, weights []triple) {
 	for x := range dst {
 		dst[x] = sumStart
+	}
+	for ; len(weights) >= 6; rows, weights = rows[6:], weights[6:] {
+		a, b, c, d, e, f := rows[0][:len(dst)], rows[1][:len(dst)], rows[2][:len(dst)], rows[3][:len(dst)], rows[4][:len(dst)], rows[5][:len(dst)]
+		w := [6]triple(weights)
+		for x := range dst {
+			dst[x] += a[x]*w[0] + b[x]*w[1] + c[x]*w[2] + d[x]*w[3] + e[x]*w[4] + f[x]*w[5]
+		}
 	}
 	for ; len(weights) >= 3; rows, weights = rows[3:], weights[3:] {
 		a, b, c := rows[0][:len(dst)], rows[1][:len(dst)], rows[2][:len(dst)]
