@@ -83,6 +83,8 @@ func encodeWebP(w io.Writer, img image.Image, quality int) error {
 	options := webp.Options{Quality: quality, Method: 2} // much faster than the default method, and nearly as small
 	if quality == LosslessQuality {
 		options = webp.Options{Lossless: true, Quality: 20, Method: 1} // both now mean effort
+	} else if pixel.Opaque(img) { // given planes, the encoder neither copies nor converts on its one core
+		return webp.Encode(w, pixel.ToVideo(pixel.ToNRGBA(img)), options)
 	}
 	return webp.Encode(w, ops.Clone(pixel.ToNRGBA(img)), options) // the encoder ignores stride, so it gets a tight copy
 }

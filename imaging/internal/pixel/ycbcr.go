@@ -116,6 +116,34 @@ func (k *rgbFactors) convert(pixels, luma, cb, cr []byte) {
 	}
 }
 
+// ToVideo converts a solid picture to limited-range BT.601, with one chroma sample to four pixels.
+func ToVideo(src *image.NRGBA) *image.NYCbCrA {
+	dst := image.NewNYCbCrA(src.Rect, image.YCbCrSubsampleRatio420)
+	width, height := src.Rect.Dx(), src.Rect.Dy()
+	InBands((height+1)/2, func(top, bottom int) {
+		for y := 2 * top; y < min(2*bottom, height); y++ {
+			luma, alpha, row := dst.Y[y*width:][:width], dst.A[y*width:][:width], Row(src, y)
+			for x := range luma {
+				p := [4]byte(row[4*x:])
+				luma[x], alpha[x] = byte((16839*int32(p[0])+33059*int32(p[1])+6420*int32(p[2])+16<<16+1<<15)>>16), 255
+			}
+		}
+		for y := top; y < bottom; y++ {
+			upper, lower := Row(src, 2*y), Row(src, min(2*y+1, height-1))
+			cb, cr := dst.Cb[y*dst.CStride:][:dst.CStride], dst.Cr[y*dst.CStride:][:dst.CStride]
+			for x := range cb {
+				left, right := 8*x, 4*min(2*x+1, width-1)
+				a, b, c, d := [4]byte(upper[left:]), [4]byte(upper[right:]), [4]byte(lower[left:]), [4]byte(lower[right:])
+				sum := func(i int) int32 { return int32(a[i]) + int32(b[i]) + int32(c[i]) + int32(d[i]) }
+				red, green, blue := sum(0), sum(1), sum(2)
+				cb[x] = byte((28800*blue - 9719*red - 19081*green + 128<<18 + 1<<17) >> 18)
+				cr[x] = byte((28800*red - 24116*green - 4684*blue + 128<<18 + 1<<17) >> 18)
+			}
+		}
+	})
+	return dst
+}
+
 // Subsampling returns how many pixels share one chroma sample, across and down.
 func Subsampling(ratio image.YCbCrSubsampleRatio) image.Point {
 	return [...]image.Point{
