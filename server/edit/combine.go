@@ -99,7 +99,7 @@ func (e Editor) CombineImages(ctx context.Context, req CombineImagesRequest) (*S
 		if err != nil {
 			return nil, err
 		}
-		pending := pendingFiles{{content, file, to.Overwrite}}
+		pending := pendingFiles{{content, file, to}}
 		defer pending.discard()
 		saved, err := pending.save(ctx, e.out)
 		if err != nil {

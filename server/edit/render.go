@@ -82,29 +82,58 @@ func (e Editor) render(ctx context.Context, in input.Picture, edits []pixelEdit)
 	encoders, ctx := errgroup.WithContext(ctx)
 	encoders.SetLimit(max(1, len(work.Outputs)))
 	defer func() { err = cmp.Or(encoders.Wait(), err) }()
-	for _, change := range edits {
+	tasks := make([]renderTask, len(edits))
+	for i, change := range edits {
+		tasks[i].pixelEdit = change
+		for _, to := range change.to {
+			tasks[i].files = append(tasks[i].files, &pendingFile{to: to})
+		}
+		pending = append(pending, tasks[i].files...)
+	}
+	for _, task := range slowestFirst(tasks, in.Size()) {
 		if err := ctx.Err(); err != nil {
 			return pending, err
 		}
-		img, err := change.apply(room, source)
+		img, err := task.apply(room, source)
 		if err != nil {
 			return pending, err
 		}
-		for _, to := range change.to {
-			p := &pendingFile{overwrite: to.Overwrite}
-			pending = append(pending, p)
+		for _, p := range task.files {
 			encoders.Go(func() (err error) {
 				defer call.RecoverToError(&err)
-				if change.encode != nil {
-					p.content, p.file, err = change.encode(room, img, to)
+				if task.encode != nil {
+					p.content, p.file, err = task.encode(room, img, p.to)
 				} else {
-					p.content, p.file, err = e.out.Encode(room, img, formatFor(img, to, in.UsualFormat()), to)
+					p.content, p.file, err = e.out.Encode(room, img, formatFor(img, p.to, in.UsualFormat()), p.to)
 				}
 				return err
 			})
 		}
 	}
 	return pending, nil
+}
+
+// A renderTask is an edit with the files that it fills.
+type renderTask struct {
+	pixelEdit
+	files pendingFiles
+}
+
+// slowestFirst orders the work so that no core is left with a long encoding at the end. A picture of the
+// source's own size comes last all the same: encoding it turns and recolours the source, which the others shrink first.
+func slowestFirst(tasks []renderTask, source image.Point) []renderTask {
+	area := func(task renderTask) int {
+		if task.size == source {
+			return 0
+		}
+		return task.size.X * task.size.Y
+	}
+	slices.SortStableFunc(tasks, func(a, b renderTask) int { return cmp.Compare(area(b), area(a)) })
+	for _, task := range tasks {
+		effort := func(p *pendingFile) int64 { return p.to.Format.EncoderMemory(task.size, p.to.Quality) } // the hungry are also the slow
+		slices.SortStableFunc(task.files, func(a, b *pendingFile) int { return cmp.Compare(effort(b), effort(a)) })
+	}
+	return tasks
 }
 
 // workOf refuses a result that its format cannot hold. The files of a set are encoded on every core, unless they are large.
@@ -148,9 +177,9 @@ func formatFor(img image.Image, to output.PictureDestination, usual imaging.Form
 
 // A pendingFile is encoded and not yet saved. Saving may wait for another process, so it happens outside the memory gate.
 type pendingFile struct {
-	content   *files.Spool
-	file      output.File
-	overwrite bool
+	content *files.Spool
+	file    output.File
+	to      output.PictureDestination
 }
 
 type pendingFiles []*pendingFile
@@ -170,7 +199,7 @@ func (all pendingFiles) save(ctx context.Context, out output.Writer) ([]output.F
 	saved := make([]output.File, len(all))
 	for i, p := range all {
 		var err error
-		if saved[i], err = out.Save(ctx, p.content, p.file, p.overwrite, nil); err != nil {
+		if saved[i], err = out.Save(ctx, p.content, p.file, p.to.Overwrite, nil); err != nil {
 			return nil, err
 		}
 	}
