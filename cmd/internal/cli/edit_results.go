@@ -9,21 +9,6 @@ import (
 	"github.com/gemdeck/gemdeck/server/edit"
 )
 
-// showEdit prints the results that only the free picture tools give, and reports whether this was one.
-func (out *printer) showEdit(result any) bool {
-	switch result := result.(type) {
-	case *edit.Conversion:
-		out.showConversion(result)
-	case *edit.Sheet:
-		out.showSheet(result)
-	case *edit.Comparison:
-		out.showComparison(result)
-	default:
-		return false
-	}
-	return true
-}
-
 func (out *printer) showConversion(result *edit.Conversion) {
 	out.show(result, func() {
 		for _, file := range result.Images {

@@ -23,6 +23,12 @@ func (out *printer) showResult(result any) error {
 		return out.showImages(result)
 	case *edit.Validation:
 		return out.showValidation(result)
+	case *edit.Conversion:
+		out.showConversion(result)
+	case *edit.Sheet:
+		out.showSheet(result)
+	case *edit.Comparison:
+		out.showComparison(result)
 	case *engine.TextResult:
 		out.showText(result)
 	case *lists.Result:

@@ -95,8 +95,5 @@ func runCall(ctx context.Context, out *printer, e *engine.Engine, parsed tools.C
 	if err != nil {
 		return err
 	}
-	if out.showEdit(result) {
-		return nil
-	}
 	return out.showResult(result)
 }
