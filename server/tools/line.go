@@ -1,6 +1,9 @@
 package tools
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -18,12 +21,34 @@ type Line struct {
 
 // ParseLine is [Tool.Parse] for the tool's command.
 func (t Tool) ParseLine(line Line) (Call, error) {
+	if err := t.checkExpandedGlob(line); err != nil {
+		return Call{}, err
+	}
 	r := lineReader{Line: line, tool: t}
 	given := r.fields(t.params)
 	if r.err != nil {
 		return Call{}, r.err
 	}
 	return t.parse(&normaliser{namesFlags: true}, given)
+}
+
+// checkExpandedGlob refuses --file src/*.go, of which a shell leaves one file to the flag and the rest to the prompt.
+func (t Tool) checkExpandedGlob(line Line) error {
+	for _, p := range t.params {
+		if p.kind != kindList || p.item.kind != kindPath || !p.isFlag() {
+			continue
+		}
+		given := line.Flags[p.flagName()]
+		for _, word := range line.Operands {
+			isAlike := func(file string) bool {
+				return filepath.Ext(word) != "" && filepath.Ext(word) == filepath.Ext(file) || filepath.Dir(word) != "." && filepath.Dir(word) == filepath.Dir(file)
+			}
+			if _, err := os.Stat(word); err == nil && slices.ContainsFunc(given, isAlike) && !slices.Contains(given, word) {
+				return invalid(fmt.Sprintf("%q is a file, and would only be a word of the prompt; give each file its own --%s, or put the prompt, and any glob, in quotes", word, p.flagName()))
+			}
+		}
+	}
+	return nil
 }
 
 // lineReader arranges a line's words as the tool's arguments, using up its operands.

@@ -75,3 +75,13 @@ func TestEveryFlagHasItsOwnNameAndSomeHelp(t *testing.T) {
 		}
 	}
 }
+
+func TestFilesOfAnExpandedGlobDoNotBecomeThePrompt(t *testing.T) {
+	for words, isRefused := range map[string]bool{
+		"review --file=line.go line_test.go": true, "explain line.go --file=line.go": false, "write new.go --file=line.go": false,
+	} {
+		if _, err := generateText().ParseLine(lineOf(words)); isRefused != (err != nil && strings.Contains(err.Error(), "its own --file")) {
+			t.Errorf("%s gave %v", words, err)
+		}
+	}
+}
