@@ -92,7 +92,7 @@ func (e *Engine) AnalyzeFile(ctx context.Context, by call.Caller, req AnalyzeFil
 	}
 	defer m.Close()
 	kind := m.Kind
-	if req.SoundOnly {
+	if req.SoundOnly || kind == providers.Video && isTranscriptionModel(req.Model) {
 		kind = providers.Audio
 	}
 	switch {

@@ -27,6 +27,8 @@ func TestOnlyTheSoundOfAMeetingIsSent(t *testing.T) {
 	if !strings.HasPrefix(result.Text, "[00:00] Speaker 1: ") || len(result.Warnings) > 0 {
 		t.Errorf("got %q and %q", result.Text, result.Warnings)
 	}
+	req := engine.AnalyzeMediaRequest{File: r.SampleMedium("located.mov"), ModelOptions: models.ModelOptions{Model: "gemini-transcribe-1"}}
+	r.Check(enginetest.ErrorOf(r.AnalyzeFile(t.Context(), call.Caller{}, engine.AnalyzeFileRequest{AnalyzeMediaRequest: req})))
 	r.WantHoldsCovered()
 }
 

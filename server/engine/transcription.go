@@ -32,3 +32,12 @@ func (c *paidCall) transcription(m *input.Medium, tokens int64) *providers.Trans
 	}
 	return &providers.Transcription{Speakers: speakers, WordTimes: true}
 }
+
+func isTranscriptionModel(id string) bool {
+	catalogue, err := providers.NewCatalogue(nil)
+	if err != nil {
+		return false
+	}
+	model, known := catalogue.Find(id)
+	return known && model.Can(providers.CanTranscribe)
+}

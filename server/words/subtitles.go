@@ -76,8 +76,10 @@ func readCues(answer string) (cues []cue, err error) {
 	}
 	for _, c := range given.Cues {
 		start, err := readTime(c.Start)
-		if err != nil {
+		if err != nil && len(cues) == 0 {
 			return nil, err
+		} else if err != nil { // its words join the cue before, and the rest are not lost to it
+			start = cues[len(cues)-1].start
 		}
 		end, _ := readTime(c.End) // one that is missing is made up
 		cues = append(cues, cue{start, end, c.Text})
@@ -86,7 +88,7 @@ func readCues(answer string) (cues []cue, err error) {
 }
 
 func readTime(value json.RawMessage) (time.Duration, error) {
-	text := strings.Trim(string(value), `"`)
+	text := strings.Replace(strings.Trim(string(value), `"`), ",", ".", 1) // as SubRip writes it
 	if strings.HasPrefix(text, "-") {
 		return 0, nil
 	}

@@ -93,11 +93,11 @@ func TestAnAnswerIsNeverHiddenOrExecutable(t *testing.T) {
 func TestSubtitlesAreValidWhateverTheModelSays(t *testing.T) {
 	r := enginetest.New(t)
 	r.Write("a.wav", enginetest.Silence(2000, 100*time.Second))
-	r.API.Always(simulator.Behaviour{Text: `{"cues":[{"start":"1:30.5","end":999,"text":"Last"},{"start":4,"end":3,"text":"a\n\nb --> <i>c & d < e"},
+	r.API.Always(simulator.Behaviour{Text: `{"cues":[{"start":"00:01:30,500","end":999,"text":"Last"},{"text":"words"},{"start":4,"end":3,"text":"a\n\nb --> <i>c & d < e"},
 		{"start":-1,"end":6,"text":"First"},{"start":5,"end":6,"text":" "}]}`})
 	for path, want := range map[string]string{
-		"a.srt": "1\n00:00:00,000 --> 00:00:04,000\nFirst\n\n2\n00:00:04,000 --> 00:00:06,000\na b → ‹i>c & d < e\n\n3\n00:01:30,500 --> 00:01:40,000\nLast\n\n",
-		"a.VTT": "WEBVTT\n\n1\n00:00:00.000 --> 00:00:04.000\nFirst\n\n2\n00:00:04.000 --> 00:00:06.000\na b --&gt; &lt;i&gt;c &amp; d &lt; e\n\n3\n00:01:30.500 --> 00:01:40.000\nLast\n\n",
+		"a.srt": "1\n00:00:00,000 --> 00:00:04,000\nFirst\n\n2\n00:00:04,000 --> 00:00:06,000\na b → ‹i>c & d < e\n\n3\n00:01:30,500 --> 00:01:40,000\nLast words\n\n",
+		"a.VTT": "WEBVTT\n\n1\n00:00:00.000 --> 00:00:04.000\nFirst\n\n2\n00:00:04.000 --> 00:00:06.000\na b --&gt; &lt;i&gt;c &amp; d &lt; e\n\n3\n00:01:30.500 --> 00:01:40.000\nLast words\n\n",
 	} {
 		r.Check(enginetest.ErrorOf(r.Analyze(engine.AnalyzeMediaRequest{File: "a.wav", AnswerOptions: words.AnswerOptions{OutputPath: path}})))
 		if got := string(r.Read(path)); got != want {
