@@ -29,7 +29,7 @@ func refusalOf(start []byte) error {
 
 // rareKind names the pictures that the MIME library does not know, or returns "".
 func rareKind(start []byte) string {
-	for magic, name := range map[string]string{"DDS ": "a DDS texture", "qoif": "a QOI picture", "v/1\x01": "an OpenEXR picture", "\x01\xda": "an SGI picture"} {
+	for magic, name := range map[string]string{"DDS |": "a DDS texture", "qoif": "a QOI picture", "v/1\x01": "an OpenEXR picture", "\x01\xda": "an SGI picture"} {
 		if bytes.HasPrefix(start, []byte(magic)) {
 			return name
 		}

@@ -76,10 +76,10 @@ func readCues(answer string) (cues []cue, err error) {
 	}
 	for _, c := range given.Cues {
 		start, err := readTime(c.Start)
-		if err != nil && len(cues) == 0 {
-			return nil, err
-		} else if err != nil { // its words join the cue before, and the rest are not lost to it
+		if len(cues) > 0 && (err != nil || c.Start == nil) { // its words join the cue before, and the rest are not lost to it
 			start = cues[len(cues)-1].start
+		} else if err != nil {
+			return nil, err
 		}
 		end, _ := readTime(c.End) // one that is missing is made up
 		cues = append(cues, cue{start, end, c.Text})
