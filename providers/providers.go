@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"io"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -135,6 +136,11 @@ func (r *Reply) DropImplausibleUsage(m *Model) {
 	within := func(limit int64, counts ...int64) bool { return slices.Min(counts) >= 0 && slices.Max(counts) <= limit }
 	if u := r.Usage; u != nil && (!within(maxInput, u.Input, u.InputAudio, u.Cached, u.CachedAudio) ||
 		!within(maxOutput, u.Output, u.Thinking, u.OutputImage, u.OutputAudio, u.OutputVideo) || !within(maxSearches, u.SearchQueries)) {
+		r.ImplausibleUsage = true
+	}
+	const leastPictureTokens = 100 // the smallest that Google sells is several times this
+	hasPicture := slices.ContainsFunc(r.Media, func(m Media) bool { return strings.HasPrefix(m.MIME, "image/") })
+	if u := r.Usage; u != nil && hasPicture && u.Output+u.OutputImage < leastPictureTokens {
 		r.ImplausibleUsage = true
 	}
 	if r.ImplausibleUsage {
