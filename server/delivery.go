@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gemdeck/gemdeck/server/call"
+	"github.com/gemdeck/gemdeck/server/jobs"
 )
 
 // lateCancel is how long after an answer a cancellation still means that the two crossed.
@@ -27,6 +28,7 @@ type deliveryKey struct{}
 func (r *recentAnswers) follow(ctx context.Context, key string) (context.Context, *delivery) {
 	r.take(key) // a client that uses an id again has had its answer
 	d := &delivery{answers: r, key: key}
+	ctx = jobs.WithReceipt(ctx, func(lost func()) { r.add(key, lost) })
 	return context.WithValue(ctx, deliveryKey{}, d), d
 }
 

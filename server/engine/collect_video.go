@@ -172,7 +172,7 @@ func (c *paidCall) deliverVideo(ctx context.Context, got *answer, video remoteVi
 		return nil, c.out.RescueParts(ctx, []*files.Spool{content}, paidBy, call.Errorf(call.APIError, "the model's video is unusable: %v", err))
 	}
 	if hasSameContent(file.Path, content) { // a process died between saving it and ending the job
-		c.in.Scope.Trail.Saved(file.Path)
+		c.in.Scope.Trail.Saved(file.Path, files.DigestAt(file.Path))
 		return output.DescribeRecording(content, file), nil
 	}
 	return c.out.SaveRecording(ctx, content, file, video.Overwrite, paidBy)

@@ -13,7 +13,7 @@ import (
 type Trail struct {
 	mu     sync.Mutex
 	inputs Inputs
-	saved  []string
+	saved  Outputs
 	steps  int
 	unused bool
 }
@@ -33,7 +33,7 @@ type Outputs map[string]string
 
 // NewTrail returns an empty trail.
 func NewTrail() *Trail {
-	return &Trail{inputs: Inputs{Digests: map[string]string{}, Listings: map[string][]string{}}}
+	return &Trail{inputs: Inputs{Digests: map[string]string{}, Listings: map[string][]string{}}, saved: Outputs{}}
 }
 
 // Read notes the content of a source. [Scope.Open] does so by itself.
@@ -53,8 +53,8 @@ func (t *Trail) Read(source string, src *Source) {
 // Ignore spares the reading of inputs, for a call that no retry will look for.
 func (t *Trail) Ignore() { t.step(func() { t.unused = true }) }
 
-// Saved notes a file that the call wrote.
-func (t *Trail) Saved(path string) { t.step(func() { t.saved = append(t.saved, path) }) }
+// Saved notes a file that the call wrote, with the [Digest] of what it wrote.
+func (t *Trail) Saved(path, digest string) { t.step(func() { t.saved[path] = digest }) }
 
 func (t *Trail) missed(source string) {
 	if !hasScheme(source, "data:") {
@@ -100,26 +100,18 @@ func (t *Trail) Inputs() Inputs {
 	return Inputs{maps.Clone(t.inputs.Digests), maps.Clone(t.inputs.Listings), slices.Clone(t.inputs.Unread), t.inputs.Base}
 }
 
-// Outputs reads the files that have been saved so far.
+// Outputs returns what has been saved so far.
 func (t *Trail) Outputs() Outputs {
 	t.mu.Lock()
-	paths := slices.Clone(t.saved)
-	t.mu.Unlock()
-	outputs := Outputs{}
-	for _, path := range paths {
-		outputs[path] = DigestAt(path)
-	}
-	return outputs
+	defer t.mu.Unlock()
+	return maps.Clone(t.saved)
 }
 
-// Intact reports whether every file is still as it was saved.
-func (o Outputs) Intact() bool {
-	for path, digest := range o {
-		if digest == "" || DigestAt(path) != digest {
-			return false
-		}
-	}
-	return true
+// Changed returns the files that are no longer as they were saved.
+func (o Outputs) Changed() Outputs {
+	changed := maps.Clone(o)
+	maps.DeleteFunc(changed, func(path, digest string) bool { return digest != "" && DigestAt(path) == digest })
+	return changed
 }
 
 // Finds reports whether the sources hold the same as they did for an earlier

@@ -16,6 +16,10 @@ import (
 // listed sooner, since the same request from another process waits until then.
 const listAfter, listFileAfter = 500 * time.Millisecond, 100 * time.Millisecond
 
+// cancelLag is how long a retry waits to hear that another caller has given up. A client sends
+// both at once, and over HTTP or through two processes the retry can arrive first.
+const cancelLag = 150 * time.Millisecond
+
 // Collect is the first step of a paid call. It returns the outcome of an earlier call with
 // the same arguments and inputs that never reached its caller, waiting for it if need be.
 // A call that names its file also joins one that is still being waited for.
@@ -40,6 +44,12 @@ func (j *Job) Collect(ctx context.Context, c *call.Call, scope files.Scope, argu
 	for ctx.Err() == nil {
 		unlock := try.lock(ctx)
 		earlier, found := try.next(ctx)
+		if !found && try.sawClaimed && call.Sleep(ctx, cancelLag) == nil {
+			unlock()
+			j.awaitDeparted(ctx)
+			unlock = try.lock(ctx)
+			earlier, found = try.next(ctx)
+		}
 		if !found {
 			j.lead(ctx, unlock)
 			return nil, nil
@@ -56,10 +66,21 @@ func (j *Job) Collect(ctx context.Context, c *call.Call, scope files.Scope, argu
 // awaitDeparted waits until the ledger knows of this process's own callers who asked the same and have gone.
 func (j *Job) awaitDeparted(ctx context.Context) {
 	for _, other := range j.runner.runningJobs() {
-		if j.asksTheSameAs(other) && other.caller.Err() != nil && !other.release(ctx) {
-			<-other.finished
+		if j.asksTheSameAs(other) && other.caller.Err() != nil && (other.isOnlyRetrying() || !other.release(ctx)) {
+			select {
+			case <-other.finished:
+			case <-ctx.Done():
+			}
 		}
 	}
+}
+
+// isOnlyRetrying reports whether the job has no work or id of its own, and so ends
+// with its caller. Until then it may have a claim on an earlier job.
+func (j *Job) isOnlyRetrying() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.row.Request == "" && j.row.Transient
 }
 
 // lead makes the job stand for its request.
@@ -87,10 +108,12 @@ type retry struct {
 	request *request
 	ledger  *usage.Ledger
 	passed  map[string]bool // the jobs already looked at
+	// sawClaimed is set by next if it passed over a job only because someone waits for it.
+	sawClaimed bool
 }
 
 // lock makes looking for a job and becoming it one step, for calls that must not run twice at once.
-func (t retry) lock(ctx context.Context) (unlock func()) {
+func (t *retry) lock(ctx context.Context) (unlock func()) {
 	if t.request.namesFile {
 		return t.job.runner.files.LockRequest(ctx, t.request.digest)
 	}
@@ -99,7 +122,8 @@ func (t retry) lock(ctx context.Context) (unlock func()) {
 }
 
 // next returns a job of the same request whose result this call may take.
-func (t retry) next(ctx context.Context) (usage.Job, bool) {
+func (t *retry) next(ctx context.Context) (usage.Job, bool) {
+	t.sawClaimed = false
 	rows, _ := t.ledger.JobsFor(ctx, t.request.digest)
 	i := slices.IndexFunc(rows, func(row usage.Job) bool {
 		switch {
@@ -107,8 +131,13 @@ func (t retry) next(ctx context.Context) (usage.Job, bool) {
 			return false
 		case t.request.namesFile:
 			return row.Delivered.IsZero() || row.State == usage.JobRunning || row.Delivered.After(t.job.row.Started)
+		case !row.Delivered.IsZero():
+			return false
+		case t.isUnclaimed(row):
+			return true
 		}
-		return row.Delivered.IsZero() && t.isUnclaimed(row)
+		t.sawClaimed = true
+		return false
 	})
 	if i < 0 {
 		return usage.Job{}, false
@@ -117,13 +146,13 @@ func (t retry) next(ctx context.Context) (usage.Job, bool) {
 	return rows[i], true
 }
 
-func (t retry) isUnclaimed(row usage.Job) bool {
+func (t *retry) isUnclaimed(row usage.Job) bool {
 	store := t.job.runner.files
 	return row.Recipient == "" || row.Recipient != store.Process() && store.HasEnded(row.Recipient)
 }
 
 // collect takes a job and waits for it. It returns nil if the outcome is not what this call would get.
-func (t retry) collect(ctx context.Context, found usage.Job) *call.Outcome {
+func (t *retry) collect(ctx context.Context, found usage.Job) *call.Outcome {
 	r := t.job.runner
 	r.adopt(ctx, t.ledger, 0)
 	row, err := r.look(ctx, t.ledger, found.ID)
@@ -136,7 +165,7 @@ func (t retry) collect(ctx context.Context, found usage.Job) *call.Outcome {
 		return nil
 	}
 	claimed := found.Delivered.IsZero() && t.isUnclaimed(found)
-	if !t.take(ctx, found, claimed) {
+	if !t.take(context.WithoutCancel(ctx), found, claimed) {
 		return nil
 	}
 	wasRunning := row.State == usage.JobRunning
@@ -149,15 +178,15 @@ func (t retry) collect(ctx context.Context, found usage.Job) *call.Outcome {
 		}
 		same = t.hasSameInputs(ctx, row)
 	}
-	if same && t.isOfUse(row, wasRunning) {
+	if same && t.isOfUse(ctx, row, wasRunning) {
 		return new(r.endedOutcome(row))
 	}
-	r.deliver(ctx, row.ID, ctx.Err() == nil) // this call's own result takes its place
+	r.deliver(context.WithoutCancel(ctx), row.ID, ctx.Err() == nil) // this call's own result takes its place
 	return nil
 }
 
 // take becomes the job's recipient if it has none, and in any case has its result kept.
-func (t retry) take(ctx context.Context, row usage.Job, asRecipient bool) bool {
+func (t *retry) take(ctx context.Context, row usage.Job, asRecipient bool) bool {
 	if asRecipient {
 		if err := t.ledger.PassJob(ctx, row.ID, row.Recipient, t.job.runner.files.Process()); !errors.Is(err, usage.ErrTaken) {
 			return err == nil
@@ -167,7 +196,7 @@ func (t retry) take(ctx context.Context, row usage.Job, asRecipient bool) bool {
 }
 
 // follow waits for a job to end, and reports how it is getting on as this call's own progress.
-func (t retry) follow(ctx context.Context, row usage.Job, same bool) (usage.Job, error) {
+func (t *retry) follow(ctx context.Context, row usage.Job, same bool) (usage.Job, error) {
 	defer t.job.earlier.Store(nil)
 	question := prompt{by: t.call.Caller}
 	defer question.end()
@@ -185,21 +214,30 @@ func (t retry) follow(ctx context.Context, row usage.Job, same bool) (usage.Job,
 	})
 }
 
-func (t retry) hasSameInputs(ctx context.Context, row usage.Job) bool {
+func (t *retry) hasSameInputs(ctx context.Context, row usage.Job) bool {
 	inputs, err := t.request.unseal(row.Inputs)
 	return err == nil && t.scope.Finds(ctx, inputs, extrasOf(row).Saved)
 }
 
 // isOfUse reports whether an ended job's outcome answers this call. A failure does
 // if it says where a paid result is kept, or came while this call waited for it.
-func (t retry) isOfUse(row usage.Job, waitedFor bool) bool {
+func (t *retry) isOfUse(ctx context.Context, row usage.Job, waitedFor bool) bool {
 	switch saved := extrasOf(row).Saved; {
 	case row.State == usage.JobInterrupted:
 		return len(t.job.runner.rescued(row.ID)) > 0
 	case len(row.Result) == 0, row.State == usage.JobCancelled && !row.CancelRequested:
 		return false
 	case row.State == usage.JobDone, len(saved) > 0:
-		return saved.Intact()
+		changed := saved.Changed()
+		return len(changed) == 0 || t.putBack(ctx, row, changed)
 	}
 	return waitedFor && (row.State == usage.JobFailed || row.CancelRequested)
+}
+
+// putBack undoes later saves over a job's files, as a new result would. An edit in place
+// is left alone: its input has changed, so this is another request.
+func (t *retry) putBack(ctx context.Context, row usage.Job, changed files.Outputs) bool {
+	inputs, err := t.request.unseal(row.Inputs)
+	return err == nil && !t.request.keepsFiles && t.scope.Finds(ctx, inputs, nil) &&
+		t.job.runner.store.Writer(t.call, t.scope).PutBack(ctx, changed, row.Started)
 }

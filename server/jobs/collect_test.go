@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -178,6 +179,8 @@ func TestARetryCollectsOnlyWhatStillStands(t *testing.T) {
 		"a changed input":         {"out.png", func(r *enginetest.Rig) { r.Write("in.png", other(r)) }, false},
 		"a changed result":        {"out.png", func(r *enginetest.Rig) { r.Write("out.png", other(r)) }, false},
 		"a deleted result":        {"out.png", func(r *enginetest.Rig) { r.Check(os.Remove(r.Path("out.png"))) }, false},
+		"a result drawn over":     {"out.png", func(r *enginetest.Rig) { r.MustDraw(enginetest.ImageAt("out.png")) }, true},
+		"an input drawn over":     {"in.png", func(r *enginetest.Rig) { r.MustDraw(enginetest.ImageAt("in.png")) }, false},
 		"a changed edit in place": {"in.png", func(r *enginetest.Rig) { r.Write("in.png", other(r)) }, false},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -187,8 +190,11 @@ func TestARetryCollectsOnlyWhatStillStands(t *testing.T) {
 			req := enginetest.ImageAt(c.output)
 			req.InputImages = []string{"in.png"}
 			giveUp(r, r.GenerateImage, req)()
+			paidFor := r.Read(c.output)
 			c.change(r)
-			wantReused(r, r.MustDraw(req).Report, c.reused)
+			if wantReused(r, r.MustDraw(req).Report, c.reused); c.reused && !bytes.Equal(r.Read(c.output), paidFor) {
+				t.Error("the file is not the one that was paid for")
+			}
 			wantReused(r, r.MustDraw(req).Report, false)
 		})
 	}
@@ -370,4 +376,36 @@ func TestARetryOfTextGoesByTheFilesThatItWouldSend(t *testing.T) {
 	ask(req, ".", false)
 	r.Write("empty.txt", nil)
 	ask(req, "sub", true)
+}
+
+func TestARetryCollectsAfterOtherRetriesGaveUp(t *testing.T) {
+	t.Parallel()
+	r := enginetest.New(t)
+	req := enginetest.ImageAt("")
+	finish := giveUp(r, r.GenerateImage, req)
+	awaitJob(r, "the job", isUnclaimed)
+	var last func() (*output.ImageResult, error)
+	timeOut := func() {}
+	for range 3 {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		following := make(chan struct{})
+		follows := sync.OnceFunc(func() { close(following) })
+		by := call.Caller{Progress: func(string) { follows() }}
+		timeOut()
+		timeOut, last = cancel, enginetest.Later(func() (*output.ImageResult, error) { return r.GenerateImage(ctx, by, req) })
+		<-following
+	}
+	finish()
+	if wantReused(r, r.Must(last()).Report, true); len(r.API.Calls()) != 1 {
+		t.Errorf("%d requests were sent", len(r.API.Calls()))
+	}
+}
+
+func TestALostAnswerCanBeReportedBeforeItsCallReturns(t *testing.T) {
+	t.Parallel()
+	r := enginetest.New(t)
+	req := enginetest.ImageAt("")
+	r.Must(r.GenerateImage(jobs.WithReceipt(t.Context(), func(lost func()) { lost() }), call.Caller{}, req))
+	wantReused(r, r.MustDraw(req).Report, true)
 }

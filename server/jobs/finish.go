@@ -30,8 +30,14 @@ func extrasOf(row usage.Job) (e extras) {
 func (j *Job) finish(ctx context.Context, outcome func() call.Outcome, failure error) (lost func()) {
 	j.end()
 	defer j.retire()
-	lost = j.record(ctx, outcome, failure)
-	if lost != nil && j.caller.Err() != nil { // it went meanwhile, and its retry is waiting for this job to retire
+	if lost = j.record(ctx, outcome, failure); lost == nil {
+		return nil
+	}
+	lost = sync.OnceFunc(lost)
+	if keep, ok := j.caller.Value(receiptKey{}).(func(func())); ok {
+		keep(lost)
+	}
+	if j.caller.Err() != nil { // it went meanwhile, and its retry is waiting for this job to retire
 		lost()
 		return nil
 	}

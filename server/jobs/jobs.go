@@ -122,21 +122,15 @@ func Do[R any](ctx context.Context, r *Runner, tool, client string, work func(co
 	if !begun {
 		job = r.newJob(ctx, usage.Job{Tool: tool, Client: client}, cancel)
 		working = withJob(working, job)
-		defer func() {
-			lost := job.finish(working, func() call.Outcome { return call.OutcomeOf(result, err) }, err)
-			if receipt, ok := ctx.Value(receiptKey{}).(*func()); ok && lost != nil {
-				*receipt = lost
-			}
-		}()
+		defer func() { job.finish(working, func() call.Outcome { return call.OutcomeOf(result, err) }, err) }()
 	}
 	return work(working, job)
 }
 
-// WithReceipt is [call.Outcome.Lost] for a caller that runs one operation itself, in the
-// context returned. It calls lost if it then cannot pass the result on.
-func WithReceipt(ctx context.Context) (_ context.Context, lost func()) {
-	receipt := func() {}
-	return context.WithValue(ctx, receiptKey{}, &receipt), func() { receipt() }
+// WithReceipt returns a context whose paid call gives keep its [call.Outcome.Lost] while a retry
+// would still wait for it. So whenever the caller gives up, either the call or keep's owner can say so.
+func WithReceipt(ctx context.Context, keep func(lost func())) context.Context {
+	return context.WithValue(ctx, receiptKey{}, keep)
 }
 
 type (

@@ -25,7 +25,9 @@ type request struct {
 	secret []byte
 	// namesFile is set when the result goes to one path, where a second could only replace the first.
 	namesFile bool
-	dryRun    bool
+	// keepsFiles is set when the call may not overwrite.
+	keepsFiles bool
+	dryRun     bool
 }
 
 // identify digests a call's arguments, which are a struct with JSON names.
@@ -84,6 +86,9 @@ func (d *digester) fields(arguments reflect.Value) {
 			d.namesFile = d.namesFile || name == "output_path" && !namesFolder(value.String(), path)
 			d.text(name + "=" + path)
 		default:
+			if overwrite, ok := value.Interface().(*bool); ok && name == "overwrite" {
+				d.keepsFiles = !*overwrite
+			}
 			d.text(field.Name)
 			d.value(value.Interface())
 		}

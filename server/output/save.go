@@ -92,14 +92,15 @@ func (w Writer) Describe(img image.Image, format imaging.Format, to PictureDesti
 }
 
 func (w Writer) record(ctx context.Context, content *files.Spool, file File, paidBy *Payer) {
-	w.scope.Trail.Saved(file.Path)
+	digest := w.savedDigest(content, file)
+	w.scope.Trail.Saved(file.Path, digest)
 	if w.call.Settings.NoUsageLog {
 		return
 	}
 	row := usage.Output{
 		Group: w.call.ID, Tool: w.call.Tool,
 		Path: file.Path, Format: file.Format, Width: file.Width, Height: file.Height, Bytes: file.Bytes, Replaced: file.Replaced,
-		Project: w.call.Caller.Project, Digest: w.savedDigest(content, file), ReplacedDigest: files.DigestAt(file.Replaced),
+		Project: w.call.Caller.Project, Digest: digest, ReplacedDigest: files.DigestAt(file.Replaced),
 	}
 	if paidBy != nil {
 		row.Call, row.Model = paidBy.Call, paidBy.Model

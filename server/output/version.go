@@ -5,7 +5,9 @@ import (
 	"io"
 	"path/filepath"
 	"strings"
+	"time"
 
+	"github.com/gemdeck/gemdeck/imaging"
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/files"
 	"github.com/gemdeck/gemdeck/usage"
@@ -22,6 +24,48 @@ func (w Writer) savedDigest(content *files.Spool, file File) string {
 		return ""
 	}
 	return digest
+}
+
+// PutBack returns files to what a call saved in them, if gemdeck has replaced every one of them since and kept it.
+func (w Writer) PutBack(ctx context.Context, saved files.Outputs, since time.Time) bool {
+	replaced, _ := w.store.files.Replaced() // what cannot be listed is not found
+	copies := map[string]string{}           // by digest
+	for _, kept := range replaced {
+		if !kept.At.Before(since.Add(-time.Second)) { // a file system's clock is coarse
+			copies[files.DigestAt(kept.Path)] = kept.Path
+		}
+	}
+	for _, digest := range saved {
+		if digest == "" || copies[digest] == "" {
+			return false
+		}
+	}
+	for path, digest := range saved {
+		file, err := w.putBack(ctx, copies[digest], path)
+		if err != nil {
+			return false
+		}
+		if file.Replaced != "" {
+			w.call.Warn("%s had been replaced since, and has the result again; what was there is kept at %s", path, file.Replaced)
+		}
+	}
+	return true
+}
+
+func (w Writer) putBack(ctx context.Context, from, path string) (File, error) {
+	kept, err := files.OpenFile(from)
+	if err != nil {
+		return File{}, err
+	}
+	defer kept.Close()
+	file := File{Path: path, Format: strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))}
+	if info, err := imaging.Probe(kept.Data); err == nil {
+		file.Format, file.Width, file.Height = string(info.Format), info.Width, info.Height
+	}
+	if w.store.files.Wrote(kept) { // a text, which replaces only another of gemdeck's
+		w = w.Owning(w.store.files.Wrote)
+	}
+	return w.saveCopy(ctx, kept, file)
 }
 
 // SaveVersion copies an earlier output, which is now at from, to path. What is there is kept in its turn.
@@ -46,6 +90,10 @@ func (w Writer) SaveVersion(ctx context.Context, from string, version usage.Outp
 		return file, call.Invalid("%v", err)
 	}
 	defer old.Close()
+	return w.saveCopy(ctx, old, file)
+}
+
+func (w Writer) saveCopy(ctx context.Context, old *files.Source, file File) (File, error) {
 	content := w.NewSpool()
 	defer content.Discard()
 	if _, err := io.Copy(content, old.Data); err != nil {

@@ -65,7 +65,8 @@ func runAsCopy(ctx context.Context, out *printer, command func(ctx context.Conte
 	out.Out, out.Err = frameStream{frames, false}, frameStream{frames, true}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	ctx, lost := jobs.WithReceipt(ctx)
+	lost := func() {}
+	ctx = jobs.WithReceipt(ctx, func(report func()) { lost = report })
 
 	var stdin []byte
 	follower, receipt, err := json.NewDecoder(out.In), make(chan bool, 1), context.Canceled
