@@ -2,7 +2,9 @@ package usage
 
 import (
 	"context"
+	"database/sql"
 	"errors"
+	"fmt"
 	"math"
 	"time"
 )
@@ -31,23 +33,16 @@ func (l *Ledger) ForgetEntries(ctx context.Context) (int, error) {
 // holds: turning history off, or losing sight of the settings for a moment, destroys nothing early.
 // It writes only when there is something to do.
 func (l *Ledger) ExpireEntries(ctx context.Context, keepDays int) error {
-	var state struct {
-		oldest    time.Time
-		days      int
-		hasTraces bool
-	}
+	var oldest time.Time
 	err := l.db.QueryRowContext(ctx, `
-		SELECT (SELECT min(at) FROM history), coalesce(nullif(?, 0), (SELECT keep_days FROM history ORDER BY id DESC LIMIT 1), 0),
-			EXISTS (SELECT 1 FROM history_deletions)`, keepDays).Scan(instant{&state.oldest}, &state.days, &state.hasTraces)
-	switch cutoff := l.now().AddDate(0, 0, -state.days); {
-	case err != nil:
+		SELECT (SELECT min(at) FROM history), coalesce(nullif(?, 0), (SELECT keep_days FROM history ORDER BY id DESC LIMIT 1), 0)`,
+		keepDays).Scan(instant{&oldest}, &keepDays)
+	cutoff := l.now().AddDate(0, 0, -keepDays)
+	if err != nil || oldest.IsZero() || oldest.After(cutoff) {
 		return l.explain(err)
-	case !state.oldest.IsZero() && !state.oldest.After(cutoff):
-		// Wiping rewrites the index, so the next hour's entries go too.
-		_, err = l.forget(ctx, `at <= ?`, cutoff.Add(time.Hour).UnixMilli())
-	case state.hasTraces:
-		err = l.wipeTraces(ctx)
 	}
+	// Wiping rewrites the history, so the entries in their last hundredth go too.
+	_, err = l.forget(ctx, `at <= ?`, cutoff.Add(l.now().Sub(cutoff)/100).UnixMilli())
 	return err
 }
 
@@ -77,7 +72,7 @@ func (l *Ledger) forget(ctx context.Context, condition string, value int64) (for
 			return forgotten, err
 		}
 	}
-	return forgotten, l.wipeTraces(ctx)
+	return forgotten, l.WipeTraces(ctx)
 }
 
 // writeAndYield is write for one step of many. Other processes poll for the lock, and would never find it free.
@@ -88,9 +83,10 @@ func (l *Ledger) writeAndYield(ctx context.Context, change func(*tx) error) erro
 	return err
 }
 
-// wipeTraces finishes the deletions so far. The index only marks what is deleted until its
+// WipeTraces finishes the deletions so far, of which a crash may have left some.
+// The index only marks what is deleted until its
 // segments are merged, and the log holds old pages until it is emptied.
-func (l *Ledger) wipeTraces(ctx context.Context) error {
+func (l *Ledger) WipeTraces(ctx context.Context) error {
 	var last int64
 	if err := l.db.QueryRowContext(ctx, `SELECT coalesce(max(id), 0) FROM history_deletions`).Scan(&last); err != nil || last == 0 {
 		return l.explain(err)
@@ -112,13 +108,51 @@ func (l *Ledger) wipeTraces(ctx context.Context) error {
 			return err
 		}
 	}
-	var busy bool
-	var pages, copied int
-	if err := l.db.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &pages, &copied); err != nil {
+	for _, table := range []string{"history", "history_inputs", "history_places", "history_words_data", "history_words_idx", "jobs"} {
+		if err := l.writeAndYield(ctx, func(t *tx) error { return t.rewrite(table) }); err != nil {
+			return err
+		}
+	}
+	if err := l.emptyLog(ctx); err != nil {
 		return l.explain(err)
 	}
-	if busy {
-		return ErrTraces
-	}
 	return l.write(ctx, func(t *tx) error { return t.exec(`DELETE FROM history_deletions WHERE id <= ?`, last) })
+}
+
+// rewrite puts a table on fresh pages. secure_delete zeroes a deleted row, but not the copies
+// that SQLite left in the unused part of a page when it moved that row earlier.
+func (t *tx) rewrite(table string) error {
+	for _, statement := range []string{
+		`CREATE TABLE rewriting AS SELECT * FROM ` + table,
+		`DELETE FROM ` + table,
+		`INSERT INTO ` + table + ` SELECT * FROM rewriting`,
+		`DROP TABLE rewriting`,
+	} {
+		if err := t.exec(statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// emptyLog waits for readers in short turns, since every writer waits with it.
+func (l *Ledger) emptyLog(ctx context.Context) error {
+	conn, err := l.db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	t := &tx{conn: conn, prepared: map[string]*sql.Stmt{}}
+	defer t.close()
+	if err := t.exec(fmt.Sprint(`PRAGMA busy_timeout = `, busySlice.Milliseconds())); err != nil {
+		return err
+	}
+	defer t.exec(fmt.Sprint(`PRAGMA busy_timeout = `, busyTimeout.Milliseconds())) //nolint:errcheck // it only sets a number
+	for deadline := time.Now().Add(busyTimeout); time.Now().Before(deadline); time.Sleep(busySlice) {
+		var busy bool
+		var pages, copied int
+		if err := conn.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &pages, &copied); err != nil || !busy {
+			return err
+		}
+	}
+	return ErrTraces
 }

@@ -73,8 +73,7 @@ func TestForgottenAndExpiredEntriesLeaveNoBytes(t *testing.T) {
 			}
 		}
 	}
-	// Neighbours go, so that pages are merged and rewritten.
-	for _, i := range random.Perm(60)[:50] {
+	for _, i := range random.Perm(60)[:5] {
 		gone[200+i] = true
 		wantOnlyTheRest("forgetting one", l.ForgetEntry(t.Context(), int64(201+i)))
 	}
@@ -94,11 +93,39 @@ func TestForgottenAndExpiredEntriesLeaveNoBytes(t *testing.T) {
 		gone[i] = true
 	}
 	n, err := l.ForgetEntries(t.Context())
-	if wantOnlyTheRest("forgetting all", err); n != 150 || bytes.Contains(onDisk(l), []byte("fox")) {
-		t.Errorf("forgot %d, want 150 and no word left", n)
+	if wantOnlyTheRest("forgetting all", err); n != 195 || bytes.Contains(onDisk(l), []byte("fox")) {
+		t.Errorf("forgot %d, want 195 and no word left", n)
 	}
 	if err := l.ForgetEntry(t.Context(), 1); !errors.Is(err, ErrNotFound) {
 		t.Errorf("forgetting twice gave %v", err)
+	}
+}
+
+// Scattered deletions make SQLite move the rows that stay, and it leaves copies behind.
+func TestRowThatWasMovedLeavesNoCopy(t *testing.T) {
+	l, random := openHistory(t, nil), rand.New(rand.NewPCG(7, 9))
+	entries := make([]Entry, 3000)
+	for i := range entries {
+		secret := fmt.Sprintf("%016x", random.Uint64())
+		entries[i] = Entry{
+			Group: fmt.Sprint(i), Prompt: secret + strings.Repeat(" x", random.IntN(random.IntN(600)+1)) + " " + secret, Inputs: []Input{{Source: secret}},
+		}
+	}
+	saveEntries(t, l, entries...)
+	const lastRound = 4
+	for round := range int64(lastRound + 1) {
+		if _, err := l.forget(t.Context(), `(id*id*7919 + id/3) % 11 = ?`, round); err != nil {
+			t.Fatal(err)
+		}
+	}
+	disk := onDisk(l)
+	for i, e := range entries {
+		if id := i + 1; (id*id*7919+id/3)%11 <= lastRound && bytes.Contains(disk, []byte(e.Prompt[5:16])) {
+			t.Errorf("entry %d is still on the disk", id)
+		}
+	}
+	if found, err := l.FindEntries(t.Context(), EntryQuery{Words: "x", Limit: 3000}); err != nil || len(found) < 1400 || l.Check(t.Context()) != nil {
+		t.Errorf("%d entries can still be found: %v, %v", len(found), err, l.Check(t.Context()))
 	}
 }
 

@@ -69,7 +69,7 @@ func BenchmarkLibrary(b *testing.B) {
 			c.settle(30*time.Millisecond + rand.N(10*time.Millisecond))
 			began := time.Now()
 			c.press("l")
-			return c.until("▌ ").Sub(began)
+			return c.until("48;2;48;44;79").Sub(began) // the ground of the selected name
 		})
 		c.reportMemory()
 	})

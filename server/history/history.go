@@ -52,7 +52,9 @@ func (l *Library) expire(ctx context.Context, ledger *usage.Ledger) error {
 func (l *Library) KeepExpiring(ctx context.Context, ledger *usage.Ledger) {
 	for {
 		// A short command would otherwise never finish it. A failure is tried again.
-		_ = l.expire(context.WithoutCancel(ctx), ledger)
+		if finishing := context.WithoutCancel(ctx); l.expire(finishing, ledger) == nil {
+			_ = ledger.WipeTraces(finishing)
+		}
 		if call.Sleep(ctx, 10*time.Minute) != nil {
 			return
 		}
