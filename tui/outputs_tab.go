@@ -182,19 +182,20 @@ func (o *outputsTab) viewActions(selected outputRow, ok bool) []action {
 	back := func(leave func()) action {
 		return action{o.keys.back, func() effect { leave(); return effect{cmd: o.readNotes()} }}
 	}
+	layout := on("t", pick(o.isGrid, "list", "grid"), toggle(&o.isGrid))
 	switch {
 	case o.versions != nil:
 		return []action{back(func() { o.versions = nil })}
 	case o.compared != nil:
 		return []action{back(func() { o.compared = nil })}
-	case !ok:
-		return nil
+	case !ok: // the key may come before the outputs do
+		return []action{{withoutHelp(layout.Binding), layout.run}}
 	}
 	versions := on("v", "versions", func() effect { return o.showVersions(selected) })
 	if o.zoomed {
 		return []action{{o.keys.back, toggle(&o.zoomed)}, {withoutHelp(o.keys.enter), toggle(&o.zoomed)}, versions}
 	}
-	list := []action{{withHelp(o.keys.enter, "enlarge"), toggle(&o.zoomed)}, on("t", pick(o.isGrid, "list", "grid"), toggle(&o.isGrid)), versions}
+	list := []action{{withHelp(o.keys.enter, "enlarge"), toggle(&o.zoomed)}, layout, versions}
 	rows := o.marked
 	if len(rows) == 0 {
 		rows, _ = o.window.value.variations(o.cursor.at)

@@ -71,7 +71,7 @@ func TestVariationsAreComparedTrashedAndPutBack(t *testing.T) {
 	w.callTool("generate_image", `{"prompt":"a fox","count":3,"output_path":"fox.png"}`)
 	second := w.file("fox-2.png")
 
-	u := w.open().press("3").isOn("fox-1.png").press("t").sees("▌ fox-1.png fox-2.png fox-3.png other.png", "generate_image ──")
+	u := w.open().press("3", "t").sees("▌ fox-1.png fox-2.png fox-3.png other.png", "generate_image ──")
 	u.press("=").sees("▌ fox-1.png", "╭─ fox-2.png", "╭─ fox-3.png").press("l", "x").sees("Trashed fox-2.png").seesNo("╭─ fox-2.png")
 	if w.file("fox-2.png") != nil {
 		t.Error("the trashed file is still there")
