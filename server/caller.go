@@ -8,9 +8,12 @@ import (
 	mcpserver "github.com/mark3labs/mcp-go/server"
 
 	"github.com/gemdeck/gemdeck/server/files"
+	"github.com/gemdeck/gemdeck/server/jobs"
+	"github.com/gemdeck/gemdeck/server/tools"
 )
 
-const rootsTimeout = 3 * time.Second
+// How long a client has to name its roots, and how long after it has once failed to.
+const rootsTimeout, rootsTimeoutAfterSilence = 3 * time.Second, 150 * time.Millisecond
 
 // peer is what a client has said about itself.
 type peer struct {
@@ -48,9 +51,7 @@ func (s *Server) firstRoot(ctx context.Context, req mcp.CallToolRequest) (dir st
 	var answer *mcp.ListRootsResult
 	switch {
 	case !mcpserver.IsModernRequest(ctx):
-		ctx, cancel := context.WithTimeout(ctx, rootsTimeout)
-		defer cancel()
-		answer, _ = s.mcp.RequestRoots(ctx, mcp.ListRootsRequest{}) // no answer is no root
+		answer = s.askRoots(ctx)
 	case req.Params.RequestState != id:
 		return "", mcpserver.NewInputRequestBuilder(id).Roots(id).ToolResult()
 	default:
@@ -60,4 +61,27 @@ func (s *Server) firstRoot(ctx context.Context, req mcp.CallToolRequest) (dir st
 		dir, _ = files.PathOfURL(answer.Roots[0].URI) // nor is a remote one
 	}
 	return dir, nil
+}
+
+// askRoots returns nil for no answer. A client that declares roots and never names them delays only its first call.
+func (s *Server) askRoots(ctx context.Context) *mcp.ListRootsResult {
+	client, patience := clientOf(ctx).name, rootsTimeout
+	if _, silent := s.silentOnRoots.Load(client); silent {
+		patience = rootsTimeoutAfterSilence
+	}
+	asking, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	answer, _ := s.mcp.RequestRoots(asking, mcp.ListRootsRequest{})
+	if answer != nil {
+		s.silentOnRoots.Delete(client)
+	} else if asking.Err() != nil && ctx.Err() == nil {
+		s.silentOnRoots.Store(client, nil)
+	}
+	return answer
+}
+
+// needsRoot reports whether a call's paths, bill or answer depend on the client's folder.
+func (s *Server) needsRoot(t tools.Tool, parsed tools.Call) bool {
+	get, isGet := parsed.Request.(jobs.GetRequest)
+	return parsed.HasRelativePath || t.MaySpend() || isGet && get.AsksForList() || s.engine.KeepsHistory()
 }

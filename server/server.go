@@ -11,6 +11,7 @@ import (
 	"encoding/base64"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	mcpserver "github.com/mark3labs/mcp-go/server"
@@ -36,6 +37,8 @@ type Server struct {
 	mcp       *mcpserver.MCPServer
 	allowance message.Allowance
 	approvals approvalStates
+	// silentOnRoots has the names of the clients that did not answer when last asked.
+	silentOnRoots sync.Map
 	// transport is empty in a worker, whose front lists the client.
 	transport engine.Transport
 	// unsent ends the work that has not been sent, while its callers stay for their answers.
@@ -110,7 +113,7 @@ func (s *Server) call(ctx context.Context, t tools.Tool, req mcp.CallToolRequest
 	from, isAnswer := clientOf(ctx), isApprovalState(req.Params.RequestState)
 	by := call.Caller{Client: from.name, IsAgent: true}
 	var askFirst *mcp.CallToolResult
-	if (parsed.HasRelativePath || t.MaySpend() || s.engine.KeepsHistory()) && from.hasRoots && !isAnswer {
+	if from.hasRoots && !isAnswer && s.needsRoot(t, parsed) {
 		if by.Root, askFirst = s.firstRoot(ctx, req); askFirst != nil {
 			return askFirst
 		}

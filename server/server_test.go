@@ -10,12 +10,15 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
+	mcpserver "github.com/mark3labs/mcp-go/server"
 
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/providers/simulator"
@@ -222,4 +225,34 @@ func TestRelativePathsStartFromTheClientsRoot(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(root, "a.png")); err != nil || len(h.api.Calls()) != 1 {
 		t.Errorf("%v after %d requests: %s", err, len(h.api.Calls()), got.text)
 	}
+}
+
+// lateRoot names its root only once it is told to, and reports how long it was given.
+type lateRoot struct {
+	oneRoot
+	answers  atomic.Bool
+	patience time.Duration
+}
+
+func (r *lateRoot) ListRoots(ctx context.Context, req mcp.ListRootsRequest) (*mcp.ListRootsResult, error) {
+	deadline, _ := ctx.Deadline()
+	if r.patience = time.Until(deadline); r.answers.Load() {
+		return r.oneRoot.ListRoots(ctx, req)
+	}
+	<-ctx.Done()
+	return nil, ctx.Err()
+}
+
+func TestAClientThatNeverNamesItsRootsIsWaitedForOnce(t *testing.T) {
+	_, s := newServer(t, time.Minute)
+	synctest.Test(t, func(t *testing.T) {
+		root := &lateRoot{oneRoot: "/project"}
+		ctx := s.mcp.WithContext(t.Context(), mcpserver.NewInProcessSessionWithHandlers("late", nil, nil, root))
+		for i, want := range []time.Duration{rootsTimeout, rootsTimeoutAfterSilence, rootsTimeoutAfterSilence, rootsTimeout} {
+			root.answers.Store(i >= 2)
+			if answer := s.askRoots(ctx); root.patience != want || (answer != nil) != (i >= 2) {
+				t.Errorf("question %d got %v, with %v to answer", i, answer, root.patience)
+			}
+		}
+	})
 }

@@ -51,12 +51,17 @@ func (j Job) Question() string {
 	return question + "."
 }
 
-// AskApproval puts a running job's estimate to the owner. A nil estimate is an unknown price.
-func (l *Ledger) AskApproval(ctx context.Context, id, model string, estimate *Money) error {
+// AskApproval puts a running job's model and estimate to the owner. A nil estimate is an unknown price.
+// The caller ends with [Ledger.DropQuestion].
+func (l *Ledger) AskApproval(ctx context.Context, j Job) error {
 	return l.write(ctx, func(t *tx) error {
+		model := j.Model
+		if j.Unlogged {
+			model, _ = "", l.keepNames(j) // the cost alone is still a question
+		}
 		return t.update(ErrNotFound, `
 			UPDATE jobs SET approval = ?, model = ?, estimate = ?, asked_at = ?, transient = 0
-			WHERE id = ? AND ended_at IS NULL`, ApprovalWaiting, model, estimate, t.now.UnixMilli(), id)
+			WHERE id = ? AND ended_at IS NULL`, ApprovalWaiting, model, j.Estimate, t.now.UnixMilli(), j.ID)
 	})
 }
 
@@ -72,6 +77,6 @@ func (l *Ledger) AnswerApproval(ctx context.Context, id string, answer Approval)
 // Approvals returns the jobs that wait for a person, oldest first.
 func (l *Ledger) Approvals(ctx context.Context) ([]Job, error) {
 	return read(ctx, l, func(s snapshot) ([]Job, error) {
-		return all(s, (*Job).fields, selectJobs+` WHERE `+awaitsApproval+` ORDER BY asked_at, id`)
+		return l.withNames(all(s, (*Job).fields, selectJobs+` WHERE `+awaitsApproval+` ORDER BY asked_at, id`))
 	})
 }

@@ -160,14 +160,16 @@ func (l *Ledger) CancelJob(ctx context.Context, id string) error {
 // Job returns one job with its result, or [ErrNotFound].
 func (l *Ledger) Job(ctx context.Context, id string) (Job, error) {
 	return read(ctx, l, func(s snapshot) (Job, error) {
-		return one(s, (*Job).fields, `SELECT `+jobColumns+`, inputs, result, extras FROM jobs WHERE id = ?`, id)
+		j, err := one(s, (*Job).fields, `SELECT `+jobColumns+`, inputs, result, extras FROM jobs WHERE id = ?`, id)
+		l.addNames(&j)
+		return j, err
 	})
 }
 
 // Jobs returns the running jobs and then the ended ones, each newest first, without their results.
 func (l *Ledger) Jobs(ctx context.Context) ([]Job, error) {
 	return read(ctx, l, func(s snapshot) ([]Job, error) {
-		return all(s, (*Job).fields, selectJobs+` ORDER BY ended_at IS NOT NULL, started_at DESC, id`)
+		return l.withNames(all(s, (*Job).fields, selectJobs+` ORDER BY ended_at IS NOT NULL, started_at DESC, id`))
 	})
 }
 

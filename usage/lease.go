@@ -91,7 +91,10 @@ func (l *Ledger) expire(t *tx) (changed bool, err error) {
 			return false, err
 		}
 	}
-	return true, t.expireJobs()
+	if err := t.expireJobs(); err != nil {
+		return false, err
+	}
+	return true, l.dropStaleQuestions(t)
 }
 
 // catchUp lets a reader see what was set aside and what expire would do, and writes only if there is something to do.

@@ -22,6 +22,8 @@ type Caller struct {
 	// Project is where the caller was started, taken up to its repository, or "" for none.
 	// The engine sets it for each [Call].
 	Project string
+	// EntryProject is that of the history's entry which the call repeats or restores, and is then the call's too.
+	EntryProject string
 	// Arguments are what the caller asked with, for the history.
 	Arguments Arguments
 	// KeptInputs are kept versions that a repeated call may read, wherever it is confined to.
@@ -66,6 +68,25 @@ type Call struct {
 
 	mu       sync.Mutex
 	warnings []string
+	turns    []func()
+}
+
+// HoldsTurn notes something of the call's that other calls wait for. end must be safe to call twice.
+func (c *Call) HoldsTurn(end func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.turns = append(c.turns, end)
+}
+
+// GiveWay ends the call's turns, before it waits for a person.
+func (c *Call) GiveWay() {
+	c.mu.Lock()
+	turns := c.turns
+	c.turns = nil
+	c.mu.Unlock()
+	for _, end := range turns {
+		end()
+	}
 }
 
 // Warn adds to the result's warnings, each once.

@@ -160,18 +160,21 @@ func (c *paidCall) aboutMedium(ctx context.Context, order *words.Order, kind pro
 	if err := cmp.Or(c.checkSoundOnly(m, kind), c.model.CheckLength(m), c.checkTranscription(req, transcribes)); err != nil {
 		return q, err
 	}
-	tokens, err := c.prepare(ctx, order, m)
+	about := func(tokens int64) *question {
+		q := &question{medium: c.model.ExpectedMedium(m, tokens)}
+		if q.Parts = []providers.Part{m.Part}; transcribes {
+			q.Transcription = c.transcription(m, tokens)
+		} else {
+			q.Parts = append(q.Parts, providers.Part{Text: cmp.Or(strings.TrimSpace(req.Prompt), usual.prompt)})
+		}
+		return q
+	}
+	tokens, err := c.prepare(ctx, order, m, about)
 	if err != nil {
 		return q, err
 	}
-	q.medium = c.model.ExpectedMedium(m, tokens)
-	if q.Parts = []providers.Part{m.Part}; transcribes {
-		q.Transcription = c.transcription(m, tokens)
-	} else {
-		q.Parts = append(q.Parts, providers.Part{Text: cmp.Or(strings.TrimSpace(req.Prompt), usual.prompt)})
-	}
 	order.Length = m.Length
-	return q, nil
+	return *about(tokens), nil
 }
 
 // checkSoundOnly judges a video that was wanted for its sound, and could not be parted from its pictures.
@@ -191,8 +194,9 @@ func (c *paidCall) checkSoundOnly(m *input.Medium, wanted providers.Modality) er
 }
 
 // prepare uploads a medium that is too large to go inline, and returns the most
-// tokens that it can be billed as. Nothing leaves for a call that is sure to be refused.
-func (c *paidCall) prepare(ctx context.Context, order *words.Order, m *input.Medium) (tokens int64, err error) {
+// tokens that it can be billed as. Nothing leaves for a call that is sure to be refused,
+// nor, if its price is known, before it is approved.
+func (c *paidCall) prepare(ctx context.Context, order *words.Order, m *input.Medium, about func(tokens int64) *question) (tokens int64, err error) {
 	tokens, measured := c.model.MediumTokens(m)
 	if c.model.DryRun && !measured {
 		c.Warn("the tokens in %s are not known until the service counts them, so this estimate is an upper bound", m.Name)
@@ -209,8 +213,12 @@ func (c *paidCall) prepare(ctx context.Context, order *words.Order, m *input.Med
 	if measured {
 		least = tokens
 	}
-	expected, _, err := c.estimate(order, &question{medium: c.model.ExpectedMedium(m, least)})
-	if err == nil {
+	expected, _, err := c.estimate(order, about(least))
+	switch {
+	case err != nil:
+	case measured:
+		err = c.tab.Admit(ctx, []providers.Usage{expected})
+	default:
 		err = c.tab.CheckAffordable(ctx, expected)
 	}
 	if err != nil {

@@ -40,6 +40,7 @@ func (e *Engine) RestoreEntry(ctx context.Context, by call.Caller, id int64, pat
 	case len(entry.Outputs) > 1 && path != "":
 		return nil, call.Invalid("entry %d saved %d files, which cannot all go to %s", id, len(entry.Outputs), path)
 	}
+	by.EntryProject = entry.Project
 	return e.RestoreVersions(ctx, by, path, entry.Outputs...)
 }
 

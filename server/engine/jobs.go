@@ -20,7 +20,7 @@ func (e *Engine) Run(ctx context.Context, by call.Caller, op jobs.Operation) cal
 }
 
 // ListJobs returns the jobs of every process, newest first.
-func (e *Engine) ListJobs(ctx context.Context) (*jobs.List, error) { return e.jobs.List(ctx) }
+func (e *Engine) ListJobs(ctx context.Context) (*jobs.List, error) { return e.jobs.List(ctx, nil) }
 
 // GetJob waits a while for a job of any process, or cancels it, for someone who only looks on. See [jobs.Runner.Get].
 func (e *Engine) GetJob(ctx context.Context, req jobs.GetRequest) (call.Outcome, error) {
@@ -30,6 +30,20 @@ func (e *Engine) GetJob(ctx context.Context, req jobs.GetRequest) (call.Outcome,
 // CollectJob is [Engine.GetJob] for someone who wants the result. Once they have it, the same request makes a new one.
 func (e *Engine) CollectJob(ctx context.Context, req jobs.GetRequest) (call.Outcome, error) {
 	return e.jobs.Get(ctx, req, true)
+}
+
+// FollowJob is [Engine.CollectJob] for an agent. Without an id it lists jobs, but none of another
+// project, since an id is all that it takes to read or cancel one.
+func (e *Engine) FollowJob(ctx context.Context, by call.Caller, req jobs.GetRequest) (call.Outcome, error) {
+	if !req.AsksForList() {
+		return e.CollectJob(ctx, req)
+	}
+	settings, err := e.settings()
+	if err != nil {
+		return call.Outcome{}, err
+	}
+	list, err := e.jobs.List(ctx, new(e.projectOf(settings, by.Root)))
+	return call.OutcomeOf(list, err), err
 }
 
 // Cancel stops what a running call of any process has not yet sent. id is its job's, which is also its charges' group.

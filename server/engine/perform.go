@@ -29,7 +29,7 @@ func perform[R call.Result](ctx context.Context, e *Engine, by call.Caller, tool
 			return none, err
 		}
 		settings.NoUsageLog = settings.NoUsageLog || job.Unlogged()
-		by.Progress, by.Project = job.Track(by.Progress), e.projectOf(settings, by.Root)
+		by.Progress, by.Project = job.Track(by.Progress), cmp.Or(by.EntryProject, e.projectOf(settings, by.Root))
 		c, scope := &call.Call{ID: job.ID, Tool: tool, Caller: by, Settings: settings}, e.scope(settings, by)
 		if ctx.Value(approvalKey{}) != nil {
 			scope.Trail = job.Trail()

@@ -129,3 +129,16 @@ func TestNothingIsUploadedForACallThatWillNotBeMade(t *testing.T) {
 	r.WantError(err, call.BudgetExceeded)
 	wantUploads(r, 0)
 }
+
+func TestNothingIsUploadedBeforeItIsApproved(t *testing.T) {
+	r, talk := newUploadRig(t)
+	r.Set(func(s *call.Settings) { s.AskAbove = new(usage.Money) })
+	answer := func(approve bool) error {
+		_, err := r.AnalyzeAudio(t.Context(), call.Caller{Awaiting: func(ctx context.Context, job usage.Job) { _ = r.Decide(ctx, job.ID, approve) }}, talk)
+		return err
+	}
+	r.WantError(answer(false), call.ConfirmationRequired)
+	wantUploads(r, 0)
+	r.Check(answer(true))
+	wantUploads(r, 1)
+}

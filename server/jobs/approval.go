@@ -20,16 +20,12 @@ func (j *Job) AwaitApproval(ctx context.Context, c *call.Call, model string, est
 	}
 	own := usage.Job{
 		ID: j.ID, Tool: c.Tool, Client: c.Caller.Client, Project: c.Caller.Project, State: usage.JobRunning,
-		Approval: usage.ApprovalWaiting, Model: model, Estimate: estimate, Asked: r.now(),
+		Approval: usage.ApprovalWaiting, Model: model, Estimate: estimate, Asked: r.now(), Unlogged: c.Settings.NoUsageLog,
 	}
-	r.questions.Store(j.ID, own)
-	defer r.questions.Delete(j.ID)
+	c.GiveWay()
 	c.Progress("Waiting for approval to spend %s", own.Price())
-	listedModel := model
-	if c.Settings.NoUsageLog {
-		listedModel = ""
-	}
-	if !j.Publish(ctx, nil) || ledger.AskApproval(ctx, j.ID, listedModel, estimate) != nil {
+	defer ledger.DropQuestion(j.ID)
+	if !j.Publish(ctx, nil) || ledger.AskApproval(ctx, own) != nil {
 		return call.Errorf(call.ConfirmationRequired, "this call needs the owner's approval, and the ledger cannot record the question; nothing was sent")
 	}
 	asked(own)
@@ -92,15 +88,6 @@ func (r *Runner) AwaitDecision(ctx context.Context, id string) {
 	if ledger, err := r.ledger(ctx); err == nil {
 		_, _ = r.await(ctx, ledger, id, usage.Job.AwaitsApproval) // a job that cannot be read cannot be approved
 	}
-}
-
-// withNames completes a question of this process's own, whose names the ledger may not hold.
-func (r *Runner) withNames(row usage.Job) usage.Job {
-	if own, ok := r.questions.Load(row.ID); ok {
-		own := own.(usage.Job)
-		row.Tool, row.Client, row.Project, row.Model = own.Tool, own.Client, own.Project, own.Model
-	}
-	return row
 }
 
 // A prompt runs a caller's Awaiting function for as long as a job waits for approval.

@@ -1,7 +1,11 @@
 package jobs_test
 
 import (
+	"bytes"
 	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -89,4 +93,61 @@ func TestAWaitingCallEndsWithItsProcess(t *testing.T) {
 	r.Check(r.Close())
 	r.WantError(r.Neighbour().Decide(t.Context(), id, true), call.InvalidInput, "not waiting")
 	r.WantRequests(0)
+}
+
+func TestAWaitingEditLetsOthersEditItsFile(t *testing.T) {
+	t.Parallel()
+	r := enginetest.New(t)
+	r.MustDraw(enginetest.ImageAt("a.png"))
+	askAbove(r, 0)
+	req := enginetest.ImageAt("a.png")
+	req.InputImages = []string{"a.png"}
+	first := fieldsOf(r, run(t.Context(), r, req))
+	req.Prompt = "another edit"
+	second := fieldsOf(r, run(t.Context(), r, req))
+	if first.WaitingFor != "approval" || second.WaitingFor != "approval" {
+		t.Fatalf("got %+v and %+v", first, second)
+	}
+	r.Check(r.Decide(t.Context(), second.JobID, true))
+	getJob(r, r.Engine, jobs.GetRequest{JobID: second.JobID})
+	r.Check(r.Decide(t.Context(), first.JobID, true))
+	outcome, err := r.GetJob(t.Context(), jobs.GetRequest{JobID: first.JobID})
+	if r.Check(err); !bytes.Contains(outcome.JSON, []byte("changed while it was being edited")) {
+		t.Errorf("got %s", outcome.JSON)
+	}
+}
+
+func TestAnUnloggedQuestionHasNamesOnlyWhileItIsOpen(t *testing.T) {
+	t.Parallel()
+	r := enginetest.New(t)
+	askAbove(r, 0)
+	r.Set(func(s *call.Settings) { s.NoUsageLog = true })
+	id := fieldsOf(r, run(t.Context(), r, enginetest.ImageAt(""))).JobID
+	ledger, err := r.Neighbour().Ledger(t.Context())
+	r.Check(err)
+	waiting, err := ledger.Approvals(t.Context())
+	if r.Check(err); len(waiting) != 1 || waiting[0].Client != "tester" || waiting[0].Project == "" || waiting[0].Model == "" {
+		t.Fatalf("the owner sees %+v", waiting)
+	}
+	r.Check(r.Decide(t.Context(), id, false))
+	r.WantError(getJob(r, r.Engine, jobs.GetRequest{JobID: id}).Error, call.ConfirmationRequired)
+	r.Check(filepath.WalkDir(r.Options.Home, func(path string, _ fs.DirEntry, _ error) error {
+		if content, _ := os.ReadFile(path); bytes.Contains(content, []byte("tester")) || bytes.Contains(content, []byte(waiting[0].Model)) {
+			t.Errorf("%s has a name", path)
+		}
+		return nil
+	}))
+}
+
+func TestAnAgentListsNoJobOfAnotherProject(t *testing.T) {
+	t.Parallel()
+	r := enginetest.New(t)
+	askAbove(r, 0)
+	id := fieldsOf(r, run(t.Context(), r, enginetest.ImageAt(""))).JobID
+	for root, want := range map[string]bool{"": true, t.TempDir(): false} {
+		list, err := r.FollowJob(t.Context(), call.Caller{Root: root}, jobs.GetRequest{})
+		if r.Check(err); bytes.Contains(list.JSON, []byte(id)) != want {
+			t.Errorf("an agent in %q is given %s", root, list.JSON)
+		}
+	}
 }

@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -10,13 +11,16 @@ import (
 	"github.com/gemdeck/gemdeck/usage"
 )
 
-// GetRequest asks about one job, or lists them all when JobID is empty.
+// GetRequest asks about one job.
 type GetRequest struct {
 	JobID string `json:"job_id"`
 	// WaitSeconds defaults to the wait setting, which also caps it.
 	WaitSeconds *float64 `json:"wait_seconds"`
 	Cancel      bool     `json:"cancel"`
 }
+
+// AsksForList reports whether the request names no job, and so is for [Runner.List].
+func (req GetRequest) AsksForList() bool { return req.JobID == "" && !req.Cancel }
 
 // Summary says where a job stands.
 type Summary struct {
@@ -38,8 +42,8 @@ type List struct {
 	Jobs []Summary `json:"jobs"`
 }
 
-// List returns the jobs of every process, newest first.
-func (r *Runner) List(ctx context.Context) (*List, error) {
+// List returns the jobs of every process, newest first. With a project, it leaves out those of any other.
+func (r *Runner) List(ctx context.Context, project *string) (*List, error) {
 	ledger, err := r.ledger(ctx)
 	if err != nil {
 		return nil, err
@@ -49,13 +53,14 @@ func (r *Runner) List(ctx context.Context) (*List, error) {
 	if err != nil {
 		return nil, call.LedgerError(err)
 	}
+	jobs = slices.DeleteFunc(jobs, func(j usage.Job) bool { return project != nil && j.Project != "" && j.Project != *project })
 	list := &List{Jobs: make([]Summary, len(jobs))}
 	for i, j := range jobs {
 		list.Jobs[i] = Summary{Status: string(j.State), JobID: j.ID, Tool: j.Tool, Client: j.Client, Started: j.Started}
 		if j.State == usage.JobRunning {
 			list.Jobs[i].Progress = j.Progress
 		}
-		list.Jobs[i].noteApproval(r.withNames(j))
+		list.Jobs[i].noteApproval(j)
 	}
 	return list, nil
 }
@@ -71,12 +76,8 @@ func (s *Summary) noteApproval(j usage.Job) {
 //
 // With deliver the outcome goes to someone who asked for the work, so the same request is no longer a retry.
 func (r *Runner) Get(ctx context.Context, req GetRequest, deliver bool) (call.Outcome, error) {
-	switch {
-	case req.JobID == "" && req.Cancel:
+	if req.JobID == "" && req.Cancel {
 		return call.Outcome{}, call.Invalid("cancel needs a job_id")
-	case req.JobID == "":
-		list, err := r.List(ctx)
-		return call.OutcomeOf(list, err), err
 	}
 	settings, err := call.ReadSettings(r.config)
 	if err != nil {
@@ -143,7 +144,7 @@ func (r *Runner) await(ctx context.Context, ledger *usage.Ledger, id string, kee
 // look returns all that this process knows of a job.
 func (r *Runner) look(ctx context.Context, ledger *usage.Ledger, id string) (usage.Job, error) {
 	row, err := ledger.Job(ctx, id)
-	return r.withNames(r.unlogged.complete(row)), err
+	return r.unlogged.complete(row), err
 }
 
 func (r *Runner) endedOutcome(row usage.Job) call.Outcome {
@@ -170,7 +171,7 @@ func (r *Runner) rescued(id string) []string {
 func (r *Runner) runningOutcome(ctx context.Context, seen usage.Job) call.Outcome {
 	if ledger, err := r.ledger(ctx); err == nil {
 		if row, err := ledger.Job(ctx, seen.ID); err == nil && row.AwaitsApproval() {
-			seen = r.withNames(row)
+			seen = row
 		}
 	}
 	return stillRunning(seen)

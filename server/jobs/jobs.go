@@ -36,7 +36,6 @@ type Runner struct {
 	// unloggedKey digests the requests that no other process is to recognise.
 	unloggedKey []byte
 	unlogged    unloggedResults
-	questions   sync.Map // of usage.Job, by id
 
 	mu       sync.Mutex
 	key      []byte // of requests' digests, once read

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gemdeck/gemdeck/imaging"
 	"github.com/gemdeck/gemdeck/server/call"
@@ -35,6 +36,8 @@ func (w Writer) Editing(ctx context.Context, destination string, sources ...stri
 		endTurn()
 		return w, nil, cmp.Or(ctx.Err(), call.Invalid("%v", err))
 	}
+	endTurn = sync.OnceFunc(endTurn)
+	w.call.HoldsTurn(endTurn)
 	done = func() {
 		w.original.Close()
 		endTurn()

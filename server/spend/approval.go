@@ -15,58 +15,45 @@ type Approval struct {
 	Ask func(ctx context.Context, c *call.Call, model string, estimate *usage.Money) error
 
 	mu      sync.Mutex
-	held    usage.Money // the estimates of the call's holds so far
-	isWhole bool        // the call has stated its whole estimate, which then stands for every hold
+	stated  bool
+	whole   *usage.Money // as stated; nil for an unknown price
+	held    usage.Money  // the estimates of the call's holds so far
 	granted bool
 	refusal error
 }
 
-// Approve is for a call that takes its holds in several steps. It settles once, on the estimate
-// of them all, what each hold would: that a premium price is accepted, and that a
-// person approves where the owner wants to be asked. A dry run gets no error.
-func (t *Tab) Approve(ctx context.Context, whole *usage.Money) error {
-	if t.estimate = whole; t.model.DryRun {
-		return nil
-	}
+// approve settles, on the first estimate that a call states, that a premium price is accepted and that a person
+// approves where the owner wants to be asked. Nobody is asked if a hold of need would be refused anyway.
+func (t *Tab) approve(ctx context.Context, whole, need *usage.Money) error {
 	a := t.approval
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if !a.isWhole {
-		a.refusal, a.isWhole = t.askIfAbove(ctx, whole, new(usage.Money)), true
-	}
-	return cmp.Or(a.refusal, t.checkConsent())
-}
-
-// approveHold comes before the hold, so that no money waits on a person.
-func (t *Tab) approveHold(ctx context.Context) error {
-	a := t.approval
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if !a.isWhole && a.refusal == nil {
-		total := t.estimate
-		if total != nil {
-			a.held += *total
-			total = new(a.held)
+	if !a.stated && t.needsApproval(whole) {
+		if a.refusal = t.checkLimits(ctx, need, "up to"); a.refusal == nil {
+			a.refusal = a.Ask(ctx, t.call, t.model.ID, whole)
 		}
-		a.refusal = t.askIfAbove(ctx, total, t.estimate)
+		a.granted = a.refusal == nil
+	}
+	if !a.stated {
+		a.stated, a.whole = true, whole
 	}
 	return cmp.Or(a.refusal, t.checkConsent())
 }
 
-// askIfAbove troubles nobody with a call whose next hold, of need, would be refused anyway.
-func (t *Tab) askIfAbove(ctx context.Context, estimate, need *usage.Money) error {
-	if !t.needsApproval(estimate) {
-		return nil
-	}
-	if estimate == nil {
-		need = nil
-	}
-	if err := t.checkLimits(ctx, need, "up to"); err != nil {
+// approveHold comes before the hold, so that no money waits on a person. It keeps a call's
+// holds within what it stated, since a list opens its inputs again after the wait.
+func (t *Tab) approveHold(ctx context.Context) error {
+	if err := t.approve(ctx, t.estimate, t.estimate); err != nil || t.estimate == nil {
 		return err
 	}
-	err := t.approval.Ask(ctx, t.call, t.model.ID, estimate)
-	t.approval.granted = err == nil
-	return err
+	a := t.approval
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.held += *t.estimate; a.whole != nil && a.held > *a.whole && t.needsApproval(&a.held) {
+		return call.Errorf(call.ConfirmationRequired,
+			"the inputs have grown since this call was estimated at %v, and more needs the user's approval; repeat it to ask for the rest", *a.whole)
+	}
+	return nil
 }
 
 // needsApproval counts an unknown price as above any amount.

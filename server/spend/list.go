@@ -8,18 +8,23 @@ import (
 	"github.com/gemdeck/gemdeck/usage"
 )
 
-// Admit lets a list begin: the estimate of all its requests must fit the limits, and is approved once.
-// It sets nothing aside, since each row takes its own hold. A dry run gets no error.
+// Admit lets work begin whose holds come later, as a list's do: the estimate of all its requests
+// must fit the limits, and is approved once. It sets nothing aside. A dry run gets no error.
 func (t *Tab) Admit(ctx context.Context, requests []providers.Usage) error {
-	price, priced := t.model.Price()
 	if t.estimate = new(usage.Money); len(requests) == 0 {
 		return nil
 	}
-	for _, expected := range requests {
-		*t.estimate += usage.Money(price.Cost(expected))
+	total := func(price providers.Price, priced bool) *usage.Money {
+		if !priced {
+			return nil
+		}
+		var sum usage.Money
+		for _, expected := range requests {
+			sum += usage.Money(price.Cost(expected))
+		}
+		return &sum
 	}
-	if !priced {
-		t.estimate = nil
+	if t.estimate = total(t.model.Price()); t.estimate == nil {
 		t.warnUnpriced()
 	}
 	if t.model.DryRun {
@@ -29,7 +34,7 @@ func (t *Tab) Admit(ctx context.Context, requests []providers.Usage) error {
 	if err := t.checkLimits(ctx, t.estimate, "up to"); err != nil {
 		return err
 	}
-	return t.Approve(ctx, t.estimate)
+	return t.approve(ctx, total(t.model.HeldPrice()), t.estimate)
 }
 
 // ForRow returns a tab for one row of an admitted list, whose requests keep to the pace. Rows may run at

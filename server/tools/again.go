@@ -50,7 +50,7 @@ func Again(ctx context.Context, e *engine.Engine, id int64, changes Changes) (Ca
 		return Call{}, r.err
 	}
 	parsed, err := r.tool.parse(&normaliser{}, values)
-	parsed.keptInputs = r.kept
+	parsed.keptInputs, parsed.project = r.kept, entry.Project
 	return parsed, err
 }
 

@@ -3,8 +3,6 @@ package tools
 import "github.com/gemdeck/gemdeck/server/engine"
 
 func getHistory() Tool {
-	find := jobAction((*engine.Engine).GetHistory)
-	find.mayRunLong = false
 	return Tool{
 		Name: "get_history", Title: "Get history", set: setManage, Effect: readsLocally,
 		About: "Find this project's earlier results and their prompts. Use a version's kept_at, else path, as an input.",
@@ -14,6 +12,6 @@ func getHistory() Tool {
 			path("path", "Gives the steps that made this file").or("file", "input_path", "image"),
 			integer("limit", "").between(1, 200).unlisted().doc("20 by default"),
 		},
-		action: find,
+		action: jobAction((*engine.Engine).GetHistory).quick(),
 	}
 }

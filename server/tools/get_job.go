@@ -11,6 +11,6 @@ func getJob() Tool {
 			number("wait_seconds", "Default and most: 50; 0 only looks").or("wait", "timeout").inSeconds(),
 			boolean("cancel", "Stop what is not yet paid for"),
 		},
-		action: queryAction((*engine.Engine).CollectJob),
+		action: jobAction((*engine.Engine).FollowJob).quick(),
 	}
 }

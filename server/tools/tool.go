@@ -54,13 +54,17 @@ func jobAction[Request, Result any](method func(*engine.Engine, context.Context,
 	}
 }
 
-// queryAction is the action of a method that only answers a question.
-func queryAction[Request, Result any](method func(*engine.Engine, context.Context, Request) (Result, error)) action {
-	a := jobAction(func(e *engine.Engine, ctx context.Context, _ call.Caller, request Request) (Result, error) {
-		return method(e, ctx, request)
-	})
+// quick marks an action that never becomes a job.
+func (a action) quick() action {
 	a.mayRunLong = false
 	return a
+}
+
+// queryAction is the action of a method that only answers a question.
+func queryAction[Request, Result any](method func(*engine.Engine, context.Context, Request) (Result, error)) action {
+	return jobAction(func(e *engine.Engine, ctx context.Context, _ call.Caller, request Request) (Result, error) {
+		return method(e, ctx, request)
+	}).quick()
 }
 
 // MayRunLong reports whether a call can outlast a client's patience, and so become a job.
@@ -76,6 +80,7 @@ type Call struct {
 	action     action
 	arguments  call.Arguments
 	keptInputs []string
+	project    string // of the entry that it repeats
 }
 
 // MaySpend reports whether the tool can cost money, which counts towards the caller's project.
@@ -101,7 +106,7 @@ func (t Tool) parse(n *normaliser, given any) (Call, error) {
 
 // Run does the work and returns the engine's result.
 func (c Call) Run(ctx context.Context, e *engine.Engine, by call.Caller) (any, error) {
-	by.Arguments, by.KeptInputs = c.arguments, c.keptInputs
+	by.Arguments, by.KeptInputs, by.EntryProject = c.arguments, c.keptInputs, c.project
 	return c.action.run(ctx, e, by, c.Request)
 }
 

@@ -48,6 +48,7 @@ func askApproval(ctx context.Context, out *printer, e *engine.Engine, job usage.
 		out.Notef("Waiting for the owner to approve job %s (%s, %s), in the dashboard or with `gemdeck jobs approve`.", job.ID, job.Model, job.Price())
 		return
 	}
+	defer out.holdNotices()()
 	yes, _ := out.Confirm(ctx, "Spend "+job.Price()+" on "+job.Model+"?", false) // leaving the question is a no
 	if ctx.Err() == nil {
 		_ = e.Decide(ctx, job.ID, yes) // if someone was quicker, the call says how they answered

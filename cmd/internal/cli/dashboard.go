@@ -35,6 +35,7 @@ func runDashboard(ctx context.Context, out *printer, proc process, w *wiring) er
 func showDashboard(ctx context.Context, out *printer, opts tui.Options) (wantsDemo bool, err error) {
 	opts.Open = term.OpenFile
 	opts.CellSize = out.CellSize
+	defer out.holdNotices()()
 	return tui.Run(ctx, opts, tea.WithInput(out.In), tea.WithOutput(out.Out))
 }
 

@@ -37,7 +37,7 @@ func Main(version string) int {
 	out := &printer{Streams: &term.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}}
 	os.Stdout = os.Stderr // the WebAssembly codecs print there, and only results and protocol may reach the real one
 	proc := process{version: version, getenv: os.Getenv, now: time.Now, args: args, isCopy: isCopy}
-	proc.notice = func(line string) { out.Notef("%s", line) }
+	proc.notice = out.notice
 	w := wire(proc)
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()

@@ -13,6 +13,7 @@ import (
 // printer shows a command's results and failures, to people or as JSON.
 type printer struct {
 	*term.Streams
+	notices notices
 	// json is the --json flag of the command being run.
 	json bool
 }

@@ -3,6 +3,8 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -32,6 +34,23 @@ func (d *Doctor) checkBudget(ctx context.Context, budget *call.Budget) {
 		d.report("budget", Warned, summary, "cap what agents can spend with `gemdeck budget set "+setup.DefaultBudget+"`")
 	default:
 		d.report("budget", Passed, summary, "")
+	}
+}
+
+// checkAlertCommand finds now what would otherwise show only as an alert that never came.
+func (d *Doctor) checkAlertCommand() {
+	settings, _ := d.Settings.Load() // they have loaded
+	if len(settings.OnAlert) == 0 {
+		return
+	}
+	program := settings.OnAlert[0]
+	if !filepath.IsAbs(program) && filepath.Base(program) != program {
+		program = filepath.Join(d.Home, program)
+	}
+	if path, err := exec.LookPath(program); err != nil {
+		d.report("on_alert", Warned, err.Error(), "give on_alert the path of a program in "+d.Settings.Path())
+	} else {
+		d.report("on_alert", Passed, path, "")
 	}
 }
 

@@ -54,6 +54,7 @@ func (d *Doctor) Run(ctx context.Context) error {
 		d.checkProxy(ctx)
 		d.checkModels(ctx, status, d.checkCredentials(ctx, status))
 		d.checkBudget(ctx, status.Budget)
+		d.checkAlertCommand()
 	}
 	d.checkLedger(ctx)
 	d.checkFolders(status)
