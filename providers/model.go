@@ -26,6 +26,7 @@ const (
 // A limit of zero is unknown.
 type Model struct {
 	ID           string
+	Purpose      string // what to choose it for, in a line
 	Aliases      []string
 	Capabilities []Capability
 	Backends     []Backend

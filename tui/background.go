@@ -16,6 +16,8 @@ type reply func() effect
 type outcome struct {
 	message string
 	err     error
+	// isAlert is set for news of a limit, which no action led to.
+	isAlert bool
 }
 
 // background runs everything that the UI goroutine must not wait for.

@@ -12,7 +12,6 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
@@ -21,49 +20,27 @@ func nameOrDash(name string) string { return cmp.Or(sanitize(name), "–") }
 
 func (f *frame) stateIcon(c usage.Call) string {
 	switch {
+	case c.State == usage.Queued:
+		return f.muted.paint("…")
 	case c.State.Open():
 		return f.spinner()
 	case c.State == usage.Unknown:
 		return f.warn.paint("?")
-	case c.ErrorCode != "" && c.State != usage.Corrected:
+	case c.Failed():
 		return f.bad.paint("✗")
 	}
 	return f.good.paint("✓")
 }
 
-// status is how a call ended, in a word or two.
+// status is how a call ended, in a few words.
 func (f *frame) status(c usage.Call) string {
 	switch {
 	case c.State == usage.Unknown:
-		return f.warn.paint("unknown")
-	case c.ErrorCode != "" && c.State != usage.Corrected:
-		short, _ := explainCode(c.ErrorCode)
-		return f.bad.paint(short)
+		return f.warn.paint(c.State.Label())
+	case c.Failed():
+		return f.bad.paint(sanitize(c.Explain().Label))
 	}
-	return f.muted.paint(string(c.State))
-}
-
-// explainCode gives an error code in brief, and what to do about it. The ledger keeps no error's own text.
-func explainCode(code string) (short, advice string) {
-	switch call.Code(code) {
-	case call.BudgetExceeded:
-		return "over budget", "The budget was spent or paused, or the model has no price. Press b to change the budget."
-	case call.ConfirmationRequired:
-		return "unconfirmed", "A premium model needs confirm_paid, unless you make it the default on the Models tab."
-	case call.InvalidAPIKey:
-		return "bad key", "The credential was missing or refused. Test it on the Settings tab."
-	case call.QuotaExceeded:
-		return "over quota", "The service's own quota was reached. Wait, or check the project's billing."
-	case call.ContentBlocked:
-		return "blocked", "The model declined the prompt or its answer."
-	case call.NoImagesGenerated:
-		return "no image", "The model answered without a picture."
-	case call.ModelUnavailable:
-		return "no model", "The model is retired, or not on this backend. See the Models tab."
-	case call.APIError:
-		return "API error", "The service failed or did not answer."
-	}
-	return strings.ToLower(strings.ReplaceAll(sanitize(code), "_", " ")), ""
+	return f.muted.paint(c.State.Label())
 }
 
 func (f *frame) took(c usage.Call) string {
@@ -81,13 +58,44 @@ func (f *frame) cost(c usage.Call) string {
 	case c.State == usage.Refused:
 		return f.bad.paint("refused")
 	case c.State == usage.Released:
-		return f.muted.paint("unbilled")
+		return f.muted.paint("no charge")
 	case c.Cost == nil || c.State == usage.Unknown:
 		return f.warn.paint(c.Amount())
 	case c.State.Open():
 		return f.muted.paint(c.Amount())
 	}
 	return f.money.paint(c.Amount())
+}
+
+// rowCost is the cost, or how many refusals the row stands for.
+func (f *frame) rowCost(r usage.Row) string {
+	if r.Repeats > 1 {
+		return f.bad.paint(count(r.Repeats) + "×")
+	}
+	return f.cost(r.Call)
+}
+
+// callActions are the keys of a call in a list.
+func (s *services) callActions(r usage.Row) []action {
+	details := action{withHelp(s.keys.enter, "details"), func() effect { return s.openCall(r.ID) }}
+	return slices.Concat([]action{details}, s.cancellation(r.Call), s.corrections(r.Call))
+}
+
+func (s *services) cancellation(c usage.Call) []action {
+	if !c.State.Open() || c.Group == "" {
+		return nil
+	}
+	return []action{on("x", "cancel", func() effect { return effect{open: s.cancel(c.Group, c.Tool)} })}
+}
+
+// cancel asks before it stops a running tool call, of any process.
+func (s *services) cancel(id, tool string) dialog {
+	return confirm("Cancel "+nameOrDash(tool)+"?", "Nothing more is sent. A request that has already left is paid for, "+
+		"so it is still finished and saved.", "Cancel it", func() effect {
+		return s.do(func(ctx context.Context) (string, error) {
+			return "Asked " + nameOrDash(tool) + " to stop.", s.Engine.Cancel(ctx, id)
+		})
+	})
 }
 
 // openCall shows all that the ledger knows of a call, and follows it while it runs.
@@ -97,7 +105,15 @@ func (s *services) openCall(id usage.CallID) effect {
 		if !call.loaded {
 			return f.emptyList(size{width, 3}, call.progress, "", "")
 		}
-		return f.callFacts(call.value, width)
+		var files []string
+		for _, o := range call.value.Outputs {
+			files = append(files, o.Path)
+		}
+		lines := f.callFacts(usage.Row{Call: call.value.Call}, files, width)
+		if tokens := f.tokenTable(call.value.Call, width); tokens != nil {
+			lines = slices.Concat(lines, []string{""}, tokens)
+		}
+		return lines
 	})
 	details.reload = func() tea.Cmd {
 		return call.refresh(s.background, fromLedger(s.Engine, func(ctx context.Context, l *usage.Ledger) (usage.CallDetail, error) {
@@ -105,7 +121,7 @@ func (s *services) openCall(id usage.CallID) effect {
 		}))
 	}
 	details.offers = func() []action {
-		list := s.corrections(call.value.Call)
+		list := append(s.cancellation(call.value.Call), s.corrections(call.value.Call)...)
 		if outputs := call.value.Outputs; len(outputs) > 0 {
 			list = append(list, s.fileActions(outputs[0].Path)...)
 		}
@@ -114,41 +130,51 @@ func (s *services) openCall(id usage.CallID) effect {
 	return effect{open: details, cmd: details.reload()}
 }
 
-func (f *frame) callFacts(c usage.CallDetail, width int) []string {
-	state, cost, failure := string(c.State), f.cost(c.Call), ""
-	if c.State == usage.Unknown {
+func (f *frame) callFacts(c usage.Row, files []string, width int) []string {
+	state, cost := c.State.Label(), f.cost(c.Call)
+	switch {
+	case c.State == usage.Unknown:
 		state += ": it was sent and never answered, so it counts at its estimate. Check your bill, then correct or void it."
+	case c.State == usage.Queued:
+		state += " in an economy batch, which can take a day"
+	case c.Repeats > 1:
+		state += " " + count(c.Repeats) + " times in this hour"
+	case c.Failed() && c.State != usage.Refused:
+		state = "failed" + pick(c.State == usage.Corrected, "; its charge was corrected", "")
 	}
 	if c.Cost != nil && (c.State == usage.Settled || c.State == usage.Corrected) {
 		cost = f.money.paint("$"+c.Cost.Decimal()) + f.muted.paint(" at paid-tier rates")
 	}
-	if c.ErrorCode != "" {
-		_, advice := explainCode(c.ErrorCode)
-		failure = f.bad.paint(sanitize(c.ErrorCode)) + " " + advice
+	var cause, next, estimate, saved, waited string
+	if c.Failed() {
+		why := c.Explain()
+		cause, next = f.bad.paint(sanitize(why.Cause))+" "+f.muted.paint(sanitize(c.ErrorCode)), sanitize(why.Next)
 	}
-	var estimate, waited string
 	if c.Estimate != nil {
-		estimate = "up to " + c.Estimate.String()
+		estimate = f.muted.paint("estimated at up to " + c.Estimate.String())
+	}
+	if c.Saved > 0 {
+		saved = f.good.paint("economy saved " + c.Saved.String())
 	}
 	if wait := c.SentAt.Sub(c.At); wait >= time.Second {
 		waited = f.muted.paint("after waiting " + formatDuration(wait) + " to be sent")
 	}
 	facts := []fact{
-		{"State", f.stateIcon(c.Call) + " " + state}, {"Error", failure},
-		{"Agent", sanitize(c.Client)}, {"Tool", sanitize(c.Tool)}, {"Model", joinWithDots(sanitize(c.Model), sanitize(c.Backend))},
-		{"Began", f.fullTime(c.At)}, {"Took", joinWithDots(f.took(c.Call), waited)}, {"Cost", cost}, {"Estimate", estimate},
+		{"State", f.stateIcon(c.Call) + " " + state}, {"Cause", cause}, {"Next", next},
+		{"Agent", sanitize(c.Client)}, {"Project", sanitize(c.Project)}, {"Tool", sanitize(c.Tool)}, {"Model", joinWithDots(sanitize(c.Model), sanitize(c.Backend))},
+		{"Began", f.fullTime(c.At)}, {"Took", joinWithDots(f.took(c.Call), waited)}, {"Cost", joinWithDots(cost, saved, estimate)},
 	}
-	for _, o := range c.Outputs {
-		facts = append(facts, fact{"Output", sanitize(o.Path)})
+	for _, path := range files {
+		facts = append(facts, fact{"Output", sanitize(path)})
 	}
-	return append(f.facts(width, facts...), f.tokenTable(c.Call, width)...)
+	return f.facts(width, facts...)
 }
 
 func (f *frame) tokenTable(c usage.Call, width int) []string {
 	t := c.Tokens
-	g := newGrid(width, column{title: "Billed for", width: 16}, column{title: "Count", width: 10, right: true},
-		column{title: "Rate", width: 22, right: true})
-	lines := []string{"", g.header(f.theme)}
+	g := newGrid(width, column{title: "Billed for", width: 12}, column{title: "Count", width: 9, right: true},
+		column{title: "Rate", width: 21, right: true})
+	lines := []string{g.header(f.theme)}
 	for _, kind := range []struct {
 		name, rate string
 		n          int64
@@ -168,7 +194,7 @@ func (f *frame) tokenTable(c usage.Call, width int) []string {
 			lines = append(lines, g.row("video, "+sanitize(resolution), "", rateOf(c.Rates, name)))
 		}
 	}
-	if len(lines) == 2 {
+	if len(lines) == 1 {
 		return nil
 	}
 	return lines

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
 	"charm.land/huh/v2"
 
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/call"
+	"github.com/gemdeck/gemdeck/usage"
 )
 
 // credential tells of a backend's credential. It holds no key.
@@ -45,11 +45,14 @@ func (s *services) readCredentials(ctx context.Context) ([]credential, error) {
 func (s *settingsTab) credentialItems() []item {
 	var items []item
 	for i, backend := range providers.Backends() {
-		it := item{section: "Credentials", name: string(backend), value: "unlocking…", absent: true, help: backend.Descriptor().CredentialHelp}
+		it := item{section: "Credentials", key: string(backend), name: backend.Descriptor().Title, value: "unlocking…", absent: true, help: backend.Descriptor().CredentialHelp}
 		var about credential
 		if s.credentials.loaded {
 			about = s.credentials.value[i]
 			it.value, it.origin, it.absent = cmp.Or(about.shown, "not set"), about.source, about.shown == ""
+		}
+		if warning := s.now.refusedKey(backend); warning != "" {
+			it.help, it.warns = warning, true
 		}
 		if about.err != nil {
 			it.value, it.help = "cannot be read", about.err.Error()
@@ -59,7 +62,7 @@ func (s *settingsTab) credentialItems() []item {
 		if about.source != "" || about.err != nil {
 			it.actions = []action{
 				{withHelp(s.keys.enter, "replace"), signIn},
-				on("t", "test", func() effect { return s.test(backend) }),
+				on("t", "test", func() effect { return s.test(backend, s.now.refusedKey(backend)) }),
 				on("x", "remove", func() effect { return effect{open: s.signOut(backend)} }),
 			}
 		}
@@ -68,7 +71,7 @@ func (s *settingsTab) credentialItems() []item {
 	return items
 }
 
-func (s *services) signIn(backend providers.Backend) dialog {
+func (s *services) signIn(backend providers.Backend) *form {
 	save := func(f *form, c call.Credential) effect {
 		return f.attempt(s.background, func(ctx context.Context) (string, error) {
 			where, warnings, err := s.Config.SignIn(ctx, c)
@@ -97,13 +100,27 @@ func (s *services) signIn(backend providers.Backend) dialog {
 	return f
 }
 
-func (s *services) test(backend providers.Backend) effect {
+// refusedKey tells of an agent whose latest call failed on a key from its own variable, which no test here would find.
+func (t today) refusedKey(backend providers.Backend) string {
+	seen := map[string]bool{}
+	for _, c := range t.recent {
+		if c.Backend != string(backend) || seen[c.Client] {
+			continue
+		}
+		if seen[c.Client] = true; strings.HasPrefix(string(c.Reason), string(usage.ReasonVariableKey)) {
+			return nameOrDash(c.Client) + " has a key of its own. " + c.Explain().Cause + " " + c.Explain().Next
+		}
+	}
+	return ""
+}
+
+func (s *services) test(backend providers.Backend, warning string) effect {
 	return s.do(func(ctx context.Context) (string, error) {
 		found, err := s.Config.Credential(ctx, backend)
 		if err == nil {
 			err = s.Engine.CheckCredential(ctx, found)
 		}
-		return "The " + string(backend) + " credential works.", err
+		return strings.TrimSpace("The " + string(backend) + " credential works (" + found.Source + "). " + warning), err
 	})
 }
 
@@ -119,22 +136,5 @@ func (s *services) signOut(backend providers.Backend) dialog {
 			}
 			return "Removed the " + name + " credential.", nil
 		})
-	})
-}
-
-// welcome is the first thing that someone with no credential sees.
-func (m *model) welcome() dialog {
-	const paste, demo, look = "Paste a Gemini API key", "Watch the demo, which needs no key", "Look around first"
-	text := "gemdeck lets your coding agents see, hear and create through Gemini models, while you watch and cap the bill.\n\n" +
-		"It needs a key, which you can get at " + providers.Gemini.Descriptor().KeyPage
-	return choose("Welcome to gemdeck", text, huh.NewOptions(paste, demo, look), func(f *form, choice string) effect {
-		switch f.close(); choice {
-		case paste:
-			return effect{open: m.signIn(providers.Gemini)}
-		case demo:
-			m.wantsDemo = true
-			return effect{cmd: tea.Quit}
-		}
-		return effect{}
 	})
 }

@@ -37,6 +37,8 @@ type form struct {
 	verb   string
 	submit func() effect
 	extra  []action
+	// then, when set, follows an attempt that succeeds.
+	then func() tea.Cmd
 
 	busy bool
 	err  error
@@ -114,8 +116,12 @@ func (f *form) attempt(b *background, w work) effect {
 				f.err = result.err
 				return effect{}
 			}
+			var next tea.Cmd
+			if f.then != nil && !f.closed() {
+				next = f.then()
+			}
 			f.close()
-			return effect{cmd: func() tea.Msg { return result }}
+			return effect{cmd: tea.Batch(next, func() tea.Msg { return result })}
 		})
 	})
 }

@@ -44,7 +44,7 @@ func TestAnotherProcessShowsLive(t *testing.T) {
 	release, done := w.stall(), make(chan error, 1)
 	w.other.SawClient("codex", engine.Stdio)
 	go func() { done <- w.draw(w.other, "fox.jpg") }()
-	u.sees("1 running", "codex generate_image", "~$0.0", "● codex stdio")
+	u.sees("1 running", "codex generate_image", "~$0.0", "● codex")
 	release()
 	check(<-done)
 	u.sees("✓", "$0.03", "fox.jpg", "▄▄▄▄").seesNo("running")
@@ -55,27 +55,28 @@ func TestBudget(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	u := w.open().sees("No daily budget")
-	u.press("b", "lots", "enter").sees("Daily budget", "✗")
+	u.press("b", "lots", "enter").sees("╭─ Budget", "✗")
 	u.press("ctrl+u", "0.01", "enter").sees("spent of $0.01")
 	w.wantRefused()
-	u.sees("over budget")
+	u.sees("over daily limit")
 
-	u.press("b", "enter").seesNo("Daily budget")
+	u.press("b", "enter").seesNo("╭─ Budget")
 	w.wantSetting(budgetKey, "0.01")
 	u.press("b", "off", "enter").sees("No daily budget")
 	w.wantSetting(budgetKey, "off")
 }
 
-func TestAgentsOldLimitIsNotShown(t *testing.T) {
+func TestAnAgentsOwnLimitNamesItsSource(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
+	w.record(settled("cursor", "generate_image", "gemini-nano-banana-2.1", 0, 2*usage.Dollar))
 	agent := usage.Agent{ID: "a", Client: "codex", Transport: "stdio"}
 	check(w.ledger.Heartbeat(t.Context(), agent))
-	u := w.open().sees("codex stdio no limit").press("b", "3", "enter").sees("spent of $3.00", "codex stdio │")
-	agent.Limit = new(2 * usage.Dollar)
+	u := w.open().press("b", "3", "enter").sees("spent of $3.00", "codex stdio │") // its heartbeat tells of the limit before
+	agent.Limit, agent.LimitSource = new(usage.Dollar), "DAILY_BUDGET_USD in .env"
 	w.await("the agent's own limit", func() bool {
 		check(w.ledger.Heartbeat(t.Context(), agent))
-		return strings.Contains(screenText(u.last()), "codex stdio $2.00/day")
+		return strings.Contains(screenText(u.last()), "codex stops at $1.00 a day, set by DAILY_BUDGET_USD in .env. All spending counts")
 	})
 }
 
@@ -106,7 +107,7 @@ func TestKeysMoveBetweenTabs(t *testing.T) {
 	t.Parallel()
 	u := newWorld(t).open()
 	for _, step := range [][2]string{
-		{"tab", "╭─ Calls"}, {"l", "No outputs yet"}, {"right", "╭─ Models"}, {"5", "No jobs"}, {"shift+tab", "╭─ Models"},
+		{"tab", "╭─ Calls"}, {"l", "No outputs yet"}, {"right", "╭─ Projects"}, {"5", "No jobs"}, {"l", "╭─ Models"}, {"h", "No jobs"}, {"shift+tab", "╭─ Projects"},
 		{"h", "╭─ Outputs"}, {"1", "╭─ Live"}, {"left", "╭─ Settings"}, {"?", "Everywhere"},
 	} {
 		u.press(step[0]).sees(step[1])
@@ -184,12 +185,12 @@ func TestUnknownChargeIsCorrectedAndVoided(t *testing.T) {
 			t.Errorf("the call counts as %v, want %v", got, want)
 		}
 	}
-	u := w.open().press("2").isOn("unknown").press("enter").sees("never answered", "API_ERROR")
+	u := w.open().press("2").isOn("no answer").press("enter").sees("never answered", "API_ERROR")
 	u.press("c", "-1", "enter").sees("Correct the charge", "✗")
 	u.press("ctrl+u", "$0.09", "enter").sees("now counts as $0.09")
 	wantCost(9 * usage.Cent)
 
-	u.press("esc").isOn("corrected").press("x").sees("Void the charge?").press("enter").seesNo("Void the charge?")
+	u.sees("failed; its charge was corrected").press("esc").isOn("✗").isOn("service failed").press("x").sees("Void the charge?").press("enter").seesNo("Void the charge?")
 	wantCost(9 * usage.Cent)
 	u.press("x", "y").sees("now counts as $0.00")
 	wantCost(0)
@@ -236,10 +237,10 @@ func TestKittyGetsPixels(t *testing.T) {
 func TestModelBecomesDefault(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	u := w.open().press("4", "/", "3-pro-image", "enter").sees("1 of 1", "premium", "Per image")
+	u := w.open().press("6", "/", "3-pro-image", "enter").sees("1 of 1", "premium", "Per image")
 	u.press("enter").sees("Make default", "confirming the price").press("enter").sees("default for image")
 	w.wantSetting("models.image", "gemini-3-pro-image")
-	u.press("esc", "s").sees("Output ▲")
+	u.press("esc", "s").sees("Typical ▲")
 }
 
 func TestJobIsWatchedCancelledAndOpened(t *testing.T) {
@@ -270,7 +271,11 @@ func TestFirstRunTakesAKey(t *testing.T) {
 	u := w.open().sees("Welcome to gemdeck", "No key yet")
 	u.press("enter").paste("mistyped-secret").press("enter").sees("the key was refused").seesNo("mistyped")
 	u.press("ctrl+u").paste(simulator.Key + "\n").press("enter").sees("works, and is stored").seesNo("No key yet")
-	u.press("6").isOn("gemini ••••••••6789 keyring")
+	u.sees("Setup: Daily budget").press("lots", "enter").sees("✗").press("ctrl+u", "enter").sees("Setup: History").press("enter")
+	u.sees("Setup: Your agents").press("down", "down", "space", "enter").sees("Registered codex+zed")
+	w.wantSetting(budgetKey, "5")
+	w.wantSetting(historyKey, "0")
+	u.press("7").isOn("AI Studio ••••••••6789 keyring")
 	for _, frame := range u.seen() {
 		if strings.Contains(frame, simulator.Key) {
 			t.Fatal("the key is on the screen")
@@ -291,16 +296,16 @@ func TestFirstRunOffersTheDemo(t *testing.T) {
 func TestCredentialsOfEachBackend(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	u := w.open().press("6").isOn("gemini ••••").press("t").sees("The gemini credential works")
+	u := w.open().press("7").isOn("AI Studio ••••").press("t").sees("The gemini credential works")
 
-	u.press("j").isOn("vertex not set").press("enter", "enter").sees("the project id is missing")
-	u.press("my-project", "tab", "europe-west4", "tab", "account.json", "enter").isOn("vertex my-project · europe-west4")
+	u.press("j").isOn("Vertex AI not set").press("enter", "enter").sees("the project id is missing")
+	u.press("my-project", "tab", "europe-west4", "tab", "account.json", "enter").isOn("Vertex AI my-project · europe-west4")
 	if got := must(w.config.Credential(t.Context(), providers.Vertex)); got.File != "account.json" {
 		t.Errorf("stored %+v", got)
 	}
 
-	u.press("j").isOn("openrouter not set").press("enter").paste(simulator.Key).press("enter").isOn("openrouter ••••")
-	u.press("x").sees("Remove the openrouter credential?").press("y").isOn("openrouter not set")
+	u.press("j").isOn("OpenRouter not set").press("enter").paste(simulator.Key).press("enter").isOn("OpenRouter ••••")
+	u.press("x").sees("Remove the openrouter credential?").press("y").isOn("OpenRouter not set")
 
 	w.config.change(func() {
 		w.config.credentials[providers.Gemini] = call.Credential{Backend: providers.Gemini, Key: "revoked", Source: "keyring"}
@@ -312,16 +317,16 @@ func TestSettingsChangeAndNameTheirSource(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.config.environment["retries"] = "1"
-	u := w.open().press("6", "/", "timezone", "enter").isOn("timezone UTC default")
+	u := w.open().press("7", "/", "timezone", "enter").isOn("Time zone UTC default")
 	u.press("enter", "Mars/Olympus", "enter").sees("unknown time zone")
-	u.press("ctrl+u", "Asia/Tokyo", "enter").isOn("timezone Asia/Tokyo config.toml").press("1").sees("Asia/Tokyo")
-	u.press("6", "x", "y").isOn("timezone UTC default")
+	u.press("ctrl+u", "Asia/Tokyo", "enter").isOn("Time zone Asia/Tokyo config.toml").press("1").sees("Asia/Tokyo")
+	u.press("7", "x", "y").isOn("Time zone UTC default")
 
-	u.press("esc", "/", "output_dir", "enter", "enter", "pictures", "enter").isOn("output_dir pictures config.toml")
-	u.press("esc", "/", "retries", "enter").isOn("retries 1 RETRIES").press("enter", "3", "enter").sees("Saved, but RETRIES keeps retries at 1")
+	u.press("esc", "/", "output_dir", "enter", "enter", "pictures", "enter").isOn("Output folder pictures config.toml")
+	u.press("esc", "/", "retries", "enter").isOn("Retries 1 RETRIES").press("enter", "3", "enter").sees("Saved, but RETRIES keeps it at 1")
 	u.press("esc", "/", "models.text", "enter", "enter", "gemini-2.0-flash", "enter").sees("✗").press("esc")
 	w.wantSetting("models.text", "")
-	u.press("enter", "models/gemini-4-argon", "enter").sees("models.text is now gemini-4-argon", "premium")
+	u.press("enter", "models/gemini-4-argon", "enter").sees("Text model: gemini-4-argon", "premium")
 
 	u.press("esc", "/", "address", "enter", "y").sent(ansi.SetSystemClipboard(w.opts.Server.URL))
 	u.press("esc", "/", "token", "enter", "y").seesNo(w.opts.Server.Token).sent(ansi.SetSystemClipboard(w.opts.Server.Token))

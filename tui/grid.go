@@ -104,6 +104,9 @@ type cursor struct {
 	at, top int
 	// page is the number of rows that the last frame had room for.
 	page int
+	// idle hides the cursor of a list without the focus, and onClick gives it the focus.
+	idle    bool
+	onClick func()
 }
 
 // move follows a movement key through a list of n rows, and reports whether it was one.
@@ -121,6 +124,7 @@ func (c *cursor) move(msg tea.KeyPressMsg, keys *keyMap, n int) bool {
 		c.at = 0
 	case key.Matches(msg, keys.last):
 		c.at = n - 1
+	case msg.Code == tea.KeySelect: // a click has moved it already
 	default:
 		return false
 	}
@@ -136,17 +140,30 @@ func (c *cursor) show(n, page int) {
 }
 
 // rows draws the part of a list of n rows that is in view.
-func (c *cursor) rows(t *theme, room size, n int, row func(i int) string) []string {
+func (c *cursor) rows(f *frame, room size, n int, row func(i int) string) []string {
 	c.show(n, room.h)
 	var lines []string
 	for i := c.top; i < min(n, c.top+c.page); i++ {
 		line := row(i)
-		if i == c.at {
-			line = t.highlight(fit(line, room.w))
+		if i == c.at && !c.idle {
+			line = f.highlight(fit(line, room.w))
+		} else if f.marking {
+			line = fit(line, room.w)
 		}
-		lines = append(lines, line)
+		lines = append(lines, f.clickable(line, c.clicked(f, i)))
 	}
 	return lines
+}
+
+// clicked is what a click on row i does.
+func (c *cursor) clicked(f *frame, i int) func() effect {
+	return func() effect {
+		wasSelected := c.at == i && !c.idle
+		if c.at = i; c.onClick != nil {
+			c.onClick()
+		}
+		return f.clickRow(wasSelected)
+	}
 }
 
 func (c *cursor) position(t *theme, n int) string {
@@ -164,7 +181,15 @@ func (t *theme) highlight(line string) string {
 // follow keeps the cursor on its row when a list is read again. At the top it
 // stays there, to show what is new.
 func follow[Row any, ID comparable](c *cursor, before, after []Row, id func(Row) ID) {
-	if c.at > 0 && c.at < len(before) {
+	if c.at == 0 {
+		before = nil
+	}
+	followAlways(c, before, after, id)
+}
+
+// followAlways is follow for a list whose keys must never land on another row than the one selected.
+func followAlways[Row any, ID comparable](c *cursor, before, after []Row, id func(Row) ID) {
+	if c.at < len(before) {
 		want := id(before[c.at])
 		if i := slices.IndexFunc(after, func(row Row) bool { return id(row) == want }); i >= 0 {
 			c.at, c.top = i, c.top+i-c.at

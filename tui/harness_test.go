@@ -52,17 +52,21 @@ type memoryConfig struct {
 	mu                  sync.Mutex
 	stored, environment map[string]string
 	credentials         map[providers.Backend]call.Credential
+	// limits and paused are those that no key above gives.
+	limits usage.Limits
+	paused []usage.Scope
 }
 
 func (c *memoryConfig) List() ([]Setting, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	list := []Setting{
-		{Key: budgetKey, Help: "Most to spend in a day"}, {Key: pausedKey, Value: "false", Help: "Refuse every paid call"},
-		{Key: "timezone", Value: "UTC", Help: "Where the day starts"}, {Key: backendKey, Value: "gemini", Help: "The default backend"},
-		{Key: "models.text", Help: "Default model for text"}, {Key: "models.image", Help: "Default model for images"},
-		{Key: "output_dir", Value: c.outputDir, Help: "Folder for files"}, {Key: "retries", Value: "0", Help: "Times to repeat"},
-		{Key: historyKey, Value: "0", Help: "Days to keep prompts"},
+		{Key: budgetKey, Label: "Daily limit", Help: "Most to spend in a day"}, {Key: pausedKey, Label: "Paused", Value: "false", Help: "Refuse every paid call"},
+		{Key: "timezone", Label: "Time zone", Value: "UTC", Help: "Where the day starts"}, {Key: backendKey, Label: "Backend", Value: "gemini", Help: "The default backend"},
+		{Key: "models.text", Label: "Text model", Help: "Default model for text"}, {Key: "models.image", Label: "Image model", Help: "Default model for images"},
+		{Key: "output_dir", Label: "Output folder", Value: c.outputDir, Help: "Folder for files"}, {Key: "retries", Label: "Retries", Value: "0", Help: "Times to repeat"},
+		{Key: historyKey, Label: "Days of history", Value: "0", Help: "Days to keep prompts"},
+		{Key: "ask_above_usd", Label: "Ask above", Help: "Ask first"}, {Key: "mouse", Label: "Mouse", Value: "true", Help: "Wheel and click"},
 	}
 	for i, s := range list {
 		list[i].Origin = defaultOrigin
@@ -87,9 +91,14 @@ func (c *memoryConfig) Settings() (call.Settings, error) {
 		Models:   map[call.Task]call.Default{},
 	}
 	if limit, err := usage.ParseMoney(c.value(budgetKey)); err == nil {
-		s.Limits = usage.Limits{{Period: usage.Day, Amount: limit}}
+		s.Limits = usage.Limits{{Period: usage.Day, Amount: limit, Source: configSnapshot{entries: must(c.List())}.entry(budgetKey).Origin}}
 	}
 	s.HistoryDays = must(strconv.Atoi(c.value(historyKey)))
+	if amount, err := usage.ParseMoney(c.value("ask_above_usd")); err == nil {
+		s.AskAbove = &amount
+	}
+	s.NoMouse = c.value("mouse") == "false"
+	c.change(func() { s.Limits, s.PausedScopes = slices.Concat(s.Limits, c.limits), slices.Clone(c.paused) })
 	for _, task := range call.Tasks() {
 		if id := c.value(modelPrefix + string(task)); id != "" {
 			s.Models[task] = call.Default{Model: id, Source: storedOrigin, ByOwner: true}
@@ -109,6 +118,53 @@ func (c *memoryConfig) Set(key, value string) (err error) {
 		c.change(func() { c.stored[key] = value })
 	}
 	return err
+}
+
+func (c *memoryConfig) SetLimit(scope usage.Scope, period usage.Period, amount *usage.Money) error {
+	if limit := (usage.Limit{Scope: scope, Period: period}); limit.IsOverallDaily() {
+		if amount == nil {
+			return c.Set(budgetKey, noLimit)
+		}
+		return c.Set(budgetKey, amount.Decimal())
+	}
+	c.change(func() {
+		c.limits = slices.DeleteFunc(c.limits, func(l usage.Limit) bool { return l.Scope == scope && l.Period == period })
+		if amount != nil {
+			c.limits = append(c.limits, usage.Limit{Scope: scope, Period: period, Amount: *amount, Source: storedOrigin})
+		}
+	})
+	return nil
+}
+
+func (c *memoryConfig) SetPaused(scope usage.Scope, paused bool) error {
+	if scope == (usage.Scope{}) {
+		return c.Set(pausedKey, strconv.FormatBool(paused))
+	}
+	c.change(func() {
+		if c.paused = slices.DeleteFunc(c.paused, func(s usage.Scope) bool { return s == scope }); paused {
+			c.paused = append(c.paused, scope)
+		}
+	})
+	return nil
+}
+
+func (c *memoryConfig) NextQuestion() (*Question, error) {
+	for _, q := range []Question{{Key: budgetKey, Title: "Daily budget", Proposal: "5"}, {Key: historyKey, Title: "History", Proposal: "0", Yes: "90"}} {
+		if (configSnapshot{entries: must(c.List())}).entry(q.Key).Origin == defaultOrigin {
+			return &q, nil
+		}
+	}
+	return nil, nil
+}
+
+func (c *memoryConfig) Answer(key, answer string) error { return c.Set(key, answer) }
+
+func (c *memoryConfig) Clients() ([]Client, error) {
+	return []Client{{"codex", "Codex", true}, {"cursor", "Cursor", false}, {"zed", "Zed", false}}, nil
+}
+
+func (c *memoryConfig) Register(ids []string) (string, error) {
+	return "Registered " + strings.Join(ids, "+"), nil
 }
 
 func (c *memoryConfig) Unset(key string) error {
@@ -182,7 +238,7 @@ func worldAt(t *testing.T, dir, apiURL string) *world {
 	w.other = process()
 	w.ledger = must(w.other.Ledger(t.Context()))
 	w.opts = Options{
-		Engine: process(), Config: w.config, Now: time.Now, Open: func(path string) error { w.opened <- path; return nil },
+		Engine: process(), Config: w.config, Setup: w.config, Now: time.Now, Open: func(path string) error { w.opened <- path; return nil },
 		Server: Server{Address: "127.0.0.1:3333", URL: "http://127.0.0.1:3333/mcp", Token: "TOKENTOKENTOKENTOKEN1234"},
 	}
 	return w
@@ -315,7 +371,7 @@ func (u *user) press(keys ...string) *user {
 		"enter": {Code: tea.KeyEnter}, "esc": {Code: tea.KeyEscape}, "tab": {Code: tea.KeyTab},
 		"up": {Code: tea.KeyUp}, "down": {Code: tea.KeyDown}, "left": {Code: tea.KeyLeft}, "right": {Code: tea.KeyRight},
 		"pgdown": {Code: tea.KeyPgDown}, "shift+tab": {Code: tea.KeyTab, Mod: tea.ModShift},
-		"ctrl+c": {Code: 'c', Mod: tea.ModCtrl}, "ctrl+u": {Code: 'u', Mod: tea.ModCtrl},
+		"space": {Code: tea.KeySpace, Text: " "}, "ctrl+c": {Code: 'c', Mod: tea.ModCtrl}, "ctrl+u": {Code: 'u', Mod: tea.ModCtrl},
 	}
 	for _, name := range keys {
 		if msg, ok := named[name]; ok {
@@ -328,6 +384,25 @@ func (u *user) press(keys ...string) *user {
 	}
 	u.send(handled{})
 	return u
+}
+
+// click clicks the first cell at which the screen shows the text.
+func (u *user) click(text string) *user {
+	u.t.Helper()
+	u.sees(text)
+	for y, line := range strings.Split(ansi.Strip(u.last()), "\n") {
+		if before, _, found := strings.Cut(line, text); found {
+			u.send(tea.MouseClickMsg{X: ansi.StringWidth(before), Y: y, Button: tea.MouseLeft})
+			return u.press()
+		}
+	}
+	u.t.Fatalf("nothing to click at %q:\n%s", text, ansi.Strip(u.last()))
+	return u
+}
+
+func (u *user) wheel(button tea.MouseButton) *user {
+	u.send(tea.MouseWheelMsg{Button: button})
+	return u.press()
 }
 
 func (u *user) paste(text string) *user {

@@ -79,8 +79,8 @@ func (f *frame) resultPanel(job usage.Job, r jobResult, s size) []string {
 func (f *frame) jobFacts(job usage.Job, r jobResult, width int) []string {
 	bill := cmp.Or(r.Bill, &call.Bill{}) // a local tool has none
 	facts := []fact{
-		{"State", joinWithDots(sanitize(r.Status), sanitize(r.Progress))}, {"Agent", sanitize(job.Client)}, {"Tool", sanitize(job.Tool)},
-		{"Model", sanitize(bill.Model)}, {"Began", f.fullTime(job.Started)},
+		{"State", joinWithDots(sanitize(r.Status), sanitize(r.Progress))}, {"Agent", sanitize(job.Client)},
+		{"Project", sanitize(job.Project)}, {"Tool", sanitize(job.Tool)}, {"Model", sanitize(cmp.Or(bill.Model, job.Model))}, {"Began", f.fullTime(job.Started)},
 	}
 	if bill.Cost != nil {
 		facts = append(facts, fact{"Cost", f.money.paint(bill.Cost.String())})

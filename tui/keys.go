@@ -3,6 +3,8 @@ package tui
 import (
 	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
+
+	"github.com/gemdeck/gemdeck/usage"
 )
 
 // keyMap holds the keys that mean the same on every tab.
@@ -26,7 +28,7 @@ func newKeyMap() *keyMap {
 		last:        bind("G", "last", "end", "G"),
 		nextTab:     bind("tab", "next tab", "tab"),
 		previousTab: bind("⇧tab", "previous tab", "shift+tab"),
-		numberedTab: bind("1-6", "go to tab", "1", "2", "3", "4", "5", "6"),
+		numberedTab: bind("1-7", "go to tab", "1", "2", "3", "4", "5", "6", "7"),
 		filter:      bind("/", "filter", "/"),
 		enter:       bind("enter", "open", "enter"),
 		back:        bind("esc", "back", "esc"),
@@ -58,10 +60,22 @@ type action struct {
 	run func() effect
 }
 
-// effect is what an action leads to: a dialog, background work, or both.
+// effect is what an action leads to: a dialog, another tab, background work, or several.
 type effect struct {
-	open dialog
-	cmd  tea.Cmd
+	open  dialog
+	visit *visit
+	cmd   tea.Cmd
+}
+
+// visit leads to a tab. On Calls it selects a scope's calls that pass a filter.
+type visit struct {
+	page   int
+	scope  usage.Scope
+	filter string
+}
+
+func showCalls(scope usage.Scope, filter string) effect {
+	return effect{visit: &visit{callsPage, scope, filter}}
 }
 
 // on makes an action of a key that is shown as it is typed.

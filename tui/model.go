@@ -33,9 +33,13 @@ type searcher interface {
 var (
 	_ searcher = (*callsTab)(nil)
 	_ searcher = (*outputsTab)(nil)
+	_ searcher = (*projectsTab)(nil)
 	_ searcher = (*modelsTab)(nil)
 	_ searcher = (*jobsTab)(nil)
 	_ searcher = (*settingsTab)(nil)
+
+	_ scoped = (*overviewTab)(nil)
+	_ scoped = (*projectsTab)(nil)
 )
 
 type page struct {
@@ -52,8 +56,9 @@ type services struct {
 }
 
 const (
-	callsPage  = 1
-	noticeTime = 6 * time.Second
+	callsPage   = 1
+	outputsPage = 2
+	noticeTime  = 6 * time.Second
 )
 
 type model struct {
@@ -65,6 +70,8 @@ type model struct {
 	dialogs []dialog // the last has the keyboard
 	filter  textinput.Model
 	notice  *outcome
+	// unseenAlert is the title of an alert that came after the last key.
+	unseenAlert string
 
 	size     size
 	terminal terminal
@@ -90,11 +97,12 @@ type (
 func newModel(ctx context.Context, opts Options) *model {
 	s := &services{Options: opts, background: newBackground(ctx), keys: newKeyMap(), changes: make(chan struct{}, 1)}
 	m := &model{services: s, gallery: preview.NewGallery(s.Engine.Gate(), s.Engine.ThumbnailDir()), filter: textinput.New(), pages: []page{
-		{name: "Overview", tab: &overviewTab{services: s}},
+		{name: "Overview", tab: newOverview(s)},
 		{name: "Calls", tab: newCalls(s)},
 		{name: "Outputs", tab: newOutputs(s)},
-		{name: "Models", tab: &modelsTab{services: s}},
+		{name: "Projects", tab: newProjects(s)},
 		{name: "Jobs", tab: newJobs(s)},
+		{name: "Models", tab: &modelsTab{services: s}},
 		{name: "Settings", tab: &settingsTab{services: s}},
 	}}
 	m.terminal.colors = colorprofile.TrueColor
@@ -116,6 +124,9 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.dialogs = append(m.dialogs, result.open)
 	}
 	cmds := []tea.Cmd{result.cmd, m.gallery.Update(msg)}
+	if result.visit != nil {
+		cmds = append(cmds, m.goTo(*result.visit))
+	}
 	if animated := m.draw(); animated && !m.spinning {
 		m.spinning = true
 		cmds = append(cmds, m.after(spinner.MiniDot.FPS, spin{}))
@@ -124,14 +135,24 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 }
 
 func (m *model) View() tea.View {
-	return tea.View{Content: m.screen, AltScreen: true, WindowTitle: "gemdeck"}
+	view := tea.View{Content: m.screen, AltScreen: true, WindowTitle: m.title()}
+	if m.today.loaded && !m.today.value.settings.NoMouse {
+		view.MouseMode = tea.MouseModeCellMotion
+	}
+	return view
 }
 
 func (m *model) handle(msg tea.Msg) effect {
 	switch msg := msg.(type) {
 	case tea.KeyPressMsg:
-		m.notice = nil
+		m.notice, m.unseenAlert = nil, ""
 		return m.press(msg)
+	case tea.MouseClickMsg:
+		m.unseenAlert = ""
+		return m.click(msg.Mouse())
+	case tea.MouseWheelMsg:
+		return m.wheel(msg.Mouse())
+	case tea.MouseMsg: // a release or a drag
 	case reply:
 		return msg()
 	case changed:
@@ -175,14 +196,16 @@ func (m *model) onToday(previous today) effect {
 		m.today.value.limitSince = m.Now()
 	}
 	now := m.today.value
-	cmds := []tea.Cmd{m.page().refresh(now, !now.sameCalls(previous))}
+	cmds := []tea.Cmd{m.page().refresh(now, !now.sameCalls(previous)), m.alert(previous)}
 	for _, d := range m.dialogs {
 		if details, ok := d.(*textDialog); ok && details.reload != nil {
 			cmds = append(cmds, details.reload())
+		} else if approval, ok := d.(*approvalDialog); ok {
+			approval.follow(now)
 		}
 	}
 	result := effect{cmd: tea.Batch(cmds...)}
-	if first := previous.entries == nil; first && !now.signedIn && now.entries != nil && len(now.recent) == 0 {
+	if first := previous.entries == nil; first && m.Setup != nil && !now.signedIn && now.entries != nil && len(now.recent) == 0 {
 		result.open = m.welcome()
 	}
 	return result
@@ -190,9 +213,11 @@ func (m *model) onToday(previous today) effect {
 
 // report shows how an action ended, and what it changed. A failure stays until the next key.
 func (m *model) report(result outcome) tea.Cmd {
-	m.notice = &result
+	if result != (outcome{}) {
+		m.notice = &result
+	}
 	reload := tea.Batch(m.today.refresh(m.background, m.readToday), m.page().refresh(m.today.value, true))
-	if result.err != nil {
+	if result.err != nil || result.message == "" {
 		return reload
 	}
 	return tea.Batch(reload, m.after(noticeTime, noticeExpiry{m.notice}))
@@ -251,25 +276,35 @@ func (m *model) actions() []action {
 	if m.filter.Focused() {
 		return []action{{withHelp(m.keys.enter, "keep"), func() effect { m.filter.Blur(); return effect{} }}, clearFilter}
 	}
-	list := m.page().actions(m.today.value)
+	list, global := m.page().actions(m.today.value), m.globalActions()
 	if m.page().filter != "" {
 		list = append(list, clearFilter)
 	}
-	return append(list, m.globalActions()...)
+	if _, ok := m.page().tab.(scoped); ok { // b and p matter most there, and the footer must have room for them
+		return slices.Insert(append(list, global[2:]...), min(1, len(list)), global[:2]...)
+	}
+	return append(list, global...)
 }
 
 func (m *model) globalActions() []action {
-	now, pause := m.today.value, m.keys.pause
-	if now.settings.Paused {
-		pause = withHelp(pause, "resume")
+	list := m.spendingActions()
+	if len(m.today.value.approvals) > 0 {
+		list = append(list, on("!", "approval", m.reviewOldest))
 	}
-	return []action{
-		{m.keys.budget, func() effect { return effect{open: m.editBudget(now.entry(budgetKey))} }},
-		{pause, func() effect { return m.setPaused(!now.settings.Paused) }},
-		{m.keys.filter, m.startFilter},
-		{m.keys.help, func() effect { return effect{open: m.helpDialog()} }},
-		{m.keys.quit, m.quit},
+	return append(list,
+		action{m.keys.filter, m.startFilter},
+		action{m.keys.help, func() effect { return effect{open: m.helpDialog()} }},
+		action{m.keys.quit, m.quit})
+}
+
+func (m *model) goTo(v visit) tea.Cmd {
+	shown := m.show(v.page).cmd
+	calls, ok := m.page().tab.(*callsTab)
+	if !ok {
+		return shown
 	}
+	m.page().filter = v.filter
+	return tea.Batch(shown, calls.showOnly(v.scope, v.filter))
 }
 
 func (m *model) show(index int) effect {

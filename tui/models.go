@@ -4,26 +4,45 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
 	"charm.land/huh/v2"
 
+	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/models"
+	"github.com/gemdeck/gemdeck/usage"
 )
 
 type modelsTab struct {
 	*services
-	list    feed[models.List]
+	list feed[models.List]
+	// spent is this month's, by bare model id.
+	spent   feed[map[string]usage.Totals]
 	filter  string
 	byPrice bool
 	cursor  cursor
+	// firstLine is the first in view, headings counted.
+	firstLine int
 }
 
-func (m *modelsTab) refresh(today, bool) tea.Cmd {
-	return m.list.refresh(m.background, m.readModels)
+func (m *modelsTab) refresh(now today, callsChanged bool) tea.Cmd {
+	list := m.list.refresh(m.background, m.readModels)
+	if !callsChanged {
+		return list
+	}
+	return tea.Batch(list, m.spent.refresh(m.background, fromLedger(m.Engine, func(ctx context.Context, l *usage.Ledger) (map[string]usage.Totals, error) {
+		stats, err := l.Stats(ctx, usage.StatsQuery{Month: thisMonth, Zone: now.settings.Zone})
+		spent := map[string]usage.Totals{}
+		for _, row := range stats.ByModel { // OpenRouter has its own spelling of an id
+			id := providers.BareModelID(row.Name)
+			spent[id] = usage.Totals{Calls: spent[id].Calls + row.Calls, Cost: spent[id].Cost + row.Cost, Unpriced: spent[id].Unpriced + row.Unpriced}
+		}
+		return spent, err
+	})))
 }
 
 func (s *services) readModels(ctx context.Context) (models.List, error) {
@@ -41,15 +60,15 @@ func (m *modelsTab) search(filter string) effect {
 
 func (m *modelsTab) rows() []models.Info {
 	rows := slices.DeleteFunc(slices.Clone(m.list.value.Models), func(info models.Info) bool {
-		return !matches(m.filter, info.ID, list(info.Capabilities), list(info.Backends), string(info.Status))
+		return !matches(m.filter, info.ID, info.Purpose, models.Groups()[info.Group()].Title, list(info.Capabilities), list(info.Backends), string(info.Status))
 	})
-	if m.byPrice {
-		slices.SortStableFunc(rows, func(a, b models.Info) int {
-			priceA, unitA := a.OutputPrice()
-			priceB, unitB := b.OutputPrice()
-			return cmp.Or(cmp.Compare(unitA, unitB), cmp.Compare(priceA, priceB))
-		})
+	price := func(info models.Info) usage.Money {
+		if !m.byPrice {
+			return 0
+		}
+		return *cmp.Or(info.Typical, new(usage.Money(math.MaxInt64)))
 	}
+	slices.SortStableFunc(rows, func(a, b models.Info) int { return cmp.Or(a.Group()-b.Group(), cmp.Compare(price(a), price(b))) })
 	m.cursor.show(len(rows), m.cursor.page)
 	return rows
 }
@@ -84,7 +103,7 @@ func (m *modelsTab) actions(today) []action {
 	if selected := rows[m.cursor.at]; len(tasksOf(selected)) > 0 {
 		list = append(list, action{withHelp(m.keys.enter, "make default"), func() effect { return effect{open: m.makeDefault(selected)} }})
 	}
-	return append(list, on("s", "sort", func() effect {
+	return append(list, on("s", pick(m.byPrice, "usual order", "sort by cost"), func() effect {
 		m.byPrice, m.cursor = !m.byPrice, cursor{}
 		return effect{}
 	}), on("u", "update prices", m.updatePrices))
@@ -126,41 +145,9 @@ func (m *modelsTab) view(f *frame) []string {
 		p.body = f.emptyList(f.room.inner(), m.list.progress, "No models", "")
 		return f.panel(p, f.room)
 	}
-	below := size{f.room.w, min(7, f.room.h/2)}
+	below := size{f.room.w, min(pick(f.room.h > 36, 9, 7), f.room.h/2)}
 	above := size{f.room.w, f.room.h - below.h}
-	const priceWidth = 9
-	room, heading := above.inner(), "Output"
-	if m.byPrice {
-		heading += " ▲"
-	}
-	g := newGrid(room.w,
-		column{width: 1}, column{title: "Model", width: 25, most: 28},
-		column{title: "Tasks", width: 13, most: 13, optional: 2},
-		column{title: "Input/1M", width: 8, right: true},
-		column{title: fitRight(heading, priceWidth), width: priceWidth + 9, most: priceWidth + 9},
-		column{title: "Status", width: 15, most: 15, optional: 1},
-		column{title: "Backends", width: 26, optional: 3})
-	room.h--
-	p.body = append([]string{g.header(f.theme)}, m.cursor.rows(f.theme, room, len(rows), func(i int) string {
-		info := rows[i]
-		mark, name, input, price := "", shortModel(info.ID), "", ""
-		if len(m.defaultFor(info.ID)) > 0 {
-			mark, name = f.good.paint("●"), f.strong.paint(name)
-		}
-		if rate := info.Rates["input"]; rate > 0 {
-			input = dollars(rate)
-		}
-		usd, unit := info.OutputPrice()
-		if info.Rates != nil {
-			price = dollars(usd)
-		}
-		color := f.money
-		if info.Premium {
-			color = f.warn
-		}
-		return g.row(mark, name, f.muted.paint(list(tasksOf(info))), f.money.paint(input), fitRight(color.paint(price), priceWidth)+f.muted.paint(unit),
-			f.lifecycle(info), f.muted.paint(list(info.Backends)))
-	})...)
+	p.body = m.table(f, rows, above.inner())
 	p.note = f.good.paint("●") + f.muted.paint(" default · ") + f.warn.paint("premium") + f.muted.paint(" · prices of "+m.list.value.PricesAsOf)
 
 	if below.w < 120 {
@@ -169,6 +156,60 @@ func (m *modelsTab) view(f *frame) []string {
 	defaults := size{below.w * 2 / 5, below.h}
 	below.w -= defaults.w
 	return append(f.panel(p, above), joinColumns(m.detailPanel(f, rows[m.cursor.at], below), m.defaultsPanel(f, defaults))...)
+}
+
+// table lists the models under the headings of their groups.
+func (m *modelsTab) table(f *frame, rows []models.Info, room size) []string {
+	g := newGrid(room.w,
+		column{width: 1}, column{title: "Model", width: pick(room.w < 100, 20, 25)},
+		column{title: "Typical" + pick(m.byPrice, " ▲", ""), width: 9, right: true}, column{title: f.now.Format("January"), width: 9, right: true},
+		column{title: "What for", width: max(8, min(room.w-52, 52)), most: 62},
+		column{title: "Status", width: 15, optional: 1}, column{title: "Backends", width: 26, optional: 2})
+	// A line is a model's index, or the complement of a group's.
+	var lines []int
+	var at int
+	for i, info := range rows {
+		if i == 0 || rows[i-1].Group() != info.Group() {
+			lines = append(lines, ^info.Group())
+		}
+		if lines = append(lines, i); i == m.cursor.at {
+			at = len(lines) - 1
+		}
+	}
+	height := max(1, room.h-1)
+	m.cursor.page, m.firstLine = height, max(0, at-height+1, min(m.firstLine, at-1, len(lines)-height))
+	body := []string{g.header(f.theme)}
+	for _, i := range lines[m.firstLine:min(len(lines), m.firstLine+height)] {
+		if i < 0 {
+			group := models.Groups()[^i]
+			body = append(body, f.title.paint(group.Title)+f.muted.paint(" · typically "+group.Typical))
+			continue
+		}
+		line := fit(m.row(f, g, rows[i]), room.w)
+		if i == m.cursor.at {
+			line = f.highlight(line)
+		}
+		body = append(body, f.clickable(line, m.cursor.clicked(f, i)))
+	}
+	return body
+}
+
+func (m *modelsTab) row(f *frame, g grid, info models.Info) string {
+	mark, name, typical, spent := "", shortModel(info.ID), "unpriced", ""
+	if len(m.defaultFor(info.ID)) > 0 {
+		mark, name = f.good.paint("●"), f.strong.paint(name)
+	}
+	if info.Typical != nil {
+		typical = info.Typical.String()
+	}
+	if total, used := m.spent.value[info.ID]; used {
+		spent = total.Amount()
+	}
+	if !slices.Contains(info.Backends, f.settings.Backend) {
+		return f.faint.paint(g.row("", shortModel(info.ID), typical, spent, "Not on "+f.settings.Backend.Descriptor().Title, "", list(info.Backends)))
+	}
+	return g.row(mark, name, pick(info.Premium, f.warn, f.money).paint(typical), spent, f.muted.paint(sanitize(info.Purpose)),
+		f.lifecycle(info), f.muted.paint(list(info.Backends)))
 }
 
 func (f *frame) lifecycle(info models.Info) string {
@@ -211,9 +252,9 @@ func (m *modelsTab) detailPanel(f *frame, info models.Info, s size) []string {
 	if tasks := m.defaultFor(info.ID); len(tasks) > 0 {
 		usual = f.good.paint("default for " + list(tasks))
 	}
-	return f.panel(panel{title: sanitize(info.ID), note: joinWithDots(usual, tier), body: f.facts(s.inner().w,
-		fact{"Ends", retirement}, fact{"Per image", perImage}, fact{"Per second", joinWithDots(perSecond...)},
-		fact{"Per 1M", joinWithDots(perMillion...)}, fact{"Can", list(info.Capabilities)}, fact{"Backends", list(info.Backends)},
+	return f.panel(panel{title: sanitize(info.ID), note: joinWithDots(usual, tier, pick(info.Status == providers.Stable, "", f.muted.paint(string(info.Status)))), body: f.facts(s.inner().w,
+		fact{"For", sanitize(info.Purpose)}, fact{"Ends", retirement}, fact{"Per image", perImage}, fact{"Per second", joinWithDots(perSecond...)},
+		fact{"Per 1M", joinWithDots(perMillion...)}, fact{"Backends", list(info.Backends)}, fact{"Can", list(info.Capabilities)},
 	)}, s)
 }
 

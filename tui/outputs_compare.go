@@ -37,7 +37,9 @@ func (o *outputsTab) viewComparison(f *frame) []string {
 					p.title, p.note = "▌ "+p.title, c.cursor.position(f.theme, len(c.rows))
 				}
 			}
-			panels[i] = f.panel(p, s)
+			if panels[i] = f.panel(p, s); i < len(rows) {
+				f.clickableBlock(panels[i], c.cursor.clicked(f, first+i))
+			}
 		}
 		lines, rowsLeft, first = append(lines, joinColumns(panels...)...), rowsLeft-1, first+columns
 	}

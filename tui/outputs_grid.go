@@ -104,5 +104,5 @@ func (o *outputsTab) viewTile(f *frame, i int, tile size) []string {
 	for y, line := range lines {
 		lines[y] = fit(line, tile.w) + pick(i%o.columns == o.columns-1, "", spaces(tileGap))
 	}
-	return lines
+	return f.clickableBlock(lines, o.cursor.clicked(f, i))
 }

@@ -55,7 +55,7 @@ func (o *outputsTab) viewList(f *frame, room size) []string {
 	g := newGrid(room.w, column{title: "Saved", width: 8}, column{title: "File", width: 16, most: 70},
 		column{title: "Size", width: 9, right: true, optional: 2}, column{title: "Cost", width: 8, right: true, optional: 1})
 	room.h--
-	return append([]string{g.header(f.theme)}, o.cursor.rows(f.theme, room, s.total, func(i int) string {
+	return append([]string{g.header(f.theme)}, o.cursor.rows(f, room, s.total, func(i int) string {
 		row, ok := s.at(i)
 		if !ok {
 			return ""

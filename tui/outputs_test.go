@@ -59,7 +59,7 @@ func TestPictureIsFoundRestoredAndRemade(t *testing.T) {
 		t.Error("a request went out before the price was accepted")
 	}
 	u.press("y").sees("✓ Saved").press("esc", "esc").isOn("a-again.png").sees("“add snow and ice”", "256×256")
-	u.press("a").sees("Make it again?").press("y").isOn("a-again2.png")
+	u.press("a").sees("Make it again?").press("y").sees("✓ Saved").isOn("a-again2.png").press("g").sees("a again")
 	check(w.config.Set(budgetKey, "0"))
 	u.press("a").sees("✗", "$0.00")
 }

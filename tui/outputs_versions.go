@@ -65,7 +65,7 @@ func (o *outputsTab) viewVersions(f *frame) []string {
 	} else {
 		g := newGrid(room.w, column{title: "#", width: 3, right: true}, column{title: "Saved", width: 8, optional: 1}, column{title: "Step", width: 14, most: 70})
 		room.h--
-		list.body = append([]string{g.header(f.theme)}, v.cursor.rows(f.theme, room, len(rows), func(i int) string {
+		list.body = append([]string{g.header(f.theme)}, v.cursor.rows(f, room, len(rows), func(i int) string {
 			step := sanitize(fmt.Sprintf("%.*s", room.w, cmp.Or(rows[i].Prompt, rows[i].Tool)))
 			return g.row(f.muted.paint(count(i+1)), f.muted.paint(f.shortTime(rows[i].At)), step)
 		})...)

@@ -10,7 +10,7 @@ func TestPricesAreUpdatedOnConfirmation(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.api.ListPrice("google/gemini-3.5-flash-lite", map[string]string{"prompt": "0.0000006", "completion": "0.000002"})
-	u := w.open().press("4").sees("3.5-flash-lite").press("u").sees("$0.30 → $0.60 higher", "$2.50 → $2.00 lower")
+	u := w.open().press("6", "/", "3.5-flash-lite", "enter").sees("1 of 1").press("u").sees("$0.30 → $0.60 higher", "$2.50 → $2.00 lower")
 	u.press("y").sees("Stored the new and higher rates.", "input $0.60", "output $2.50")
 	u.press("u").sees("$2.50 → $2.00").press("l").sees("Store the lower rates?").press("y").sees("output $2.00")
 }

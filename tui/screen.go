@@ -12,7 +12,6 @@ import (
 	"charm.land/bubbles/v2/spinner"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/tui/preview"
 )
 
@@ -30,6 +29,11 @@ type frame struct {
 	gallery *preview.Gallery
 	// animated is set by drawing something that moves.
 	animated bool
+
+	// marking is set while the frame is drawn to find what was clicked, among its targets.
+	marking  bool
+	targets  []func() effect
+	clickRow func(wasSelected bool) effect
 }
 
 func (f *frame) spinner() string {
@@ -64,15 +68,26 @@ func (m *model) draw() (animated bool) {
 	if !m.today.loaded {
 		return false
 	}
-	if m.size.w < minWidth || m.size.h < minHeight {
+	if m.isTooSmall() {
 		advice := fmt.Sprintf("gemdeck needs %d×%d. The server is still running.", minWidth, minHeight)
 		lines := m.theme.empty(m.size, "Terminal too small", advice)
 		m.screen = strings.Join(lines[:min(len(lines), m.size.h)], "\n")
 		return false
 	}
-	f := &frame{theme: m.theme, today: m.today.value, filter: m.page().filter, gallery: m.gallery}
-	f.now = m.Now().In(f.settings.Zone)
+	f := m.newFrame()
+	m.screen = strings.Join(m.compose(f), "\n")
+	return f.animated
+}
 
+func (m *model) isTooSmall() bool { return m.size.w < minWidth || m.size.h < minHeight }
+
+func (m *model) newFrame() *frame {
+	f := &frame{theme: m.theme, today: m.today.value, filter: m.page().filter, gallery: m.gallery, clickRow: m.clickRow}
+	f.now = m.Now().In(f.settings.Zone)
+	return f
+}
+
+func (m *model) compose(f *frame) []string {
 	banners := m.banners(f)
 	f.room = size{m.size.w, m.size.h - 2 - len(banners)}
 	body := m.page().view(f)
@@ -85,68 +100,7 @@ func (m *model) draw() (animated bool) {
 	lines := slices.Concat([]string{m.header(f)}, banners, body, []string{""})
 	footer := m.footer(f)
 	copy(lines[len(lines)-len(footer):], footer)
-	m.screen = strings.Join(lines, "\n")
-	return f.animated
-}
-
-func (m *model) header(f *frame) string {
-	roomy := m.size.w >= 110
-	tabs := make([]string, len(m.pages))
-	for i, p := range m.pages {
-		number := ""
-		if roomy {
-			number = strconv.Itoa(i+1) + " "
-		}
-		if i == m.current {
-			tabs[i] = f.activeTab.paint(" " + number + p.name + " ")
-		} else {
-			tabs[i] = " " + f.muted.paint(number) + p.name + " "
-		}
-	}
-	left := " " + f.title.paint("gemdeck") + " " + strings.Join(tabs, "")
-	var badge string
-	if m.Demo {
-		badge = f.badge.paint(" DEMO ") + " "
-	}
-	dot, address := badge+f.good.paint("●")+" ", m.Server.Address
-	port := address[max(0, strings.LastIndex(address, ":")):]
-	agents := f.muted.paint(" · " + plural(len(f.agents), "agent"))
-	variants := []string{dot + "MCP " + address + agents, dot + "MCP " + address, dot + "MCP " + port, dot + port, badge}
-	if m.Server.Problem != "" {
-		viewer := badge + f.warn.paint("○ viewer")
-		variants = []string{viewer + agents, viewer, badge}
-	} else if m.Demo {
-		variants = slices.Insert(variants, 0, f.muted.paint("simulated, nothing is billed ")+variants[0])
-	}
-	return justify(left, firstThatFits(m.size.w-ansi.StringWidth(left)-2, variants...), m.size.w-1)
-}
-
-// banners say what keeps calls from being made, on every tab.
-func (m *model) banners(f *frame) []string {
-	var lines []string
-	add := func(color ink, text string) {
-		for _, line := range wrap(color.paint(sanitize(text)), m.size.w-2) {
-			lines = append(lines, " "+line)
-		}
-	}
-	if f.settings.Paused {
-		lines = append(lines, " "+f.badge.paint(" PAUSED ")+f.warn.paint(" Every paid call is refused. Press p to resume."))
-	}
-	if f.problem != "" {
-		add(f.bad, "Paid calls are refused: "+f.problem)
-	}
-	if f.ledgerErr != nil {
-		add(f.bad, f.ledgerErr.Error())
-	}
-	if backend := f.settings.Backend; !f.signedIn && backend == providers.Gemini {
-		add(f.warn, "No key yet. Add one in Settings, from "+backend.Descriptor().KeyPage)
-	} else if !f.signedIn {
-		add(f.warn, "The default backend, "+string(backend)+", has no credential. Add one in Settings.")
-	}
-	if m.Server.Problem != "" {
-		add(f.warn, m.Server.Problem)
-	}
-	return lines[:min(len(lines), (m.size.h-minHeight)/2+2)]
+	return lines
 }
 
 // footer is the keys that work now, or else the last action's outcome, which may take a few lines.
@@ -156,6 +110,8 @@ func (m *model) footer(f *frame) []string {
 		text := f.good.paint("✓ ") + sanitize(m.notice.message)
 		if m.notice.err != nil {
 			text = f.bad.paint("✗ " + sanitize(m.notice.err.Error()))
+		} else if m.notice.isAlert {
+			text = f.badge.paint(" ALERT ") + " " + f.warn.paint(sanitize(m.notice.message))
 		}
 		lines := wrap(text, width)
 		for i := range lines {
@@ -163,8 +119,10 @@ func (m *model) footer(f *frame) []string {
 		}
 		return lines[:min(len(lines), 5)]
 	}
-	keys := bindings(m.actions())
-	if len(m.dialogs) > 0 {
+	keys := slices.DeleteFunc(m.actions(), func(a action) bool { return a.Help().Key == "" })
+	if n := len(m.dialogs); n > 0 {
+		_, spends := m.dialogs[n-1].(*approvalDialog)
+		f.marking = f.marking && !spends // the second click of a double one must not approve
 		return []string{" " + fit(f.hints(keys, width), width)}
 	}
 	if m.filter.Focused() {
@@ -177,10 +135,19 @@ func (m *model) footer(f *frame) []string {
 	return []string{" " + justify(f.hints(keys[:len(keys)-2], width-ansi.StringWidth(last)-2), last, width)}
 }
 
-func (t *theme) hints(keys []key.Binding, width int) string {
-	view := help.Model{Styles: t.help, ShortSeparator: " · "}
-	view.SetWidth(width)
-	return view.ShortHelpView(keys)
+// hints lists the first of the keys that fit.
+func (f *frame) hints(keys []action, width int) (line string) {
+	for _, a := range keys {
+		hint := f.clickable(f.title.paint(a.Help().Key)+" "+f.muted.paint(a.Help().Desc), a.run)
+		if line != "" {
+			hint = f.faint.paint(" · ") + hint
+		}
+		if width -= ansi.StringWidth(hint); width < 0 {
+			break
+		}
+		line += hint
+	}
+	return line
 }
 
 func (m *model) helpDialog() dialog {
@@ -190,7 +157,7 @@ func (m *model) helpDialog() dialog {
 		column := func(title string, keys ...key.Binding) []string {
 			view := help.Model{Styles: f.help}
 			lines := strings.Split(f.strong.paint(title)+"\n"+view.FullHelpView([][]key.Binding{keys}), "\n")
-			lines = append(lines, make([]string, max(0, 11-len(lines)))...)
+			lines = append(lines, make([]string, max(0, max(11, len(own)+1)-len(lines)))...)
 			for i := range lines {
 				lines[i] = fit(lines[i], 22)
 			}

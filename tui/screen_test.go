@@ -33,6 +33,7 @@ func frozen(t *testing.T, fill func(*world), use func(*user)) {
 	t.Chdir(t.TempDir())
 	api := httptest.NewServer(simulator.New(simulator.Options{}))
 	defer api.Close()
+	api.Config.SetKeepAlivesEnabled(false) // an idle connection would keep the bubble from ever being at rest
 	synctest.Test(t, func(t *testing.T) {
 		time.Sleep(time.Until(time.Date(2027, 1, 4, 13, 14, 0, 0, time.UTC)))
 		w := worldAt(t, "", api.URL)
@@ -59,22 +60,32 @@ func busyFortnight(disguise func(string) string) func(*world) {
 		ctx, day := w.t.Context(), 24*time.Hour
 		claude, codex, banana, lite := disguise("claude-code"), disguise("codex"), disguise("gemini-nano-banana-2.1"), disguise("gemini-3.5-flash-lite")
 		check(w.config.Set(budgetKey, "5"))
+		shop, blog := "/home/me/"+disguise("shop"), "/home/me/"+disguise("blog")
+		in := func(project string, c usage.Call) usage.Call { c.Project = project; return c }
+		check(w.config.SetLimit(usage.Scope{}, usage.Month, new(50*usage.Dollar)))
+		check(w.config.SetLimit(usage.Scope{Project: shop}, usage.Day, new(3*usage.Dollar)))
+		check(w.config.SetLimit(usage.AgentScope(codex), usage.Month, new(20*usage.Dollar)))
 		for ago := 13; ago > 0; ago-- {
 			c := settled(codex, "generate_image", "gemini-3-pro-image", time.Duration(ago)*day, usage.Money(ago*37%11)*30*usage.Cent)
 			c.Duration = 19 * time.Second
-			w.record(c)
+			w.record(in(pick(ago%3 == 0, shop, blog), c))
+		}
+		for i := range 12 {
+			c := failed(settled(codex, "generate_image", banana, 6*time.Minute-time.Duration(i)*time.Second, 4*usage.Cent), usage.Refused, call.BudgetExceeded)
+			c.Reason = usage.ReasonDailyLimit.From(disguise("DAILY_BUDGET_USD in .env"))
+			w.record(in(blog, c))
 		}
 		w.record(
-			settled(claude, "generate_video", "gemini-omni-1.2-flash", 40*time.Minute, 104*usage.Cent),
+			in(shop, settled(claude, "generate_video", "gemini-omni-1.2-flash", 40*time.Minute, 104*usage.Cent)),
 			failed(settled(codex, "generate_text", lite, 9*time.Minute, 2*usage.Cent), usage.Unknown, call.APIError),
 			failed(settled(disguise("cursor"), "generate_image", "gemini-3-pro-image", 5*time.Minute, 14*usage.Cent), usage.Refused, call.ConfirmationRequired),
 			settled(codex, "analyze_image", lite, 2*time.Minute, usage.Cent/10),
-			settled(claude, "generate_image", banana, time.Minute, 35*usage.Cent/10),
+			in(shop, settled(claude, "generate_image", banana, time.Minute, 35*usage.Cent/10)),
 		)
 		w.addPicture(disguise("sketch")+".png", 0)
-		hero := w.addPicture(disguise("hero")+".png", 18)
-		check(w.ledger.Heartbeat(ctx, usage.Agent{ID: "a", Client: claude, Transport: "stdio", Limit: new(5 * usage.Dollar)}))
-		check(w.ledger.Heartbeat(ctx, usage.Agent{ID: "b", Client: codex, Transport: "http", Limit: new(2 * usage.Dollar)}))
+		hero := w.addPicture(disguise("hero")+".png", 30)
+		check(w.ledger.Heartbeat(ctx, usage.Agent{ID: "a", Client: claude, Project: shop, Transport: "stdio", Limit: new(5 * usage.Dollar)}))
+		check(w.ledger.Heartbeat(ctx, usage.Agent{ID: "b", Client: codex, Project: blog, Transport: "http", Limit: new(3 * usage.Dollar), LimitSource: disguise("DAILY_BUDGET_USD in .env")}))
 
 		check(w.ledger.StartJob(ctx, usage.Job{ID: "k3p9w2m7x4qa", Tool: "generate_image", Client: claude, Started: time.Now().Add(-time.Minute)}))
 		check(w.ledger.FinishJob(ctx, usage.Job{ID: "k3p9w2m7x4qa", Tool: "generate_image", State: usage.JobDone, Result: must(json.Marshal(map[string]any{
@@ -82,8 +93,10 @@ func busyFortnight(disguise func(string) string) func(*world) {
 			"images": []output.File{{Path: hero, Width: 160, Height: 90, Format: "png"}},
 		}))}, ""))
 		check(w.ledger.StartJob(ctx, usage.Job{ID: "b5n8r1t6y2zc", Tool: "generate_video", Client: codex, Progress: disguise("Rendering")}))
+		check(w.ledger.StartJob(ctx, usage.Job{ID: "c7d2f4h8j1mv", Tool: "generate_video", Client: claude, Project: shop}))
+		check(w.ledger.AskApproval(ctx, "c7d2f4h8j1mv", disguise("gemini-omni-1.2-flash"), new(313*usage.Cent)))
 		held := must(w.ledger.Hold(ctx, nil, nil, []usage.Charge{{
-			Client: codex, Tool: "generate_video", Model: "gemini-omni-1.2-flash", Backend: "gemini", Estimate: new(56 * usage.Cent),
+			Group: "b5n8r1t6y2zc", Project: blog, Client: codex, Tool: "generate_video", Model: "gemini-omni-1.2-flash", Backend: "gemini", Estimate: new(56 * usage.Cent),
 		}}))
 		check(w.ledger.MarkSent(ctx, held[0]))
 		time.Sleep(8 * time.Second)
@@ -104,16 +117,22 @@ func TestScreens(t *testing.T) {
 		})
 	}
 	busy := busyFortnight(asIs)
-	for name, keys := range map[string]string{"overview": "1", "calls": "2", "outputs": "3", "models": "4", "jobs": "5j", "settings": "6"} {
+	for name, keys := range map[string]string{"overview": "1", "calls": "2", "outputs": "3", "projects": "4j", "jobs": "5jj", "models": "6", "settings": "7"} {
 		pin(name, busy, 80, 24, keys)
-		pin(name, busy, 140, 40, keys)
+		pin(name, busy, 160, 50, keys)
 	}
 	pin("grid", busy, 80, 24, "3t")
 	pin("compare", busy, 80, 24, "3 j =")
 	pin("call", busy, 80, 24, "j", "enter")
+	pin("approval", busy, 80, 24, "3!")
+	pin("limits", busy, 80, 24, "4jb")
+	pin("refusal", busy, 80, 24, "2jjj", "enter")
+	pin("calls", busy, 140, 24, "2jjj")
+	pin("overview", busy, 120, 36, "[j")
+	pin("overview", busy, minWidth, minHeight)
 	pin("help", busy, 80, 24, "2?")
-	pin("vertex", busy, 80, 24, "6j", "enter")
-	pin("backend", func(w *world) { check(w.config.Set(backendKey, "openrouter")) }, 80, 24, "6jjj", "enter")
+	pin("vertex", busy, 80, 24, "7j", "enter")
+	pin("backend", func(w *world) { check(w.config.Set(backendKey, "openrouter")) }, 80, 24, "7jjj", "enter")
 	pin("welcome", func(w *world) { clear(w.config.credentials) }, 80, 24)
 	pin("empty", func(*world) {}, 80, 24)
 	pin("viewer", func(w *world) { w.opts.Server.Problem = "Port 3333 is taken." }, 80, 24, "5")
@@ -144,7 +163,7 @@ func TestEveryFrameFitsAndIsInert(t *testing.T) {
 	hostile := func(name string) string {
 		return "画像の生成👩‍💻❤️\x1b[2J\x1b]0;x\a\r\n\t\u009b\u202e" + name + strings.Repeat("长e\u0301", 12)
 	}
-	keys := strings.Fields("1 2 3 4 5 6 1 2 3 5 j j k G g enter enter esc esc esc ? / b c s r x o tab pgdown 画 3 3 t v = u T")
+	keys := strings.Fields("1 2 3 4 5 6 7 4 ! ] ] [ 1 2 3 5 j j k G g enter enter esc esc esc ? / b c s r x o tab pgdown 画 3 3 t v = u T")
 	colours := regexp.MustCompile("\x1b\\[[0-9;]*m")
 	frozen(t, busyFortnight(hostile), func(u *user) {
 		u.Open = func(string) error { return fmt.Errorf("%s", hostile("no viewer")) }
@@ -157,6 +176,9 @@ func TestEveryFrameFitsAndIsInert(t *testing.T) {
 					room = []tea.WindowSizeMsg{{Width: 250, Height: 70}, {Width: 1, Height: 1}, {Width: minWidth, Height: minHeight}}[step/40%3]
 				}
 				u.send(room)
+			}
+			if step%3 == 0 {
+				u.send(tea.MouseClickMsg{X: random.IntN(room.Width), Y: random.IntN(max(1, room.Height-1)), Button: tea.MouseLeft}) // not the footer, which can quit
 			}
 			frame := colours.ReplaceAllString(u.press(keys[random.IntN(len(keys))]).last(), "")
 			lines := strings.Split(frame, "\n")

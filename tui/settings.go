@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strconv"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -13,13 +12,14 @@ import (
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/models"
+	"github.com/gemdeck/gemdeck/usage"
 )
 
 type settingsTab struct {
 	*services
 	credentials feed[[]credential]
 	models      feed[models.List]
-	entries     []Setting
+	now         today
 	filter      string
 	cursor      cursor
 }
@@ -27,13 +27,15 @@ type settingsTab struct {
 // item is one row of the Settings tab.
 type item struct {
 	section, name, value, origin, help string
-	// absent values are drawn quietly.
-	absent  bool
-	actions []action
+	// key is its name in config.toml or on the command line.
+	key string
+	// absent values are drawn quietly, and those that warn in amber.
+	absent, warns bool
+	actions       []action
 }
 
 func (s *settingsTab) refresh(now today, _ bool) tea.Cmd {
-	s.entries = now.entries
+	s.now = now
 	return tea.Batch(s.credentials.refresh(s.background, s.readCredentials), s.models.refresh(s.background, s.readModels))
 }
 
@@ -44,12 +46,12 @@ func (s *settingsTab) search(filter string) effect {
 
 func (s *settingsTab) items() []item {
 	items := slices.Concat(s.credentialItems(), s.serverItems())
-	for _, entry := range s.entries {
+	for _, entry := range s.now.entries {
 		items = append(items, s.settingItem(entry))
 	}
-	order := []string{"Credentials", "Spending", "Files", "MCP server", "Models", "Advanced"}
+	order := []string{"Credentials", "Spending", "Alerts", "Privacy", "Files", "MCP server", "Models", "Advanced"}
 	slices.SortStableFunc(items, func(a, b item) int { return slices.Index(order, a.section) - slices.Index(order, b.section) })
-	items = slices.DeleteFunc(items, func(it item) bool { return !matches(s.filter, it.section, it.name, it.origin, it.help) })
+	items = slices.DeleteFunc(items, func(it item) bool { return !matches(s.filter, it.section, it.name, it.key, it.origin, it.help) })
 	s.cursor.show(len(items), s.cursor.page)
 	return items
 }
@@ -63,23 +65,55 @@ func (s *settingsTab) serverItems() []item {
 		origin = "not hosted here"
 	}
 	items := []item{{
-		section: "MCP server", name: "address", value: s.Server.URL, origin: origin, actions: copyKey(s.Server.URL, s.Server.URL),
+		section: "MCP server", name: "Address", value: s.Server.URL, origin: origin, actions: copyKey(s.Server.URL, s.Server.URL),
 		help: "Where agents reach gemdeck over Streamable HTTP. `gemdeck setup` connects them over stdio, which needs no address.",
 	}}
 	if s.Server.Token != "" {
 		items = append(items, item{
-			section: "MCP server", name: "token", value: mask(s.Server.Token), actions: copyKey(s.Server.Token, "the token"),
+			section: "MCP server", name: "Token", value: mask(s.Server.Token), actions: copyKey(s.Server.Token, "the token"),
 			help: "HTTP clients send it as `Authorization: Bearer <token>`. `gemdeck token` prints it.",
+		})
+	}
+	if s.Setup != nil {
+		items = append(items, item{
+			section: "MCP server", name: "Connect agents", value: "press enter", absent: true,
+			actions: []action{{withHelp(s.keys.enter, "set up"), func() effect { return effect{cmd: s.nextStep()} }}},
+			help:    "The steps of `gemdeck setup`: the limits that you have not chosen yet, and then the clients to register with.",
 		})
 	}
 	return items
 }
 
+// spell words a setting's value for a person.
+func spell(entry Setting) string {
+	amount, err := usage.ParseMoney(entry.Value)
+	switch {
+	case strings.HasSuffix(entry.Key, "_usd") && err == nil:
+		return amount.String()
+	case strings.HasSuffix(entry.Key, "_usd"):
+		return noLimit
+	case entry.Value == "true":
+		return "yes"
+	case entry.Value == "false":
+		return "no"
+	}
+	return cmp.Or(entry.Value, "not set")
+}
+
 func (s *settingsTab) settingItem(entry Setting) item {
-	it := item{section: "Advanced", name: entry.Key, value: cmp.Or(entry.Value, "not set"), absent: entry.Value == "", origin: entry.Origin, help: entry.Help + "."}
-	switch entry.Key {
-	case budgetKey, pausedKey, "timezone":
+	it := item{section: "Advanced", key: entry.Key, name: entry.Label, value: spell(entry), absent: entry.Value == "", origin: entry.Origin, help: entry.Help + "."}
+	for _, kind := range []string{" of project ", " of agent "} { // whose it is must not be what is cut off
+		if setting, whose, scoped := strings.Cut(entry.Label, kind); scoped {
+			it.name = projectName(whose) + ": " + strings.ToLower(setting)
+		}
+	}
+	switch entry.Key[strings.LastIndex(entry.Key, ".")+1:] { // a project's or an agent's goes with everyone's
+	case budgetKey, "monthly_budget_usd", "ask_above_usd", pausedKey, "timezone":
 		it.section = "Spending"
+	case "notifications", "on_alert":
+		it.section = "Alerts"
+	case "history_days", "no_usage_log":
+		it.section = "Privacy"
 	case backendKey:
 		it.section = "Credentials"
 	case "output_dir", "allowed_roots":
@@ -94,7 +128,7 @@ func (s *settingsTab) settingItem(entry Setting) item {
 	it.actions = []action{{withHelp(s.keys.enter, "change"), func() effect { return effect{open: s.edit(entry)} }}}
 	if entry.Origin == storedOrigin {
 		it.actions = append(it.actions, on("x", "reset", func() effect {
-			return effect{open: confirm("Reset "+sanitize(entry.Key)+"?", "It is "+sanitize(entry.Value)+" now. This removes it from "+storedOrigin+".", "Reset",
+			return effect{open: confirm("Reset "+sanitize(entry.Label)+"?", "It is "+sanitize(spell(entry))+" now. This removes it from "+storedOrigin+".", "Reset",
 				func() effect { return s.do(func(context.Context) (string, error) { return s.store(entry.Key, "") }) })}
 		}))
 	}
@@ -111,37 +145,29 @@ func (s *services) edit(entry Setting) dialog {
 		}
 		return f.attempt(s.background, func(context.Context) (string, error) { return s.store(entry.Key, value) })
 	}
-	title, text := sanitize(entry.Key), sanitize(entry.Help)+"."
+	title, text := sanitize(entry.Label), sanitize(entry.Help)+"."
+	yes, no := huh.NewOption("Yes", "true"), huh.NewOption("No", "false")
 	switch {
-	case entry.Key == budgetKey:
-		return s.editBudget(entry)
 	case entry.Key == backendKey:
-		var options []huh.Option[string]
-		for _, backend := range providers.Backends() {
-			options = append(options, huh.NewOption(string(backend), string(backend)).Selected(string(backend) == entry.Value))
-		}
-		return choose(title, text, options, save)
+		return choose(title, text, backendOptions(providers.Backend(entry.Value)), func(f *form, backend providers.Backend) effect { return save(f, string(backend)) })
 	case entry.Value == "true":
-		return choose(title, text, huh.NewOptions("false", "true"), save)
+		return choose(title, text, []huh.Option[string]{no, yes}, save)
 	case entry.Value == "false":
-		return choose(title, text, huh.NewOptions("true", "false"), save)
+		return choose(title, text, []huh.Option[string]{yes, no}, save)
+	case strings.HasSuffix(entry.Key, "_usd"):
+		return ask(title, text, newInput().Placeholder(spell(entry)), func(f *form, answer string) effect {
+			if answer == "" { // a stray enter must not remove a limit
+				f.close()
+				return effect{}
+			}
+			return save(f, answer)
+		})
 	}
 	input := newInput().Placeholder(sanitize(entry.Value))
 	if entry.Origin == storedOrigin {
 		input.Value(&entry.Value)
 	}
 	return ask(title, text+" Leave it empty for the default.", input, save)
-}
-
-func (s *services) editBudget(entry Setting) dialog {
-	text := "The most that all agents together may spend in a day, in US dollars. 0 blocks every paid call, and off removes the limit."
-	return ask("Daily budget", text, newInput().Placeholder(cmp.Or(entry.Value, "off")), func(f *form, answer string) effect {
-		if answer == "" { // a stray enter must not remove the limit
-			f.close()
-			return effect{}
-		}
-		return f.attempt(s.background, func(context.Context) (string, error) { return s.store(budgetKey, answer) })
-	})
 }
 
 // store writes a setting, or removes it when value is empty, and says what is then in force.
@@ -156,22 +182,12 @@ func (s *services) store(key, value string) (message string, err error) {
 	}
 	switch now := readConfig(s.Config).entry(key); {
 	case now.Origin != storedOrigin && now.Origin != defaultOrigin:
-		return "Saved, but " + now.Origin + " keeps " + key + " at " + now.Value + ".", nil
+		return "Saved, but " + now.Origin + " keeps it at " + spell(now) + ".", nil
 	case now.Value == "":
-		return key + " is no longer set.", nil
+		return cmp.Or(now.Label, "It") + " is no longer set.", nil
 	default:
-		return key + " is now " + now.Value + ".", nil
+		return now.Label + ": " + spell(now), nil
 	}
-}
-
-func (s *services) setPaused(paused bool) effect {
-	message := "Spending has resumed."
-	if paused {
-		message = "Every gemdeck process has paused. Calls already sent will finish."
-	}
-	return s.do(func(context.Context) (string, error) {
-		return message, s.Config.Set(pausedKey, strconv.FormatBool(paused))
-	})
 }
 
 func (s *settingsTab) move(msg tea.KeyPressMsg) (tea.Cmd, bool) {
@@ -195,10 +211,10 @@ func (s *settingsTab) view(f *frame) []string {
 	below := size{f.room.w, 4}
 	above := size{f.room.w, f.room.h - below.h}
 	room := above.inner()
-	g := newGrid(room.w, column{width: 11, optional: 1}, column{title: "Setting", width: 18, most: 23},
-		column{title: "Value", width: 26, most: 60}, column{title: "From", width: 14, most: 30})
+	g := newGrid(room.w, column{width: 11, optional: 1}, column{title: "Setting", width: 23, most: 40},
+		column{title: "Value", width: 22, most: 60}, column{title: "From", width: 14, most: 30})
 	room.h--
-	p.body = append([]string{g.header(f.theme)}, s.cursor.rows(f.theme, room, len(items), func(i int) string {
+	p.body = append([]string{g.header(f.theme)}, s.cursor.rows(f, room, len(items), func(i int) string {
 		it, section := items[i], ""
 		if i == s.cursor.top || items[i-1].section != it.section {
 			section = f.title.paint(it.section)
@@ -206,6 +222,8 @@ func (s *settingsTab) view(f *frame) []string {
 		value, origin := fitEnd(sanitize(it.value), g[2].width), f.money.paint(sanitize(it.origin))
 		if it.absent {
 			value = f.muted.paint(value)
+		} else if it.warns {
+			value = f.warn.paint("! ") + value
 		}
 		if it.origin == defaultOrigin {
 			origin = f.muted.paint(it.origin)
@@ -214,6 +232,6 @@ func (s *settingsTab) view(f *frame) []string {
 	})...)
 	selected := items[s.cursor.at]
 	return append(f.panel(p, above), f.panel(panel{
-		title: sanitize(selected.name), note: f.muted.paint(sanitize(selected.origin)), body: wrap(sanitize(selected.help), below.inner().w),
+		title: sanitize(selected.name), note: f.muted.paint(sanitize(selected.key)), body: wrap(sanitize(selected.help), below.inner().w),
 	}, below)...)
 }

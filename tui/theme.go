@@ -71,7 +71,6 @@ func newTheme(dark bool, colors colorprofile.Profile) *theme {
 	style := lipgloss.NewStyle()
 	keyStyle, quiet, rule := style.Foreground(accent).Bold(true), style.Foreground(muted), style.Foreground(faint)
 	t.help = help.Styles{
-		ShortKey: keyStyle, ShortDesc: quiet, ShortSeparator: rule, Ellipsis: rule,
 		FullKey: keyStyle, FullDesc: style, FullSeparator: rule,
 	}
 
@@ -81,6 +80,7 @@ func newTheme(dark bool, colors colorprofile.Profile) *theme {
 	field := &t.form.Focused
 	field.Base = style
 	field.SelectSelector = keyStyle.SetString("▌ ")
+	field.MultiSelectSelector = field.SelectSelector
 	field.SelectedOption = keyStyle
 	field.TextInput = huh.TextInputStyles{Cursor: keyStyle, Prompt: keyStyle, Placeholder: quiet}
 	field.BlurredButton = style.Padding(0, 2).MarginRight(1).Background(ground)

@@ -59,10 +59,14 @@ func (s configSnapshot) entry(key string) Setting {
 // today is what every tab may show. It is quick to read, and is read after every change.
 type today struct {
 	configSnapshot
-	standing usage.Standing
-	perHour  usage.Money
-	recent   []usage.Call
-	agents   []usage.Agent
+	// standing and month are everyone's. gauges are those of the limits.
+	standing, month usage.Standing
+	gauges          []usage.Gauge
+	perHour         usage.Money
+	recent          []usage.Row
+	agents          []usage.Agent
+	approvals       []usage.Job
+	latestAlert     usage.Alert
 	// limitSince is when the budget was seen to change. Earlier heartbeats tell of the old one.
 	limitSince time.Time
 	// ledgerErr leaves the settings in reach, so that spending can still be paused.
@@ -73,24 +77,40 @@ func (s *services) readToday(ctx context.Context) (today, error) {
 	t := today{configSnapshot: readConfig(s.Config)}
 	ledger, err := s.Engine.Ledger(ctx)
 	if err == nil {
-		t.standing, err = ledger.Standing(ctx, t.settings.Zone)
-	}
-	if err == nil {
-		t.perHour, err = ledger.BurnRate(ctx)
-	}
-	if err == nil {
-		t.recent, err = ledger.Recent(ctx, recentCalls)
-	}
-	if err == nil {
-		t.agents, err = ledger.Agents(ctx)
+		err = t.read(ctx, ledger)
 	}
 	t.ledgerErr = err
 	return t, nil
 }
 
+func (t *today) read(ctx context.Context, ledger *usage.Ledger) error {
+	gauges, err := ledger.Gauges(ctx, append(usage.Limits{{Period: usage.Day}, {Period: usage.Month}}, t.settings.Limits...), t.settings.Zone)
+	if err != nil {
+		return err
+	}
+	t.standing, t.month, t.gauges = gauges[0].Standing, gauges[1].Standing, gauges[2:]
+	if t.perHour, err = ledger.BurnRate(ctx); err != nil {
+		return err
+	}
+	if t.recent, err = ledger.RecentRows(ctx, recentCalls); err != nil {
+		return err
+	}
+	if t.agents, err = ledger.Agents(ctx); err != nil {
+		return err
+	}
+	if t.approvals, err = ledger.Approvals(ctx); err != nil {
+		return err
+	}
+	alerts, err := ledger.Alerts(ctx, 0)
+	if len(alerts) > 0 {
+		t.latestAlert = alerts[len(alerts)-1]
+	}
+	return err
+}
+
 // sameCalls tells a heartbeat from a change that makes the slower queries worth repeating.
 func (t today) sameCalls(other today) bool {
-	return t.standing.Spent == other.standing.Spent && t.standing.ResetsAt.Equal(other.standing.ResetsAt) &&
+	return t.month.Spent == other.month.Spent && t.month.Held == other.month.Held && t.standing.ResetsAt.Equal(other.standing.ResetsAt) &&
 		reflect.DeepEqual(t.recent, other.recent)
 }
 

@@ -16,12 +16,15 @@ import (
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/usage"
 )
 
 // Options are the surroundings of the dashboard.
 type Options struct {
 	Engine *engine.Engine
 	Config Config
+	// Setup is nil where there is nothing to set up, as in the demo.
+	Setup  Setup
 	Server Server
 	// Open shows a file in the system's viewer.
 	Open func(path string) error
@@ -48,6 +51,9 @@ type Config interface {
 	List() ([]Setting, error)
 	Set(key, value string) error
 	Unset(key string) error
+	// SetLimit stores a scope's limit for a period, or removes it when amount is nil.
+	SetLimit(scope usage.Scope, period usage.Period, amount *usage.Money) error
+	SetPaused(scope usage.Scope, paused bool) error
 	// SignedIn reports whether the default backend has a credential, without unlocking it.
 	SignedIn() bool
 	// SignIn tests a credential at no cost, stores it if it works, and says where.
@@ -57,7 +63,9 @@ type Config interface {
 
 // Setting is one value in force.
 type Setting struct {
-	Key, Value, Help string
+	Key, Value string
+	// Label is its name in a user's words.
+	Label, Help string
 	// Origin names the variable or the file that gave the value, or is "default".
 	Origin string
 }

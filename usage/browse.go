@@ -3,8 +3,7 @@ package usage
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
+	"time"
 )
 
 // Sort is an order for calls.
@@ -33,9 +32,13 @@ func (s Sort) key(c *Call) int64 {
 
 // View is a selection of calls, in an order. The zero View is all of them, newest first.
 type View struct {
-	// Filter is words, each of which must be part of a call's tool, model, backend, client, state
-	// or error code, or of "unpriced". Letter case does not matter.
-	Filter    string
+	// Filter is words, each of which must be part of a call's tool, model, backend, client, project,
+	// state or failure, or of "failed" or "unpriced". Letter case does not matter. Words that
+	// [ParseDates] reads select those days in Zone.
+	Filter string
+	Zone   *time.Location
+	// Scope leaves out the calls of other projects or agents.
+	Scope     Scope
 	Sort      Sort
 	Ascending bool
 }
@@ -44,84 +47,82 @@ type View struct {
 // is nil. A page takes the same time at any depth. To page backwards, flip v.Ascending.
 func (l *Ledger) Calls(ctx context.Context, v View, after *Call, limit int) ([]Call, error) {
 	return read(ctx, l, func(s snapshot) ([]Call, error) {
-		filter, matches, err := v.kinds(s, fewCalls)
+		f, err := v.filter(s)
+		if err != nil {
+			return nil, err
+		}
+		return v.page(s, f, "true", after, limit)
+	})
+}
+
+// page returns calls that pass f and a further condition on calls c, which no index can serve.
+func (v View) page(s snapshot, f filter, further string, after *Call, limit int) ([]Call, error) {
+	from := `INDEXED BY calls_by_` + v.Sort.String() + ` WHERE ` + f.where()
+	if len(f.conditions) > 0 {
+		matches, err := one(s, column[int], `SELECT count(*) FROM (SELECT 1 FROM calls WHERE `+f.where()+` LIMIT ?)`, fewCalls)
 		if err != nil || matches == 0 {
 			return nil, err
 		}
-		index := "calls_by_" + v.Sort.String()
 		if matches < fewCalls {
-			index = "calls_by_kind"
+			from = `NOT INDEXED WHERE id IN (SELECT id FROM calls WHERE ` + f.where() + `)`
 		}
-		direction, beyond := "DESC", "<"
-		if v.Ascending {
-			direction, beyond = "ASC", ">"
-		}
-		key := v.Sort.column()
-		order := fmt.Sprintf(` ORDER BY c.%s %s, c.id %[2]s`, key, direction)
-		ids := func(where string) string {
-			return fmt.Sprintf(`SELECT id FROM (SELECT id FROM calls c INDEXED BY %s WHERE %s AND %s %s LIMIT ?1)`, index, filter, where, order)
-		}
-		page, args := ids("true"), []any{limit}
-		if after != nil {
-			// Two ranges, because SQLite would reach (key, id) by walking every call that ties on key.
-			page = ids(key+" = ?2 AND id "+beyond+" ?3") + " UNION ALL " + ids(key+beyond+"?2")
-			args = append(args, v.Sort.key(after), after.ID)
-		}
-		return all(s, (*Call).fields, selectCalls+` WHERE c.id IN (`+page+`)`+order+` LIMIT ?1`, args...)
-	})
+	}
+	direction, beyond := "DESC", "<"
+	if v.Ascending {
+		direction, beyond = "ASC", ">"
+	}
+	key := v.Sort.column()
+	order := fmt.Sprintf(` ORDER BY c.%s %s, c.id %[2]s`, key, direction)
+	ids := func(where string) string {
+		return fmt.Sprintf(`SELECT id FROM (SELECT id FROM calls c %s AND %s AND %s %s LIMIT ?1)`, from, where, further, order)
+	}
+	page, args := ids("true"), []any{limit}
+	if after != nil {
+		// Two ranges, because SQLite would reach (key, id) by walking every call that ties on key.
+		page = ids(key+" = ?2 AND id "+beyond+" ?3") + " UNION ALL " + ids(key+beyond+"?2")
+		args = append(args, v.Sort.key(after), after.ID)
+	}
+	return all(s, (*Call).fields, selectCalls+` WHERE c.id IN (`+page+`)`+order+` LIMIT ?1`, args...)
 }
 
 // fewCalls is how many matches are quicker to sort than to look for along the sorted index.
 const fewCalls = 5000
 
-// CountCalls returns how many calls are in v.
-func (l *Ledger) CountCalls(ctx context.Context, v View) (int64, error) {
-	return read(ctx, l, func(s snapshot) (int64, error) {
-		_, matches, err := v.kinds(s, -1)
-		return matches, err
-	})
+// A Count is the size of a [View].
+type Count struct {
+	Calls int64
+	// Cost is that of the calls that have ended. It is nil for the whole ledger, which is too long to add up at every change.
+	Cost *Money
 }
 
-// kinds turns v's filter into a condition on calls, and counts its matches up to atMost (-1: all).
-func (v View) kinds(s snapshot, atMost int) (condition string, matches int64, err error) {
-	words := strings.Fields(strings.ToLower(v.Filter))
-	if len(words) == 0 {
-		if atMost >= 0 {
-			return "true", int64(atMost), nil
+// CountCalls returns how many calls are in v, and what they cost.
+func (l *Ledger) CountCalls(ctx context.Context, v View) (Count, error) {
+	return read(ctx, l, func(s snapshot) (Count, error) {
+		f, err := v.filter(s)
+		if err != nil {
+			return Count{}, err
 		}
-		matches, err = one(s, column[int64], `SELECT count(*) FROM calls`)
-		return "true", matches, err
-	}
-	type described struct{ id, text string }
-	kinds, err := all(s, func(d *described) []any { return []any{&d.id, &d.text} }, `
-		SELECT id, concat_ws(' ', tool, model, backend, client, error_code, iif(state = 'held', 'held sent queued', state), iif(unpriced, 'unpriced', ''))
-		FROM kinds`)
-	if err != nil {
-		return "", 0, err
-	}
-	var ids []string
-	for _, k := range kinds {
-		text := strings.ToLower(k.text)
-		if !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) }) {
-			ids = append(ids, k.id)
+		text := `SELECT count(*), NULL FROM calls`
+		if len(f.conditions) > 0 {
+			text = `SELECT count(*), coalesce(sum(iif(kind IN (SELECT id FROM kinds WHERE state = 'held'), 0, cost)), 0) FROM calls WHERE ` + f.where()
 		}
-	}
-	condition = "kind IN (" + strings.Join(ids, ",") + ")"
-	matches, err = one(s, column[int64], `SELECT count(*) FROM (SELECT 1 FROM calls WHERE `+condition+` LIMIT ?)`, atMost)
-	return condition, matches, err
+		return one(s, func(c *Count) []any { return []any{&c.Calls, &c.Cost} }, text)
+	})
 }
 
 // Recent returns up to limit calls: the open ones, then those that have ended, each newest first.
 func (l *Ledger) Recent(ctx context.Context, limit int) ([]Call, error) {
-	return read(ctx, l, func(s snapshot) ([]Call, error) {
-		const newest = ` ORDER BY c.held_at DESC, c.id DESC LIMIT ?`
-		open, err := all(s, (*Call).fields, selectOpenCalls+newest, limit)
-		if err != nil {
-			return nil, err
-		}
-		ended, err := all(s, (*Call).fields, selectCalls+` WHERE h.call_id IS NULL`+newest, limit-len(open))
-		return append(open, ended...), err
-	})
+	return read(ctx, l, func(s snapshot) ([]Call, error) { return recent(s, "true", limit) })
+}
+
+func recent(s snapshot, condition string, limit int) ([]Call, error) {
+	const newest = ` ORDER BY c.held_at DESC, c.id DESC LIMIT ?`
+	open, err := all(s, (*Call).fields, selectOpenCalls+newest, limit)
+	if err != nil {
+		return nil, err
+	}
+	ended, err := all(s, (*Call).fields, selectCalls+` WHERE h.call_id IS NULL AND `+condition+newest, limit-len(open))
+	return append(open, ended...), err
 }
 
 // CallDetail is a call with the files it produced.

@@ -44,7 +44,7 @@ func TestPagesJoinUpInEveryView(t *testing.T) {
 	}
 	for filter, matches := range filters {
 		seeded(t, 12, func(t *rapid.T) {
-			v := View{filter, Sort(rapid.IntRange(0, 2).Draw(t, "sort")), rapid.Bool().Draw(t, "ascending")}
+			v := View{Filter: filter, Sort: Sort(rapid.IntRange(0, 2).Draw(t, "sort")), Ascending: rapid.Bool().Draw(t, "ascending")}
 			wanted := slices.DeleteFunc(slices.Clone(calls), func(c Call) bool { return !matches(c) })
 			slices.SortStableFunc(wanted, func(a, b Call) int { return cmp.Compare(v.Sort.key(&a), v.Sort.key(&b)) })
 			if !v.Ascending {
@@ -55,7 +55,7 @@ func TestPagesJoinUpInEveryView(t *testing.T) {
 			for page := must(l.Calls(ctx, v, nil, size)); len(page) > 0; page = must(l.Calls(ctx, v, &page[len(page)-1], size)) {
 				got = append(got, page...)
 			}
-			if count := must(l.CountCalls(ctx, v)); ids(got) != ids(wanted) || int(count) != len(wanted) {
+			if count := must(l.CountCalls(ctx, v)).Calls; ids(got) != ids(wanted) || int(count) != len(wanted) {
 				t.Fatalf("%d calls %s, want %s", count, ids(got), ids(wanted))
 			}
 		})

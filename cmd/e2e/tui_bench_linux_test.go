@@ -116,7 +116,8 @@ func sample(b *testing.B, measure func() time.Duration) {
 	b.ReportMetric(times[len(times)-1].Seconds()*1000, "worst-ms")
 }
 
-// BenchmarkDashboard works on 1,000,000 calls and 10,000 outputs. Run it after `make build`, with -benchtime 30x.
+// BenchmarkDashboard works on 1,000,000 calls, 50 projects, six limits and 10,000 outputs.
+// Run it after `make build`, with -benchtime 30x.
 func BenchmarkDashboard(b *testing.B) {
 	binary, err := filepath.Abs("../../bin/gemdeck")
 	fatalIf(b, err)
@@ -139,6 +140,11 @@ func BenchmarkDashboard(b *testing.B) {
 	_, err = db.Exec(string(script) + "PRAGMA wal_checkpoint(TRUNCATE);")
 	fatalIf(b, err)
 	fatalIf(b, db.Close())
+	for _, scope := range []string{"", `projects./projects/7.`, "agents.codex."} {
+		for _, limit := range []string{"daily_budget_usd", "monthly_budget_usd"} {
+			fatalIf(b, gemdeck("config", "set", scope+limit, "10000").Run())
+		}
+	}
 	fatalIf(b, gemdeck("generate", "a fox", "--count", "4").Run())
 	onTab := func(b *testing.B, number string) *console {
 		c := openConsole(b, gemdeck())
@@ -162,7 +168,8 @@ func BenchmarkDashboard(b *testing.B) {
 		b.ReportMetric(cpu.Seconds()*1000/float64(b.N), "cpu-ms")
 	})
 	for _, keys := range []struct{ name, tab, pressed string }{
-		{"overview", "1", "j"}, {"calls", "2", "j"}, {"calls by the page", "2", "\x04"}, {"outputs", "3", "j"}, {"tabs", "1", "\t"},
+		{"overview", "1", "j"}, {"calls", "2", "j"}, {"calls by the page", "2", "\x04"}, {"outputs", "3", "j"},
+		{"projects", "4", "j"}, {"panels", "1", " "}, {"tabs", "1", "\t"},
 	} {
 		b.Run("key in "+keys.name, func(b *testing.B) {
 			c := onTab(b, keys.tab)

@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/gemdeck/gemdeck/providers/simulator"
+	"github.com/gemdeck/gemdeck/usage"
 )
 
 // A pane is a real terminal, in which gemdeck runs.
@@ -79,6 +80,20 @@ func (p pane) endsCleanly() {
 	}
 }
 
+// wantOnDashboard checks each place that shows the spending, of which all is today's and in one project, under a limit of $5.
+func (w *world) wantOnDashboard(spent usage.Money) {
+	w.t.Helper()
+	p, amount := w.inTerminal(""), regexp.QuoteMeta(spent.String())
+	project := regexp.QuoteMeta(filepath.Base(w.project))
+	for _, pattern := range []string{amount + `/\$5\.00`, amount + ` spent of`, `Last 14 days ─+ ` + amount, project + ` ━+ ` + amount} {
+		p.shows(pattern)
+	}
+	p.shows(regexp.QuoteMeta((5*usage.Dollar - spent).String()))
+	p.press("4").shows(`Everything ` + amount + `/`)
+	p.press("j").shows(`(?s)╭─ ` + project + `.*This month ` + amount + ` for`)
+	p.press("Enter").shows(`Calls of ` + project + `.* ` + amount + ` for`)
+}
+
 func TestDashboardServesAndFinishesPaidCalls(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
@@ -96,7 +111,7 @@ func TestDashboardServesAndFinishesPaidCalls(t *testing.T) {
 	}
 
 	w.serve("over-stdio").call("generate_image", args{"prompt": "a fox"})
-	p.shows(`✓ \S+ over-stdio generate_image .* \$0\.03`)
+	p.shows(`✓ \S+ over-stdio .*generate_image .* \$0\.03`)
 
 	release, answered := w.stall(), make(chan error, 1)
 	go func() {
@@ -130,7 +145,7 @@ func TestDashboardIsAViewerOnATakenPort(t *testing.T) {
 
 	p.press("b", "0.01", "Enter").shows(`spent of \$0\.01`)
 	w.serve("codex").call("generate_image", args{"prompt": "a fox"})
-	p.shows("codex generate_image over budget refused")
+	p.shows("codex .*generate_image over daily limit refused")
 
 	text, err := os.ReadFile(filepath.Join(w.project, "pid"))
 	w.check(err)
@@ -162,22 +177,52 @@ func TestDashboardOpensAnOutputInTheViewer(t *testing.T) {
 	p.press("q").endsCleanly()
 }
 
-func TestDashboardStoresAndRemovesAKey(t *testing.T) {
+func TestFirstRunIsTheStepsOfSetup(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.env = append(w.env, "GEMINI_API_KEY=", "GEMDECK_PASSPHRASE=")
+	w.env = append(w.env, "GEMINI_API_KEY=", "GEMDECK_PASSPHRASE=", "TZ=Asia/Tokyo")
+	w.check(os.Mkdir(filepath.Join(w.userHome, ".cursor"), 0o700))
 	p := w.inTerminal("")
 	p.shows("Welcome to gemdeck")
 	p.press("Enter", "not-the-key", "Enter").shows("✗")
-	p.press("C-u", simulator.Key, "Enter").shows(`(?s)Live.*\n (✓|t today)`)
+	p.press("C-u", "GEMINI_API_KEY="+simulator.Key, "Enter").shows("Setup: Daily budget")
+	p.press("2")
+	for _, next := range []string{"Monthly budget", "Ask above", "Time zone", "History", "Your agents"} {
+		p.press("Enter").shows("Setup: " + next)
+	}
+	p.press("Enter").shows("Registered with .*Cursor")
+	w.wantSettings(map[string]string{"daily_budget_usd": "2", "monthly_budget_usd": "20", "ask_above_usd": "1", "timezone": "Asia/Tokyo", "history_days": "0"})
 	w.run("text", "hello")
 
-	p.press("6").shows("gemini •+6789 encrypted file")
-	p.press("x", "y").shows("gemini not set")
+	p.press("7").shows("AI Studio •+6789 encrypted file")
+	p.press("x", "y").shows("AI Studio not set")
 	if err := w.command("text", "hello").Run(); err == nil {
 		t.Error("the key still works")
 	}
 	p.press("q").endsCleanly()
+}
+
+func (w *world) wantSettings(wanted map[string]string) {
+	w.t.Helper()
+	for key, want := range wanted {
+		if got := strings.TrimSpace(w.run("config", "get", key)); got != want {
+			w.t.Errorf("%s is %q, want %q", key, got, want)
+		}
+	}
+}
+
+func TestSetupAsksOnlyWhatIsNotChosen(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.env = append(w.env, "TZ=Asia/Tokyo")
+	w.run("budget", "set", "3")
+	w.run("config", "set", "timezone", "UTC")
+	p := w.inTerminal("setup --client cursor")
+	p.shows(`(?s)already \$3\.00.*accepts \$30\.00`)
+	p.press("Enter").shows("waits for your approval")
+	p.press("off", "Enter").shows("Keep prompts")
+	p.press("Down", "Enter").shows("exit 0")
+	w.wantSettings(map[string]string{"daily_budget_usd": "3", "monthly_budget_usd": "30", "ask_above_usd": "off", "timezone": "UTC", "history_days": "90"})
 }
 
 func TestDemoLeavesNoTrace(t *testing.T) {
@@ -187,8 +232,11 @@ func TestDemoLeavesNoTrace(t *testing.T) {
 	w.env = append(w.env, "TMPDIR="+scratch, "DAILY_BUDGET_USD=0")
 	p := w.inTerminal("demo")
 	p.shows("DEMO .* 3 agents")
+	p.shows("APPROVAL cursor in trail-app")
+	p.press("!").shows("Approve this call")
+	p.press("y").shows("Approved")
 	p.press("3").shows(`\.(jpg|png) \d+×\d+ \$0\.0`)
-	p.press("6", "Enter", "a-real-key", "Enter").shows("the demo keeps no credentials")
+	p.press("7", "Enter", "a-real-key", "Enter").shows("the demo keeps no credentials")
 	p.press("C-c").endsCleanly()
 
 	for dir, want := range map[string][]string{w.userHome: nil, scratch: nil, w.project: {"pid", "tmux.sock"}} {

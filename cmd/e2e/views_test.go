@@ -141,4 +141,5 @@ func TestEveryViewAgreesToTheCent(t *testing.T) {
 			t.Errorf("%s does not match %s:\n%s", view.name, view.pattern, view.text)
 		}
 	}
+	w.wantOnDashboard(want)
 }

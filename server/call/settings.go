@@ -49,6 +49,8 @@ type Settings struct {
 	NoUsageLog bool
 	// HistoryDays is how long prompts are kept. Ask [Settings.KeepsHistory] whether they are.
 	HistoryDays int
+	// NoMouse leaves the wheel and clicks to the dashboard's terminal.
+	NoMouse bool
 	// Port is where the HTTP server listens.
 	Port int
 }

@@ -30,6 +30,7 @@ func (e *Engine) ExportCalls(ctx context.Context, view usage.View, format Export
 	if err != nil {
 		return "", 0, err
 	}
+	view.Zone = settings.Zone
 	export := ledger.ExportCSV
 	if format == JSON {
 		export = ledger.ExportJSON

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/call"
+	"github.com/gemdeck/gemdeck/usage"
 )
 
 // ListRequest filters the models. The zero value lists all that can be called.
@@ -59,6 +60,10 @@ type Info struct {
 	Replacement  string             `json:"replacement,omitempty"`
 	// Listing is set in a live list.
 	Listing Listing `json:"listing,omitempty"`
+
+	// Purpose and Typical are for the owner's choice among models. Typical is nil when unpriced.
+	Purpose string       `json:"-"`
+	Typical *usage.Money `json:"-"`
 }
 
 // OutputPrice is what the model's main product costs at its usual size, and the unit that it is sold by.
@@ -173,11 +178,12 @@ func (req ListRequest) filter() (backend providers.Backend, matches func(Info) b
 
 func describe(m *providers.Model, now time.Time) Info {
 	info := Info{
-		ID: m.ID, Status: m.Status, Capabilities: m.Capabilities, Backends: m.Backends,
+		ID: m.ID, Purpose: m.Purpose, Status: m.Status, Capabilities: m.Capabilities, Backends: m.Backends,
 		FreeTier: m.FreeTier, Premium: m.Premium(now), ShutdownDate: m.ShutdownDate, Replacement: m.Replacement,
 	}
 	if price, ok := m.PriceOn(now); ok {
 		info.Rates, info.PerImage = price.Rates(), map[string]float64{}
+		info.Typical = new(typicalCost(m, price))
 		for size, tokens := range m.ImageTokens {
 			info.PerImage[size] = float64(price.Cost(providers.Usage{OutputImage: tokens})) / 1e9
 		}

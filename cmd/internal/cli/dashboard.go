@@ -22,7 +22,9 @@ func canShowDashboard(out *printer, getenv func(string) string) bool {
 // runDashboard is gemdeck with no command.
 func runDashboard(ctx context.Context, out *printer, proc process, w *wiring) error {
 	hosted, stop := hostMCP(ctx, w.engine(), w.settings, w.home, proc.version)
-	wantsDemo, err := showDashboard(ctx, out, tui.Options{Engine: w.engine(), Config: w.dashboardConfig(), Server: hosted, Now: proc.now})
+	wantsDemo, err := showDashboard(ctx, out, tui.Options{
+		Engine: w.engine(), Config: w.dashboardConfig(), Setup: dashboardSetup{w.setupSteps(), w.home, proc.getenv}, Server: hosted, Now: proc.now,
+	})
 	if running := w.paidCallsInFlight(); running > 0 {
 		out.Notef("Finishing what is already paid for (%d running). Press Ctrl-C twice to abandon it.", running)
 	}

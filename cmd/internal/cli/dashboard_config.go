@@ -8,6 +8,7 @@ import (
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/tui"
+	"github.com/gemdeck/gemdeck/usage"
 )
 
 // dashboardConfig presents the settings and credentials as a [tui.Config].
@@ -20,13 +21,21 @@ func (c dashboardConfig) List() ([]tui.Setting, error) {
 	entries, err := c.settings.List()
 	list := make([]tui.Setting, len(entries))
 	for i, e := range entries {
-		list[i] = tui.Setting{Key: e.Key, Value: e.Value, Help: e.Help, Origin: e.Origin()}
+		list[i] = tui.Setting{Key: e.Key, Label: e.Label, Value: e.Value, Help: e.Help, Origin: e.Origin()}
 	}
 	return list, err
 }
 
 func (c dashboardConfig) Set(key, value string) error { return c.settings.Set(key, value) }
 func (c dashboardConfig) Unset(key string) error      { return c.settings.Unset(key) }
+
+func (c dashboardConfig) SetLimit(scope usage.Scope, period usage.Period, amount *usage.Money) error {
+	return c.settings.SetLimit(scope, period, amount)
+}
+
+func (c dashboardConfig) SetPaused(scope usage.Scope, paused bool) error {
+	return c.settings.SetPaused(scope, paused)
+}
 
 func (c dashboardConfig) SignIn(ctx context.Context, given call.Credential) (where string, warnings []string, err error) {
 	result, err := c.Save(ctx, given)

@@ -37,14 +37,14 @@ func runDemo(ctx context.Context, out *printer, proc process) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, sandbox.Close()) }()
-	proc.getenv = sandbox.Getenv
+	proc.getenv, proc.workDir = sandbox.Getenv, sandbox.Dir()
 	w := wire(proc)
 	defer func() { err = errors.Join(err, w.close()) }()
 	ledger, err := w.engine().Ledger(ctx)
 	if err != nil {
 		return err
 	}
-	if err := demo.Seed(ctx, w.settings, ledger, proc.now()); err != nil {
+	if err := sandbox.Seed(ctx, w.settings, ledger, proc.now()); err != nil {
 		return err
 	}
 
@@ -52,7 +52,7 @@ func runDemo(ctx context.Context, out *printer, proc process) (err error) {
 	defer cancel()
 	group, ctx := errgroup.WithContext(ctx)
 	hosted, stopHosting := hostMCP(ctx, w.engine(), w.settings, w.home, proc.version)
-	group.Go(func() error { return demo.PlayAgents(ctx, hosted.URL, hosted.Token) })
+	group.Go(func() error { return sandbox.PlayAgents(ctx, hosted.URL, hosted.Token) })
 	_, err = showDashboard(ctx, out, tui.Options{Engine: w.engine(), Config: demoConfig{w.dashboardConfig()}, Server: hosted, Now: proc.now, Demo: true})
 	cancel()
 	return errors.Join(err, sandbox.StopAPI(), group.Wait(), stopHosting())

@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gemdeck/gemdeck/cmd/internal/doctor"
-	"github.com/gemdeck/gemdeck/cmd/internal/setup"
 )
 
 func newRootCommand(out *printer, proc process, w *wiring) *cobra.Command {
@@ -40,7 +39,7 @@ func newRootCommand(out *printer, proc process, w *wiring) *cobra.Command {
 		newModelsCommand(out, eng, w.settings),
 	)
 	addGroup(root, "Serve and set up:",
-		newSetupCommand(out, setup.Steps{Settings: w.settings, Credentials: w.credentials}, w.home, proc.getenv),
+		newSetupCommand(out, w.setupSteps(), w.home, proc.getenv),
 		newStatusCommand(out, eng, w.home, proc.version),
 		newDoctorCommand(out, newDoctor),
 		newRemoveCommand(out, w.home),

@@ -19,15 +19,16 @@ type setupPrompts struct {
 	steps setup.Steps
 
 	clientOptions
-	backend, budget string
-	print           bool
+	backend string
+	answers map[string]*answerFlag
+	print   bool
 }
 
 func newSetupCommand(out *printer, steps setup.Steps, home string, getenv func(string) string) *cobra.Command {
 	s := &setupPrompts{out: out, steps: steps}
 	cmd := &cobra.Command{
 		Use:   "setup",
-		Short: "Store a key, set a daily budget and register with your MCP clients",
+		Short: "Store a key, set limits and register with your MCP clients",
 		Example: "  gemdeck setup\n" +
 			"  gemdeck setup --client codex,cursor --yes\n" +
 			"  gemdeck setup --print",
@@ -37,7 +38,7 @@ func newSetupCommand(out *printer, steps setup.Steps, home string, getenv func(s
 	addClientFlags(cmd, &s.clientOptions)
 	flags := cmd.Flags()
 	flags.StringVar(&s.backend, "backend", "", providers.BackendChoices(nil))
-	flags.StringVar(&s.budget, "budget", "", "daily limit in `USD`, or off (default: the stored one, else "+setup.DefaultBudget+")")
+	s.answers = addAnswerFlags(cmd)
 	flags.BoolVar(&s.print, "print", false, "only print the entry, to paste into any client")
 	completeFlag(cmd, "backend", providers.Backends()...)
 	return cmd
@@ -70,12 +71,8 @@ func (s *setupPrompts) run(ctx context.Context, home string, getenv func(string)
 	if _, err := s.steps.Settings.Load(); err != nil {
 		return exit.Usagef("%v", err)
 	}
-	if s.budget != "" {
-		if s.budget, err = s.steps.ParseBudget(s.budget); err != nil {
-			return exit.Usagef("--budget: %v", err)
-		}
-	} else if _, err := s.steps.StoredBudget(); err != nil {
-		return exit.Usagef("%v; correct it, or pass --budget", err)
+	if err := s.checkAnswers(); err != nil {
+		return err
 	}
 	if s.asks() && !s.out.InIsTerminal() {
 		return term.ErrNoTerminal()
@@ -86,7 +83,7 @@ func (s *setupPrompts) run(ctx context.Context, home string, getenv func(string)
 	if credentialErr != nil && (s.asks() || ctx.Err() != nil) {
 		return credentialErr
 	}
-	if err := s.chooseBudget(ctx); err != nil {
+	if err := s.answerQuestions(ctx); err != nil {
 		return err
 	}
 	if len(chosen) == 0 {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	"github.com/gemdeck/gemdeck/cmd/internal/credentials"
 	"github.com/gemdeck/gemdeck/cmd/internal/notify"
 	"github.com/gemdeck/gemdeck/cmd/internal/secrets"
+	"github.com/gemdeck/gemdeck/cmd/internal/setup"
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
 )
@@ -21,6 +23,8 @@ type process struct {
 	getenv  func(string) string
 	now     func() time.Time
 	args    []string
+	// workDir, when set, stands in for the working directory.
+	workDir string
 	// isCopy is set in the detached process that does another's paid work.
 	isCopy bool
 	notice func(line string)
@@ -48,6 +52,7 @@ func wire(proc process) *wiring {
 	w.home, w.homeErr = config.Home(proc.getenv)
 	// Without either folder, paths that need it fail with their own message.
 	workDir, _ := os.Getwd()
+	workDir = cmp.Or(proc.workDir, workDir)
 	userHome, _ := os.UserHomeDir()
 	w.vault = secrets.New(w.home, proc.getenv)
 	w.settings = config.New(w.home, workDir, proc.getenv, w.vault.Has)
@@ -63,6 +68,10 @@ func wire(proc process) *wiring {
 		return w.engine().CheckCredential(ctx, c)
 	})
 	return w
+}
+
+func (w *wiring) setupSteps() setup.Steps {
+	return setup.Steps{Settings: w.settings, Credentials: w.credentials}
 }
 
 func (w *wiring) dashboardConfig() dashboardConfig {

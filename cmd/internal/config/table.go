@@ -15,6 +15,7 @@ const (
 	KeyMonthlyBudget  = "monthly_budget_usd"
 	KeyAskAbove       = "ask_above_usd"
 	KeyOnAlert        = "on_alert"
+	KeyTimezone       = "timezone"
 	KeyPaused         = "paused"
 	KeyAllowedRoots   = "allowed_roots"
 	KeyHistoryDays    = "history_days"
@@ -53,7 +54,7 @@ func (s *Store) table() []key {
 			kind: field(parseBool, func(s *call.Settings, on bool) { s.Notifications = on })},
 		{name: KeyOnAlert, label: "Command for alerts", help: "Program and arguments to run for each alert, with the event as JSON on stdin",
 			kind: field(s.parseCommand, func(s *call.Settings, words command) { s.OnAlert = words })},
-		{name: "timezone", label: "Time zone", help: "Where the budget's day starts, such as Europe/Berlin", fallback: "UTC",
+		{name: KeyTimezone, label: "Time zone", help: "Where the budget's day starts, such as Europe/Berlin", fallback: "UTC",
 			kind: field(parseZone, func(s *call.Settings, name string) { s.Zone, _ = usage.ParseZone(name) })},
 		{name: KeyBackend, label: "Backend", help: providers.BackendChoices(nil) + "; by default the first with a credential",
 			variables: []string{"GEMDECK_BACKEND", "GEMINI_PROVIDER", "MULTIMODAL_GOOGLE_BACKEND"}, dotenv: ifLoggedOut,
@@ -87,6 +88,8 @@ func (s *Store) table() []key {
 		{name: "wait_seconds", label: "Seconds before a job", help: "How long a tool call runs before it becomes a job",
 			variables: []string{"GEMDECK_WAIT_SECONDS"}, fallback: "50",
 			kind: field(parseSeconds, func(s *call.Settings, n float64) { s.Wait = time.Duration(n * float64(time.Second)) })},
+		{name: "mouse", label: "Mouse", help: "Use the wheel and clicks in the dashboard; off leaves selecting text to the terminal", fallback: "true",
+			kind: field(parseBool, func(s *call.Settings, on bool) { s.NoMouse = !on })},
 		{name: "port", label: "HTTP port", help: "Port of the HTTP server",
 			variables: []string{"PORT"}, fallback: "3333", shared: true,
 			kind: field(upTo(65535), func(s *call.Settings, n int) { s.Port = n })},

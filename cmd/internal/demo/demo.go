@@ -16,6 +16,7 @@ import (
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/providers/simulator"
 	"github.com/gemdeck/gemdeck/server/client"
+	"github.com/gemdeck/gemdeck/server/files"
 )
 
 // A Sandbox is a temporary folder, and a simulator on loopback.
@@ -31,6 +32,12 @@ func Start() (*Sandbox, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, name := range []string{client.DemoShop, client.DemoDocs, client.DemoApp} {
+		// Each is a repository, or one around the temporary folder would be the project of all.
+		if err := os.MkdirAll(filepath.Join(root, name, ".git"), 0o700); err != nil {
+			return nil, errors.Join(err, os.RemoveAll(root))
+		}
+	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(root))
@@ -45,9 +52,16 @@ func Start() (*Sandbox, error) {
 // Getenv stands in for the process's environment, and leads only into the sandbox.
 func (s *Sandbox) Getenv(name string) string { return s.environment[name] }
 
+// Dir stands in for the working directory, so that no .env file of the user's is read.
+func (s *Sandbox) Dir() string { return s.root }
+
+func (s *Sandbox) project(name string) string {
+	return files.ProjectOf(filepath.Join(s.root, name), "")
+}
+
 // PlayAgents keeps scripted agents at work on the MCP endpoint at url, until ctx is done.
-func PlayAgents(ctx context.Context, url, token string) error {
-	return client.PlayDemo(ctx, url, token)
+func (s *Sandbox) PlayAgents(ctx context.Context, url, token string) error {
+	return client.PlayDemo(ctx, url, token, s.root)
 }
 
 // StopAPI cuts off the calls in progress. Nothing simulated is worth waiting for.
@@ -61,7 +75,6 @@ func (s *Sandbox) Close() error { return errors.Join(s.StopAPI(), os.RemoveAll(s
 func environment(root, apiURL string) map[string]string {
 	variables := map[string]string{
 		"GEMDECK_HOME":                   filepath.Join(root, "home"),
-		"CLAUDE_PROJECT_DIR":             root,
 		"GEMDECK_OUTPUT_DIR":             filepath.Join(root, "outputs"),
 		"GEMDECK_BACKEND":                string(providers.Gemini),
 		"GEMINI_API_KEY":                 simulator.Key,

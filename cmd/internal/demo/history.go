@@ -2,6 +2,7 @@ package demo
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -9,15 +10,24 @@ import (
 
 	"github.com/gemdeck/gemdeck/cmd/internal/config"
 	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/client"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
-// Seed gives the demo a budget, and two weeks of made-up calls for its charts.
-func Seed(ctx context.Context, settings *config.Store, ledger *usage.Ledger, now time.Time) error {
-	if err := settings.Set(config.KeyBudget, "5"); err != nil {
+// Seed gives the demo its limits, and two weeks of made-up calls for its charts.
+func (s *Sandbox) Seed(ctx context.Context, settings *config.Store, ledger *usage.Ledger, now time.Time) error {
+	err := errors.Join(
+		settings.SetAll(map[string]*string{
+			config.KeyBudget: new("5"), config.KeyMonthlyBudget: new("80"), config.KeyAskAbove: new("0.5"),
+			"notifications": new("false"), // nothing simulated belongs on the desktop
+		}),
+		settings.SetLimit(usage.Scope{Project: s.project(client.DemoShop)}, usage.Day, new(3*usage.Dollar)),
+		settings.SetLimit(usage.Scope{Project: s.project(client.DemoApp)}, usage.Month, new(25*usage.Dollar)),
+		settings.SetLimit(usage.AgentScope("codex"), usage.Day, new(2*usage.Dollar)))
+	if err != nil {
 		return err
 	}
-	calls, err := history(now)
+	calls, err := s.history(now)
 	if err != nil {
 		return err
 	}
@@ -26,26 +36,26 @@ func Seed(ctx context.Context, settings *config.Store, ledger *usage.Ledger, now
 
 // A workload is one kind of call that an agent makes, and about how often in a day.
 type workload struct {
-	client, tool, model string
-	perDay              int
-	took                time.Duration
-	usage               providers.Usage
+	project, client, tool, model string
+	perDay                       int
+	took                         time.Duration
+	usage                        providers.Usage
 }
 
 func workloads() []workload {
 	picture := providers.Usage{Input: 40, Thinking: 120, Output: 96, OutputImage: 1120}
 	return []workload{
-		{"claude-code", "generate_image", "gemini-nano-banana-2.1", 30, 9 * time.Second, picture},
-		{"claude-code", "analyze_image", "gemini-3.5-flash-lite", 20, 2 * time.Second, providers.Usage{Input: 1140, Output: 260}},
-		{"codex", "generate_text", "gemini-3.8-flash", 16, 6 * time.Second, providers.Usage{Input: 9000, Thinking: 900, Output: 1400}},
-		{"codex", "generate_image", "gemini-nano-banana-2.1", 8, 9 * time.Second, picture},
-		{"cursor", "generate_image", "gemini-3-pro-image", 4, 19 * time.Second, picture},
-		{"cursor", "analyze_document", "gemini-3.5-flash-lite", 8, 5 * time.Second, providers.Usage{Input: 24000, Output: 700}},
+		{client.DemoShop, "claude-code", "generate_image", "gemini-nano-banana-2.1", 30, 9 * time.Second, picture},
+		{client.DemoShop, "claude-code", "analyze_image", "gemini-3.5-flash-lite", 20, 2 * time.Second, providers.Usage{Input: 1140, Output: 260}},
+		{client.DemoDocs, "codex", "generate_text", "gemini-3.8-flash", 16, 6 * time.Second, providers.Usage{Input: 9000, Thinking: 900, Output: 1400}},
+		{client.DemoDocs, "codex", "generate_image", "gemini-nano-banana-2.1", 8, 9 * time.Second, picture},
+		{client.DemoApp, "cursor", "generate_image", "gemini-3-pro-image", 4, 19 * time.Second, picture},
+		{client.DemoApp, "cursor", "analyze_document", "gemini-3.5-flash-lite", 8, 5 * time.Second, providers.Usage{Input: 24000, Output: 700}},
 	}
 }
 
 // history returns settled calls, oldest first, at the catalogue's prices. Today's all lie before now.
-func history(now time.Time) ([]usage.Call, error) {
+func (s *Sandbox) history(now time.Time) ([]usage.Call, error) {
 	catalogue, err := providers.NewCatalogue(nil)
 	if err != nil {
 		return nil, err
@@ -59,13 +69,14 @@ func history(now time.Time) ([]usage.Call, error) {
 			if !known {
 				return nil, fmt.Errorf("the demo uses %s, which is not in the catalogue", load.model)
 			}
+			project := s.project(load.project)
 			price, _ := model.PriceOn(start)
 			for range int(busy * float64(load.perDay)) {
 				used := load.usage
 				used.Input += rand.N(used.Input / 2)
 				used.Output += rand.N(used.Output / 2)
 				calls = append(calls, usage.Call{
-					Charge: usage.Charge{Client: load.client, Tool: load.tool, Model: load.model, Backend: string(providers.Gemini)},
+					Charge: usage.Charge{Project: project, Client: load.client, Tool: load.tool, Model: load.model, Backend: string(providers.Gemini)},
 					State:  usage.Settled, At: start.Add(rand.N(length)), Duration: load.took + rand.N(load.took/2),
 					Cost: new(usage.Money(price.Cost(used))), Tokens: usage.Tokens(used), Rates: price.Rates(),
 				})

@@ -1,4 +1,4 @@
-// Package setup holds the steps that make gemdeck ready for use: a credential, a budget and
+// Package setup holds the steps that make gemdeck ready for use: a credential, limits and
 // the clients' entries. The steps print nothing and ask nothing. That is left to whoever runs them.
 package setup
 
