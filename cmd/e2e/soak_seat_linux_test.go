@@ -126,7 +126,7 @@ func (seat *soakSeat) call(tool string, arguments args, cancelAfter time.Duratio
 	}
 	order := &soakOrder{server: server, at: time.Now(), tool: tool, arguments: arguments}
 	retries := cancelAfter > 0 && seat.dice.IntN(3) > 0
-	if _, named := arguments["output_path"]; named && retries { // a file that another has replaced is rightly made again
+	if _, named := arguments["output_path"]; named && retries { // the audit does not follow a file that a retry puts back
 		arguments["output_path"] = fmt.Sprintf("retried-%d-%d.png", seat.number, seat.made)
 	}
 	if words, paid := arguments[field]; paid {

@@ -187,12 +187,13 @@ func (t *retry) collect(ctx context.Context, found usage.Job) *call.Outcome {
 
 // take becomes the job's recipient if it has none, and in any case has its result kept.
 func (t *retry) take(ctx context.Context, row usage.Job, asRecipient bool) bool {
+	granted := func(err error) bool { return err == nil || errors.Is(err, usage.ErrLocked) } // better shared than paid again
 	if asRecipient {
 		if err := t.ledger.PassJob(ctx, row.ID, row.Recipient, t.job.runner.files.Process()); !errors.Is(err, usage.ErrTaken) {
-			return err == nil
+			return granted(err)
 		}
 	}
-	return t.request.namesFile && t.ledger.KeepJob(ctx, row.ID) == nil
+	return t.request.namesFile && granted(t.ledger.KeepJob(ctx, row.ID))
 }
 
 // follow waits for a job to end, and reports how it is getting on as this call's own progress.

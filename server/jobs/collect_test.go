@@ -3,6 +3,7 @@ package jobs_test
 import (
 	"bytes"
 	"context"
+	"database/sql"
 	"encoding/json"
 	"io/fs"
 	"os"
@@ -407,5 +408,19 @@ func TestALostAnswerCanBeReportedBeforeItsCallReturns(t *testing.T) {
 	r := enginetest.New(t)
 	req := enginetest.ImageAt("")
 	r.Must(r.GenerateImage(jobs.WithReceipt(t.Context(), func(lost func()) { lost() }), call.Caller{}, req))
+	wantReused(r, r.MustDraw(req).Report, true)
+}
+
+func TestARetryCollectsWhileAStoppedProcessLocksTheLedger(t *testing.T) {
+	t.Parallel()
+	r := enginetest.New(t)
+	req := enginetest.ImageAt("")
+	giveUp(r, r.GenerateImage, req)()
+	db, err := sql.Open("sqlite", filepath.Join(r.Options.Home, "gemdeck.db")+"?_pragma=busy_timeout(10000)&_txlock=immediate")
+	r.Check(err)
+	defer db.Close()
+	stopped, err := db.Begin()
+	r.Check(err)
+	defer stopped.Rollback() //nolint:errcheck // it wrote nothing
 	wantReused(r, r.MustDraw(req).Report, true)
 }
