@@ -29,7 +29,7 @@ func BenchmarkLists(b *testing.B) {
 			b.Run(fmt.Sprintf("%s/%d", c.name, rows), func(b *testing.B) {
 				if took == 0 { // whatever -benchtime says
 					w := newWorld(b)
-					w.useSimulator(simulator.Options{Latency: latency, Limits: simulator.Limits{AtOnce: atOnce}})
+					w.useSimulator(simulator.Options{Latency: latency, ForgetBodies: true, Limits: simulator.Limits{AtOnce: atOnce}})
 					w.putBenchList(c.tool, rows)
 					server, start := w.serve("bench"), time.Now()
 					w.wantWholeList(server.finish(server.call(c.tool, c.arguments)), rows)

@@ -34,6 +34,8 @@ type Options struct {
 	// SmallPictures paints at an eighth of the real size each way (128×128
 	// for a 1K square) at the real price, for tests that make many calls.
 	SmallPictures bool
+	// ForgetBodies leaves Body and Media out of Calls, for runs that send gigabytes.
+	ForgetBodies bool
 	// LinkLength is the length of a recording that a YouTube, gs:// or https://
 	// address names. The default is a minute.
 	LinkLength time.Duration
@@ -166,7 +168,11 @@ func (s *Simulator) record(call *Call) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	call.Number = len(s.calls) + 1
-	s.calls = append(s.calls, *call)
+	kept := *call
+	if s.options.ForgetBodies {
+		kept.Body, kept.Media = nil, nil
+	}
+	s.calls = append(s.calls, kept)
 }
 
 // decide asks the script, outside the lock so that it may call back.

@@ -97,7 +97,7 @@ func (req AnalyzeEachRequest) row(ctx context.Context, c *paidCall, row *lists.R
 	var shown []input.Shown
 	m := &input.Medium{}
 	if req.Kind == providers.Image {
-		q, shown, err = c.aboutImages(ctx, req.ForImages(), []string{row.File}, nil)
+		q, shown, err = c.aboutImages(ctx, req.ForImages(), []string{row.File}, input.Viewing{Outline: c.model.DryRun})
 	} else if m, err = input.OpenMedium(ctx, c.in.Scope, row.File); err != nil {
 		return nil, err
 	} else {

@@ -71,7 +71,7 @@ func (e *Engine) analyzeImage(ctx context.Context, by call.Caller, req AnalyzeIm
 		if err := c.pickModel(ctx, call.TaskAnalyze, req.ModelOptions, providers.CanAnalyzeImage); err != nil {
 			return nil, err
 		}
-		q, shown, err := c.aboutImages(ctx, req, sources, opened)
+		q, shown, err := c.aboutImages(ctx, req, sources, input.Viewing{Opened: opened})
 		if err != nil {
 			return nil, err
 		}
@@ -97,8 +97,9 @@ func (req AnalyzeImageRequest) check() error {
 }
 
 // aboutImages loads the pictures, and returns the question about them.
-func (c *paidCall) aboutImages(ctx context.Context, req AnalyzeImageRequest, sources []string, opened *files.Source) (q question, shown []input.Shown, err error) {
-	if shown, err = c.in.Show(ctx, sources, input.Viewing{MaxEdge: c.Settings.MaxLongEdge, Backend: c.model.Backend, Opened: opened}); err != nil {
+func (c *paidCall) aboutImages(ctx context.Context, req AnalyzeImageRequest, sources []string, how input.Viewing) (q question, shown []input.Shown, err error) {
+	how.MaxEdge, how.Backend = c.Settings.MaxLongEdge, c.model.Backend
+	if shown, err = c.in.Show(ctx, sources, how); err != nil {
 		return q, nil, err
 	}
 	q.pictures = len(input.Views(shown))

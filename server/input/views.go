@@ -52,6 +52,8 @@ type Viewing struct {
 	Backend providers.Backend
 	// Opened is the only source, if that is already open, which saves a second download.
 	Opened *files.Source
+	// Outline asks only for what an estimate needs. A file that is whole is then not decoded, and its views have no Part.
+	Outline bool
 }
 
 // Show readies pictures for analysis, so that the model sees all of each: every
@@ -151,6 +153,11 @@ func (p Picture) pages() ([]Picture, error) {
 
 func (l Loader) showPage(ctx context.Context, page Picture, how Viewing, limit *requestLimit) ([]View, error) {
 	areas := split(page.Size(), how.MaxEdge)
+	if how.Outline && !page.IsVector() {
+		if _, err := imaging.CheckWhole(page.Data); err == nil {
+			return outlines(areas), nil
+		}
+	}
 	drawn := page
 	if len(areas) == 1 {
 		drawn = page.drawnForModel(how.MaxEdge)
@@ -194,6 +201,16 @@ func (l Loader) showPage(ctx context.Context, page Picture, how Viewing, limit *
 		}
 	}
 	return views, nil
+}
+
+// outlines returns views whose captions are as long as any.
+func outlines(areas []image.Rectangle) []View {
+	const longestCaption = 160
+	views := make([]View, len(areas))
+	for i, area := range areas {
+		views[i] = View{Area: area, Caption: strings.Repeat("x", longestCaption)}
+	}
+	return views
 }
 
 func partCaption(i int, areas []image.Rectangle) string {

@@ -98,6 +98,7 @@ func TestEachIsCheckedBeforeAnythingIsSpent(t *testing.T) {
 	r.WantError(enginetest.ErrorOf(r.askEach("analyze_image", args{"output_path": "mine.json"})), call.FileWriteError, "never replaced")
 	r.WantError(enginetest.ErrorOf(r.askEach("analyze_document")), call.InvalidInput, "no document files")
 	r.write("in/broken.png", "not a picture")
-	r.WantError(enginetest.ErrorOf(r.askEach("analyze_image")), call.InvalidInput, "\nin/broken.png: ")
+	r.Write("in/cut.png", r.Read("in/a.png")[:60])
+	r.WantError(enginetest.ErrorOf(r.askEach("analyze_image")), call.InvalidInput, "\nin/broken.png: ", "\nin/cut.png: ")
 	r.WantRequests(0)
 }

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/gemdeck/gemdeck/imaging"
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/files"
@@ -149,7 +151,7 @@ func (p *promptList) parse(rec record) (args Arguments, err error) {
 	if err := p.Schema.Read(rec.cells, &args); err != nil {
 		return args, err
 	}
-	if args.Prompt = strings.TrimSpace(args.Prompt); args.Prompt == "" && args.InputImages == nil {
+	if args.Prompt = norm.NFC.String(strings.TrimSpace(args.Prompt)); args.Prompt == "" && args.InputImages == nil {
 		return args, errors.New("it has no prompt, and no input_images of its own")
 	}
 	if args.Prompt = cmp.Or(args.Prompt, strings.TrimSpace(p.Defaults.Prompt)); args.InputImages == nil {
@@ -312,5 +314,5 @@ func (p *promptList) checkNotResult(path string) error {
 // One that was retouched since still counts.
 func pictureIsThere(path string, e entry) bool {
 	info, err := os.Stat(path)
-	return err == nil && info.Size() > 0 && (e.Unless == "" || contentAt(path) != e.Unless)
+	return err == nil && info.Size() > 0 && (e.Unless == "" || files.DigestAt(path) != e.Unless)
 }

@@ -24,7 +24,7 @@ func (r *Receipt) Around(c *call.Call, path string, save func() output.Item) out
 		return save()
 	}
 	before := r.Entry
-	before.Unless = contentAt(path)
+	before.Unless = files.DigestAt(path)
 	r.write(c, before, true)
 	item := save()
 	if before.Unless != "" && len(item.Files) > 0 && item.Files[0].Path == path {
@@ -37,17 +37,6 @@ func (r *Receipt) write(c *call.Call, e entry, durably bool) {
 	if err := appendTo(r.Journal, &e, durably); err != nil {
 		c.Warn("the list's progress could not be recorded, so the same call would pay for this again: %v", files.Describe(err))
 	}
-}
-
-// contentAt returns the digest of a file, or "" if it cannot be read.
-func contentAt(path string) string {
-	file, err := files.OpenFile(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	content, _ := files.Digest(file.Data)
-	return content
 }
 
 // LeaveTo notes that a job will make the rows that are due, even if this process dies. A later run waits for it.

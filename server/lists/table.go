@@ -42,8 +42,9 @@ type table struct {
 	text   *files.Spool
 	isJSON bool
 
-	header    []string
-	separator rune
+	header       []string
+	separator    rune
+	promptColumn string
 	// body is where the text goes on below the header, which is row headerRow.
 	body      int64
 	headerRow int
@@ -67,6 +68,9 @@ func readTable(file io.Reader, ext string, text *files.Spool, schema Schema) (*t
 			return nil, errors.New("it is not a text file; " + saveAsUTF8)
 		case !utf8.ValidString(line):
 			return nil, fmt.Errorf("line %d is in some other encoding; %s", number, saveAsUTF8)
+		}
+		if t.isJSON && isBlank(line) || filled == 0 && isBlank(line) { // JSON has no comments
+			size, line = size-int64(len(line)), ""
 		}
 		_, _ = copied.WriteString(line + "\n") // a spool takes everything
 		if isBlank(line) {
@@ -106,10 +110,10 @@ func scanAnyLines(data []byte, atEOF bool) (advance int, line []byte, err error)
 	return bufio.ScanLines(data, atEOF)
 }
 
-// isBlank holds for comments too. A prompt may start with #1 or #hashtag.
+// isBlank holds for comments too, and for the fence of a pasted code block. A prompt may start with #1 or #hashtag.
 func isBlank(line string) bool {
 	line = strings.Trim(line, " \t\u00a0\x1a")
-	return line == "" || line == "#" || strings.HasPrefix(line, "# ")
+	return line == "" || line == "#" || strings.HasPrefix(line, "# ") || strings.HasPrefix(line, "```") && !strings.Contains(line, " ")
 }
 
 func startsLikeJSON(line string) bool {
@@ -140,8 +144,16 @@ func newCSVReader(text io.Reader, separator rune, lazyQuotes bool) *csv.Reader {
 	return r
 }
 
-// isRemark reports whether a column is its author's own.
-func isRemark(column string) bool { return strings.HasPrefix(column, "#") }
+// isRemark reports whether a column is plainly for people, and says nothing about the picture.
+func isRemark(column string) bool {
+	const usual = "note notes remark remarks comment comments id sku no nr row index price stock category tags status owner date"
+	return strings.HasPrefix(column, "#") || slices.Contains(strings.Fields(usual), strings.TrimSuffix(strings.ToLower(column), "."))
+}
+
+// isSum reports whether a prompt is only the label of the row that a spreadsheet adds below its numbers.
+func isSum(prompt string) bool {
+	return slices.Contains([]string{"total", "totals", "grand total", "subtotal", "sum"}, strings.TrimSuffix(strings.ToLower(prompt), ":"))
+}
 
 // checkHeader refuses a column that would be ignored, since its author may count on it.
 func (t *table) checkHeader(schema Schema) error {
@@ -157,7 +169,9 @@ func (t *table) checkHeader(schema Schema) error {
 		case slices.Contains(arguments, argument):
 			return fmt.Errorf("row %d: two columns give the %s; keep one", t.headerRow, argument)
 		}
-		arguments = append(arguments, argument)
+		if arguments = append(arguments, argument); argument == "prompt" {
+			t.promptColumn = column
+		}
 	}
 	return nil
 }
@@ -236,6 +250,9 @@ func (t *table) sheetRows(yield func(record) bool) {
 		isComment := isBlank(cells[0]) && (cells[0] != "" || len(cells) == 1)
 		if isComment || slices.Equal(cells, t.header) || len(rec.cells) == 0 && rec.problem == nil {
 			continue
+		}
+		if prompt, _ := rec.cells[t.promptColumn].(string); isSum(prompt) {
+			rec.problem = errors.New("it looks like a sum, not a picture; delete it, or give it a longer prompt")
 		}
 		if !yield(rec) {
 			return
