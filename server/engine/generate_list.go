@@ -7,9 +7,11 @@ import (
 
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/call"
+	"github.com/gemdeck/gemdeck/server/files"
 	"github.com/gemdeck/gemdeck/server/imagegen"
 	"github.com/gemdeck/gemdeck/server/lists"
 	"github.com/gemdeck/gemdeck/server/output"
+	"github.com/gemdeck/gemdeck/usage"
 )
 
 // GenerateList makes a picture for each row of a file, unless an earlier call has.
@@ -71,12 +73,19 @@ func pictureRow(ctx context.Context, c *paidCall, row *lists.Row) (*lists.Order,
 			return lists.Made{}, err
 		}
 		defer got.discard()
+		if len(got.Media) > 0 {
+			receipt.Received(got.last().Data(), holds[0].ID())
+		}
 		item := receipt.Around(c.Call, row.Picture.OutputPath, func() output.Item {
 			return savePictures(context.WithoutCancel(ctx), order.Maker, order.Finish, 0, c.payer(holds[0]), got)
 		})
 		return lists.Made{Files: item.Files}, item.Err
 	}
-	return &lists.Order{Expected: order.Expected, Send: send, Close: order.Close}, nil
+	finish := func(ctx context.Context, reply *files.Spool, paidBy usage.CallID) (item output.Item) {
+		item.Files, item.Err = order.Save(ctx, order.Finish, 0, &output.Payer{Call: paidBy, Model: c.model.ID}, []*files.Spool{reply})
+		return item
+	}
+	return &lists.Order{Expected: order.Expected, Send: send, Finish: finish, Close: order.Close}, nil
 }
 
 // runAsBatch sends the rows that are due as one economy batch. Whichever process collects it records them in the list.

@@ -33,6 +33,11 @@ func (c *paidCall) listEnv(opts models.ModelOptions) lists.Env {
 	in.Scope = c.engine.scope(c.Settings, c.Caller)
 	return lists.Env{
 		Call: c.Call, In: in, Out: c.out, Home: c.engine.opts.Home, DryRun: opts.DryRun,
+		Rescued: func() []files.Kept {
+			c.engine.store.Sweep()
+			kept, _ := c.engine.store.Files().Rescued() // what cannot be listed cannot be used
+			return kept
+		},
 		AwaitJob: func(ctx context.Context, id string) error {
 			return c.engine.jobs.AwaitEnd(ctx, id, func() { c.Progress("Waiting for job %s, an economy batch for the same folder", id) })
 		},
@@ -78,7 +83,7 @@ func (c listCall) preparer(model *models.Model, work rowWork) lists.Prepare {
 			return nil, model.Credential.Blame(err)
 		}
 		return &lists.Order{
-			Expected: order.Expected,
+			Expected: order.Expected, Finish: order.Finish,
 			Send: func(ctx context.Context, receipt *lists.Receipt) (made lists.Made, err error) {
 				defer endTab(ctx)
 				if made, err = order.Send(ctx, receipt); err != nil {

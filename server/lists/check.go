@@ -59,7 +59,9 @@ func (l *List) checkRow(ctx context.Context, row *Row, modelNamed bool, prepare 
 		}
 	}
 	s.secret = l.journal.secret(row.question, contents)
-	if e, found := l.journal.find(row.slot); found && e.Key == s.secret.digest() && (!modelNamed || e.Model == l.model) {
+	e, found := l.journal.find(row.slot)
+	wasPaid := found && e.Key == s.secret.digest() && (!modelNamed || e.Model == l.model)
+	if wasPaid {
 		if answer, done := l.resultOf(row, e); done {
 			l.note(row, note{Status: unchanged, Answer: answer})
 			return expected, nil
@@ -70,6 +72,9 @@ func (l *List) checkRow(ctx context.Context, row *Row, modelNamed bool, prepare 
 		return expected, err
 	}
 	defer order.Close()
+	if wasPaid && e.Reply != nil && l.finishRescued(context.WithoutCancel(ctx), row, order, *e.Reply) {
+		return expected, nil
+	}
 	s.isDue = true
 	if l.env.DryRun {
 		l.passOnWarnings(row)

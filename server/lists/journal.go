@@ -58,6 +58,7 @@ type entry struct {
 	Serial int    `json:",omitempty"`
 	// Unless is the content of the file that the result was about to replace.
 	Unless string `json:",omitempty"`
+	Reply  *reply `json:",omitempty"`
 	// Answer is sealed with the secret behind Key.
 	Answer []byte `json:",omitempty"`
 	// Batch, on a line of its own, is a job that may go on to add entries.

@@ -17,6 +17,7 @@ import (
 	"github.com/gemdeck/gemdeck/server/imagegen"
 	"github.com/gemdeck/gemdeck/server/input"
 	"github.com/gemdeck/gemdeck/server/output"
+	"github.com/gemdeck/gemdeck/usage"
 )
 
 // MaxRows is the length of the longest list.
@@ -32,6 +33,8 @@ type Env struct {
 	DryRun bool
 	// AwaitJob returns once a job of any process has ended.
 	AwaitJob func(ctx context.Context, id string) error
+	// Rescued lists the paid results that never reached their place.
+	Rescued func() []files.Kept
 }
 
 // A Row is one request of a list. A line that asks for variations is a row for each.
@@ -59,6 +62,8 @@ type Order struct {
 	Expected providers.Usage
 	// Send pays for the row. It saves a picture within the receipt's [Receipt.Around].
 	Send func(ctx context.Context, receipt *Receipt) (Made, error)
+	// Finish saves the row's picture from a reply that an earlier run paid for.
+	Finish func(ctx context.Context, reply *files.Spool, paidBy usage.CallID) output.Item
 	// Close frees what the order holds.
 	Close func()
 }
@@ -86,6 +91,7 @@ type List struct {
 	dir     string
 	answers *answerFile
 	model   digest
+	rescued func() []files.Kept
 
 	mu       sync.Mutex
 	states   []state
@@ -111,7 +117,7 @@ func open(ctx context.Context, env Env, destination string) (*List, error) {
 		return nil, err
 	}
 	return &List{
-		env: env, journal: j, notes: env.In.Scratch.NewSpool(),
+		env: env, journal: j, rescued: sync.OnceValue(env.Rescued), notes: env.In.Scratch.NewSpool(),
 		counts: map[status]int{}, contents: map[string]string{}, warned: map[string]bool{},
 	}, nil
 }

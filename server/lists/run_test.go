@@ -2,6 +2,7 @@ package lists_test
 
 import (
 	"context"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -178,4 +179,23 @@ func TestARunWaitsForTheBatchThatAnotherLeft(t *testing.T) {
 	close(ready)
 	r.want(counts{0, 3})(second())
 	r.wantEachPaidOnce(3)
+}
+
+func TestARescuedPictureIsFinishedAtNoCost(t *testing.T) {
+	r := newRig(t)
+	r.writeRows(1)
+	release, asReturned := r.Stall(), args{"output_path": "*.jpg"}
+	wait := r.drawLater(t.Context(), "finished", asReturned)
+	r.AwaitRequest()
+	r.write("out", "a file where the folder should be")
+	release()
+	r.WantError(enginetest.ErrorOf(wait()), call.FileWriteError, "The paid result is saved at")
+
+	r.Check(os.Remove(r.Path("out")))
+	if result := r.want(counts{0, 1})(r.draw(asReturned)); result.Images[0].Path != r.Path("out/item-1.jpg") {
+		t.Errorf("saved %+v", result.Images)
+	}
+	r.WantRequests(1)
+	r.Check(os.Remove(r.Path("out/item-1.jpg")))
+	r.want(counts{1})(r.draw(asReturned))
 }
