@@ -168,10 +168,15 @@ func Place(dst, src *image.NRGBA, at image.Point) {
 	}
 }
 
-// Crop cuts out a rectangle, which must lie within the picture.
+// Crop cuts out a rectangle, which must lie within the picture. It converts and turns only that part.
 func Crop(img image.Image, part image.Rectangle) image.Image {
 	if part.Size() == img.Bounds().Size() {
 		return img
 	}
-	return ToNRGBA(ToNRGBA(img).SubImage(part))
+	stored, steps := Split(img)
+	part = steps.Turn.before(part, img.Bounds().Size())
+	if planes, ok := stored.(*image.YCbCr); ok && planes.Rect.Min == (image.Point{}) {
+		stored, part = planesAround(planes, part)
+	}
+	return steps.After(ToNRGBA(ToNRGBA(stored).SubImage(part)))
 }

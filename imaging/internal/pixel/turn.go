@@ -37,6 +37,17 @@ func (t Turn) Size(size image.Point) image.Point {
 	return size
 }
 
+// before returns where a part of a turned picture of this size was.
+func (t Turn) before(part image.Rectangle, size image.Point) image.Rectangle {
+	if t&MirrorX != 0 {
+		part.Min.X, part.Max.X = size.X-part.Max.X, size.X-part.Min.X
+	}
+	if t&MirrorY != 0 {
+		part.Min.Y, part.Max.Y = size.Y-part.Max.Y, size.Y-part.Min.Y
+	}
+	return image.Rectangle{Min: t.Size(part.Min), Max: t.Size(part.Max)}
+}
+
 // Apply returns a turned copy of a picture.
 func (t Turn) Apply(img image.Image) *image.NRGBA {
 	if _, ok := img.(*image.YCbCr); !ok {

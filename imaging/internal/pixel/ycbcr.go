@@ -47,6 +47,17 @@ func PlacePlanes(dst, src *image.YCbCr, at image.Point) {
 	}
 }
 
+// planesAround returns a part with the margin that its chroma is interpolated from, and
+// where the part lies in that. Both src and the result have their origin at zero.
+func planesAround(src *image.YCbCr, part image.Rectangle) (*image.YCbCr, image.Rectangle) {
+	const step = 4 // a multiple of every subsampling
+	area := part.Inset(-step).Intersect(src.Rect)
+	area.Min = area.Min.Div(step).Mul(step)
+	around := src.SubImage(area).(*image.YCbCr)
+	around.Rect = area.Sub(area.Min)
+	return around, part.Sub(area.Min)
+}
+
 // ToRGB converts luma and chroma planes, with an optional alpha plane.
 func (c Coding) ToRGB(src *image.YCbCr, alpha *image.Gray) *image.NRGBA {
 	dst := New(src.Rect.Size())
