@@ -6,6 +6,7 @@ import (
 	"image/color"
 	"image/gif"
 	"io"
+	"math"
 	"slices"
 
 	"github.com/gemdeck/gemdeck/imaging/internal/pixel"
@@ -97,13 +98,20 @@ func newColorGroup(swatches []swatch) colorGroup {
 
 // fitPalette keeps splitting the group of colours that is worst served. Entry 0 is for clear pixels.
 func fitPalette(src *image.NRGBA) []color.RGBA {
-	swatches := make([]swatch, colorCells)
+	var swatches []swatch
+	numbers := make([]int32, colorCells) // of each cell's swatch, from 1: a small frame fills few cells
 	for p := src.Pix; len(p) >= 4; p = p[4:] {
-		if p[3] > 0 {
-			swatches[cellOf(p[0], p[1], p[2])].add(swatch{[3]float64{pixel.Unit(p[0]), pixel.Unit(p[1]), pixel.Unit(p[2])}, 1})
+		if p[3] == 0 {
+			continue
 		}
+		number := &numbers[cellOf(p[0], p[1], p[2])]
+		if *number == 0 {
+			swatches = append(swatches, swatch{})
+			*number = int32(len(swatches))
+		}
+		swatches[*number-1].add(swatch{[3]float64{pixel.Unit(p[0]), pixel.Unit(p[1]), pixel.Unit(p[2])}, 1})
 	}
-	groups := []colorGroup{newColorGroup(slices.DeleteFunc(swatches, func(s swatch) bool { return s.count == 0 }))}
+	groups := []colorGroup{newColorGroup(swatches)}
 	for len(groups) < gifColors-1 {
 		slices.SortFunc(groups, func(a, b colorGroup) int { return cmp.Compare(b.spread, a.spread) })
 		worst, below := groups[0], 0
@@ -151,7 +159,7 @@ func dither(src *image.NRGBA, palette []color.RGBA) *image.Paletted {
 			}
 			index := &nearest[cellOf(want[0], want[1], want[2])]
 			if *index == 0 {
-				*index = 1 + byte(dst.Palette[1:].Index(color.RGBA{R: want[0], G: want[1], B: want[2], A: 255}))
+				*index = 1 + nearestColor(palette[1:], want)
 			}
 			dst.Pix[y*dst.Stride+x] = *index
 			for c, got := range [3]byte{palette[*index].R, palette[*index].G, palette[*index].B} {
@@ -161,4 +169,14 @@ func dither(src *image.NRGBA, palette []color.RGBA) *image.Paletted {
 		}
 	}
 	return dst
+}
+
+// nearestColor is [color.Palette.Index] without a call through an interface for each entry.
+func nearestColor(palette []color.RGBA, want [3]byte) byte {
+	best := math.MaxInt // the distance, and below it the index
+	for i, c := range palette {
+		r, g, b := int(c.R)-int(want[0]), int(c.G)-int(want[1]), int(c.B)-int(want[2])
+		best = min(best, (r*r+g*g+b*b)<<8|i)
+	}
+	return byte(best)
 }
