@@ -18,9 +18,11 @@ func (c *compiler) stroke(to *shape, p *path, bounds box, length float64, at pla
 	}
 	// The stroker works in fixed point, so it gets coordinates that start at the
 	// path's corner, and are scaled to be much finer than a pixel or the pen.
+	// It flattens curves in those units, so past what shows, a finer scale only multiplies the lines.
 	const reach = 1 << 20
 	miterLimit := min(c.length(cmp.Or(s.inherited("stroke-miterlimit"), "4"), 1, s), 100)
-	scale := min(max(4*stretch(at.matrix), 64/width), reach/(bounds.size().x+bounds.size().y+width), 4096/width)
+	pixels := stretch(at.matrix) // to one unit
+	scale := min(max(4*pixels, 4/width, min(64/width, 16*pixels)), reach/(bounds.size().x+bounds.size().y+width), 4096/width)
 	in := rasterx.Identity.Scale(scale, scale).Translate(-bounds.min.x, -bounds.min.y)
 	fix := func(p point) fixed.Point26_6 { return rasterx.ToFixedP(in.Transform(p.x, p.y)) }
 
