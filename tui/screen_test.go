@@ -94,7 +94,7 @@ func busyFortnight(disguise func(string) string) func(*world) {
 		}))}, ""))
 		check(w.ledger.StartJob(ctx, usage.Job{ID: "b5n8r1t6y2zc", Tool: "generate_video", Client: codex, Progress: disguise("Rendering")}))
 		check(w.ledger.StartJob(ctx, usage.Job{ID: "c7d2f4h8j1mv", Tool: "generate_video", Client: claude, Project: shop}))
-		check(w.ledger.AskApproval(ctx, "c7d2f4h8j1mv", disguise("gemini-omni-1.2-flash"), new(313*usage.Cent)))
+		check(w.ledger.AskApproval(ctx, usage.Job{ID: "c7d2f4h8j1mv", Tool: "generate_video", Model: disguise("gemini-omni-1.2-flash"), Estimate: new(313 * usage.Cent)}))
 		held := must(w.ledger.Hold(ctx, nil, nil, []usage.Charge{{
 			Group: "b5n8r1t6y2zc", Project: blog, Client: codex, Tool: "generate_video", Model: "gemini-omni-1.2-flash", Backend: "gemini", Estimate: new(56 * usage.Cent),
 		}}))
