@@ -90,13 +90,14 @@ func (l Loader) show(ctx context.Context, source string, how Viewing, limit *req
 		return Shown{Source: source, Views: []View{{Part: part}}}, err
 	}
 	src, err := how.Opened, error(nil)
-	if src == nil {
+	switch {
+	case src == nil:
 		if src, err = l.Scope.Open(ctx, source, MaxImageBytes); err != nil {
 			return Shown{}, Blame(ctx, err)
 		}
-	} else if src.Data.Size() > MaxImageBytes {
+	case src.Data.Size() > MaxImageBytes:
 		return Shown{}, call.Invalid("%s is larger than the limit of %d MB", src.Name, MaxImageBytes/1_000_000)
-	} else {
+	default:
 		l.Scope.Note(source, src)
 	}
 	in, err := l.pictureIn(src)
@@ -205,7 +206,7 @@ func (l Loader) showPage(ctx context.Context, page Picture, how Viewing, limit *
 
 // outlines returns views whose captions are as long as any.
 func outlines(areas []image.Rectangle) []View {
-	const longestCaption = 160
+	const longestCaption = 200
 	views := make([]View, len(areas))
 	for i, area := range areas {
 		views[i] = View{Area: area, Caption: strings.Repeat("x", longestCaption)}

@@ -168,7 +168,10 @@ func (args Arguments) names() iter.Seq[string] {
 	ext := filepath.Ext(args.Name)
 	to := output.Destination{Stem: strings.TrimSuffix(args.Name, ext), Ext: ext, Count: max(1, args.Count)}
 	return func(yield func(string) bool) {
-		for i := 0; i < to.Count && yield(to.Path(i, "")); i++ {
+		for i := range to.Count {
+			if !yield(to.Path(i, "")) {
+				return
+			}
 		}
 	}
 }
