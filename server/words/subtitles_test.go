@@ -1,11 +1,16 @@
 package words
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 	"time"
 
 	"pgregory.net/rapid"
+
+	"github.com/gemdeck/gemdeck/providers"
+	"github.com/gemdeck/gemdeck/server/call"
+	"github.com/gemdeck/gemdeck/server/output"
 )
 
 func TestCuesAreOrderedAndLoseNoWords(t *testing.T) {
@@ -26,6 +31,17 @@ func TestCuesAreOrderedAndLoseNoWords(t *testing.T) {
 		}
 		if lost != 0 {
 			t.Fatalf("%d words were lost", lost)
+		}
+	})
+}
+
+func FuzzSubtitles(f *testing.F) {
+	f.Add(`{"cues":[{"start":"1:30.5","end":99,"text":"a\n\n1 --> 2"},{"start":4,"end":3,"text":"<i>"}]}`)
+	valid := regexp.MustCompile(`^(\d+\n\d{2,}:\d\d:\d\d,\d{3} --> \d{2,}:\d\d:\d\d,\d{3}\n[^\r\n]+\n\n)+$`)
+	f.Fuzz(func(t *testing.T, answer string) {
+		order := &Order{call: &call.Call{}, to: &output.Destination{Ext: ".srt"}}
+		if text, err := order.subtitles(providers.Reply{Text: answer}); err == nil && !valid.MatchString(text) {
+			t.Errorf("%q", text)
 		}
 	})
 }
