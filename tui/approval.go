@@ -20,7 +20,7 @@ func (f *frame) approvalBanner(width int) string {
 	left, hint := " "+f.activeTab.paint(badge)+" ", f.title.paint("!")+f.muted.paint(" answers")
 	who, cost := nameOrDash(job.Client), f.strong.paint(job.Price())
 	if job.Project != "" {
-		who += " in " + projectName(job.Project)
+		who += " in " + f.names.project(job.Project)
 	}
 	left += firstThatFits(width-ansi.StringWidth(left+hint)-2,
 		who+" wants to spend "+cost+" on "+nameOrDash(job.Tool)+" with "+shortModel(job.Model),
@@ -72,7 +72,7 @@ func (d *approvalDialog) view(f *frame) []string {
 	width := box.inner().w
 	var left string
 	if tightest, limited := usage.Tightest(f.gaugesCovering(job.Project, job.Client)); limited {
-		left = tightest.Free.String() + " of " + limitName(tightest.Limit)
+		left = tightest.Free.String() + " of " + f.names.limit(tightest.Limit)
 		if job.Estimate != nil && *job.Estimate > tightest.Free {
 			left = f.warn.paint(left + ", which this does not fit in")
 		}

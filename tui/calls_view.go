@@ -13,7 +13,7 @@ func (c *callsTab) view(f *frame) []string {
 	rows, room := c.window.value.rows, f.room
 	p := panel{title: "Calls", focused: true}
 	if scope := c.selection.Scope; scope != (usage.Scope{}) {
-		p.title += " of " + scopeName(scope)
+		p.title += " of " + f.names.scope(scope)
 	}
 	p.title = f.listTitle(p.title)
 	if len(rows) == 0 || c.window.err != nil {
@@ -96,7 +96,7 @@ func (c *callsTab) table(f *frame, room size) []string {
 		if r.File != "" {
 			file = f.muted.paint(sanitize(filepath.Base(r.File)))
 		}
-		return g.row(f.stateIcon(r.Call), f.muted.paint(r.At.In(f.now.Location()).Format(layout)), nameOrDash(r.Client), projectName(r.Project),
+		return g.row(f.stateIcon(r.Call), f.muted.paint(r.At.In(f.now.Location()).Format(layout)), nameOrDash(r.Client), f.names.project(r.Project),
 			tool, model, f.status(r.Call), file, f.took(r.Call), f.rowCost(r))
 	})...)
 }

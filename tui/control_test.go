@@ -176,3 +176,12 @@ func TestWheelAndClick(t *testing.T) {
 		t.Error("the setting leaves the mouse on")
 	}
 }
+
+func TestProjectsWithOneFolderNameAreToldApart(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.record(spentIn("/acme/web/site", "codex", usage.Dollar), spentIn("/globex/web/site", "codex", usage.Dollar),
+		spentIn("/own/site", "codex", usage.Dollar), spentIn("/own/blog", "codex", usage.Dollar))
+	w.open().press("4").sees("acme/web/site", "globex/web/site", "own/site").seesNo("own/blog").
+		press("j").isOn("acme/web/site").press("p").sees("PAUSED acme/web/site.")
+}

@@ -132,11 +132,11 @@ func (m *model) pauseBanner(pauses []usage.Scope) string {
 	if pauses[0] == (usage.Scope{}) {
 		return "Every paid call is refused. Press " + pick(m.selectedScope() == usage.Scope{}, "p", "P") + " to resume."
 	}
-	names := make([]string, len(pauses))
+	paused := make([]string, len(pauses))
 	for i, scope := range pauses {
-		names[i] = scopeName(scope)
+		paused[i] = m.today.value.names.scope(scope)
 	}
-	return strings.Join(names, ", ") + ". Resume on the Projects tab."
+	return strings.Join(paused, ", ") + ". Resume on the Projects tab."
 }
 
 // limitWarning tells of the limits that are nearly or wholly used, where the header does not show them.
@@ -152,7 +152,7 @@ func (t today) limitWarning() string {
 		case g.Scope == usage.Scope{} && g.Amount == 0:
 			return "The " + g.Period.Adjective() + " limit is $0, so every paid call is refused."
 		case g.Scope != usage.Scope{} && g.Amount > 0 && g.NearlySpent():
-			parts = append(parts, scopeName(g.Scope)+" has spent "+g.Spent.String()+" of its "+g.Period.Adjective()+" "+g.Amount.String())
+			parts = append(parts, t.names.scope(g.Scope)+" has spent "+g.Spent.String()+" of its "+g.Period.Adjective()+" "+g.Amount.String())
 		}
 	}
 	if len(parts) > 1 {

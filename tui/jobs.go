@@ -104,7 +104,7 @@ func (j *jobsTab) view(f *frame) []string {
 		case job.State == usage.JobCancelled:
 			mark, state = f.muted.paint("–"), f.muted.paint("cancelled")
 		}
-		return g.row(mark, f.muted.paint(f.shortTime(job.Started)), nameOrDash(job.Client), f.muted.paint(projectName(job.Project)), nameOrDash(job.Tool),
+		return g.row(mark, f.muted.paint(f.shortTime(job.Started)), nameOrDash(job.Client), f.muted.paint(f.names.project(job.Project)), nameOrDash(job.Tool),
 			formatDuration(cmp.Or(job.Ended, f.now).Sub(job.Started)), state, f.muted.paint(sanitize(job.ID)))
 	})...)
 	return append(f.panel(p, above), f.resultPanel(j.rows[j.cursor.at], j.result.value, size{f.room.w, f.room.h - above.h})...)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,27 +13,6 @@ import (
 )
 
 const noLimit = "off"
-
-// projectName is a project's folder, without the path to it.
-func projectName(path string) string {
-	if path == "" {
-		return ""
-	}
-	return sanitize(filepath.Base(path))
-}
-
-func scopeName(scope usage.Scope) string {
-	return cmp.Or(projectName(scope.Project), sanitize(scope.Agent), "Everything")
-}
-
-// limitName is a limit within a sentence, as in "shop's daily $2.00".
-func limitName(limit usage.Limit) string {
-	whose := "the "
-	if limit.Scope != (usage.Scope{}) {
-		whose = scopeName(limit.Scope) + "'s "
-	}
-	return whose + limit.Period.Adjective() + " " + limit.Amount.String()
-}
 
 func (s configSnapshot) limit(scope usage.Scope, period usage.Period) *usage.Limit {
 	return s.settings.Limits.Find(scope, period)
@@ -81,7 +59,7 @@ func (m *model) spendingActions() []action {
 	now, scope := m.today.value, m.selectedScope()
 	pause := func(scope usage.Scope) (string, func() effect) {
 		paused := now.isPaused(scope)
-		return pick(paused, "resume", "pause"), func() effect { return m.setPaused(scope, !paused) }
+		return pick(paused, "resume", "pause"), func() effect { return m.setPaused(scope, now.names.scope(scope), !paused) }
 	}
 	verb, toggleSelected := pause(scope)
 	verbForAll, toggleAll := pause(usage.Scope{})
@@ -90,22 +68,22 @@ func (m *model) spendingActions() []action {
 		all.Binding = withoutHelp(all.Binding)
 	}
 	return []action{
-		{withHelp(m.keys.budget, pick(scope == usage.Scope{}, "budget", "its limits")), func() effect { return effect{open: m.editLimits(now.configSnapshot, scope)} }},
+		{withHelp(m.keys.budget, pick(scope == usage.Scope{}, "budget", "its limits")), func() effect { return effect{open: m.editLimits(now, scope)} }},
 		{withHelp(m.keys.pause, verb+pick(scope == usage.Scope{}, "", " it")), toggleSelected},
 		all,
 	}
 }
 
-func (s *services) setPaused(scope usage.Scope, paused bool) effect {
+func (s *services) setPaused(scope usage.Scope, name string, paused bool) effect {
 	message := pick(paused, "Every gemdeck process has paused. Calls already sent will finish.", "Spending has resumed.")
 	if scope != (usage.Scope{}) {
-		message = scopeName(scope) + pick(paused, " is paused, and the others go on. Calls already sent will finish.", " has resumed.")
+		message = name + pick(paused, " is paused, and the others go on. Calls already sent will finish.", " has resumed.")
 	}
 	return s.do(func(context.Context) (string, error) { return message, s.Config.SetPaused(scope, paused) })
 }
 
 // editLimits asks for a scope's daily and monthly limit. A field left empty stays as it is, so a stray enter changes nothing.
-func (s *services) editLimits(now configSnapshot, scope usage.Scope) dialog {
+func (s *services) editLimits(now today, scope usage.Scope) dialog {
 	periods := []usage.Period{usage.Day, usage.Month}
 	var inputs []*huh.Input
 	for _, period := range periods {
@@ -117,7 +95,7 @@ func (s *services) editLimits(now configSnapshot, scope usage.Scope) dialog {
 	}
 	title, who := "Budget", "all agents together"
 	if scope != (usage.Scope{}) {
-		title, who = "Limits of "+scopeName(scope), "this "+scope.Kind()
+		title, who = "Limits of "+now.names.scope(scope), "this "+scope.Kind()
 	}
 	f := newForm(title, "The most that "+who+" may spend, in US dollars. 0 blocks every paid call, and off removes the limit.", "save", inputs[0], inputs[1])
 	f.submit = func() effect {
@@ -146,7 +124,7 @@ func (s *services) editLimits(now configSnapshot, scope usage.Scope) dialog {
 					if err := s.Config.SetLimit(scope, period, amount); err != nil {
 						return "", err
 					}
-					said = append(said, limitInForce(readConfig(s.Config), scope, period))
+					said = append(said, limitInForce(readConfig(s.Config), now.names, scope, period))
 				}
 			}
 			return strings.Join(said, " "), nil
@@ -155,10 +133,10 @@ func (s *services) editLimits(now configSnapshot, scope usage.Scope) dialog {
 	return f
 }
 
-func limitInForce(now configSnapshot, scope usage.Scope, period usage.Period) string {
+func limitInForce(now configSnapshot, n names, scope usage.Scope, period usage.Period) string {
 	name := "The " + period.Adjective() + " limit"
 	if scope != (usage.Scope{}) {
-		name += " of " + scopeName(scope)
+		name += " of " + n.scope(scope)
 	}
 	switch limit := now.limit(scope, period); {
 	case limit == nil:

@@ -137,7 +137,7 @@ func (o *overviewTab) livePanel(f *frame, room size) panel {
 	p.note = joinWithDots(queued, running)
 	g := newGrid(room.w,
 		column{width: 1}, column{width: 8, optional: 1}, column{width: 11, most: 11}, column{width: 9, most: 12, optional: 3}, column{width: 14, most: 18},
-		column{width: 16, most: 18, optional: 2}, column{width: 7, right: true, optional: 4}, column{width: 8, right: true})
+		column{width: 16, most: 18, optional: 2}, column{width: 7, right: true, optional: 4}, column{width: 9, right: true})
 	p.body = o.cursors[livePane].rows(f, room, len(rows), func(i int) string {
 		c := rows[i]
 		tool, model := nameOrDash(c.Tool), f.muted.paint(shortModel(c.Model))
@@ -148,7 +148,7 @@ func (o *overviewTab) livePanel(f *frame, room size) panel {
 		default:
 			tool = f.status(c.Call)
 		}
-		return g.row(f.stateIcon(c.Call), f.muted.paint(f.shortTime(c.At)), nameOrDash(c.Client), f.muted.paint(projectName(c.Project)),
+		return g.row(f.stateIcon(c.Call), f.muted.paint(f.shortTime(c.At)), nameOrDash(c.Client), f.muted.paint(f.names.project(c.Project)),
 			tool, model, f.muted.paint(f.took(c.Call)), f.rowCost(c))
 	})
 	return p
@@ -172,7 +172,7 @@ func (o *overviewTab) spendPanel(f *frame, p pane, room size) panel {
 	if p != modelsPane {
 		content.title = pick(p == projectsPane, "Projects", "Agents")
 		name = func(name string) string {
-			scope, shown := scopeOf(p, name), pick(p == projectsPane, projectName, sanitize)(name)
+			scope, shown := scopeOf(p, name), pick(p == projectsPane, f.names.project, sanitize)(name)
 			if scope != (usage.Scope{}) && f.isPaused(scope) {
 				return f.warn.paint("‖ " + shown)
 			}
@@ -227,7 +227,7 @@ func (o *overviewTab) connectedPanel(f *frame, room size) panel {
 	p.body = o.cursors[connectedPane].rows(f, room, len(agents), func(i int) string {
 		agent := agents[i]
 		name := f.scopeIcon(usage.AgentScope(agent.Client)) + " " + nameOrDash(agent.Client)
-		project, transport := f.muted.paint(projectName(agent.Project)), f.muted.paint(sanitize(agent.Transport))
+		project, transport := f.muted.paint(f.names.project(agent.Project)), f.muted.paint(sanitize(agent.Transport))
 		space := max(room.w/3, room.w-ansi.StringWidth(name)-1)
 		about := ansi.Truncate(cmp.Or(project, transport), space, "…")
 		if room.w >= 34 {
@@ -249,7 +249,7 @@ func agentDialog(agent usage.Agent) dialog {
 	return newTextDialog(nameOrDash(agent.Client), func(f *frame, width int) []string {
 		facts := []fact{{"Project", nameOrDash(agent.Project)}, {"Connected", f.fullTime(agent.Joined) + ", over " + sanitize(agent.Transport)}}
 		for _, g := range f.gaugesCovering(agent.Project, agent.Client) {
-			facts = append(facts, fact{"Left", g.Free.String() + " of " + limitName(g.Limit)})
+			facts = append(facts, fact{"Left", g.Free.String() + " of " + f.names.limit(g.Limit)})
 		}
 		if f.hasOwnLimit(agent) {
 			facts = append(facts, fact{"Other limit", f.warn.paint("It " + ownLimit(agent) + " It can only be changed there.")})

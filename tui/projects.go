@@ -52,7 +52,7 @@ func (p *projectsTab) refresh(now today, _ bool) tea.Cmd {
 		}
 		// By name, since an order by spending would move a row from under the key that pauses it.
 		slices.SortFunc(accounts, func(a, b usage.Account) int {
-			return cmp.Or(cmp.Compare(a.Agent, b.Agent), cmp.Compare(strings.ToLower(projectName(a.Project)), strings.ToLower(projectName(b.Project))), cmp.Compare(a.Project, b.Project))
+			return cmp.Or(cmp.Compare(a.Agent, b.Agent), cmp.Compare(strings.ToLower(now.names.project(a.Project)), strings.ToLower(now.names.project(b.Project))), cmp.Compare(a.Project, b.Project))
 		})
 		return accounts, err
 	}))
@@ -60,7 +60,7 @@ func (p *projectsTab) refresh(now today, _ bool) tea.Cmd {
 
 func (p *projectsTab) search(filter string) effect {
 	rows := slices.DeleteFunc(slices.Clone(p.accounts.value), func(a usage.Account) bool {
-		return !matches(filter, a.Kind(), a.Project, scopeName(a.Scope), pick(a.Paused, "paused", ""))
+		return !matches(filter, a.Kind(), a.Project, names{}.scope(a.Scope), pick(a.Paused, "paused", ""))
 	})
 	followAlways(&p.cursor, p.rows, rows, func(a usage.Account) usage.Scope { return a.Scope })
 	p.filter, p.rows = filter, rows
@@ -94,20 +94,20 @@ func (p *projectsTab) move(msg tea.KeyPressMsg) (tea.Cmd, bool) {
 	return p.months.replace(p.background, p.queryMonths()), true
 }
 
-func (p *projectsTab) actions(today) []action {
+func (p *projectsTab) actions(now today) []action {
 	if len(p.rows) == 0 {
 		return nil
 	}
 	scope := p.selectedScope()
 	return []action{
 		{withHelp(p.keys.enter, "calls"), func() effect { return showCalls(scope, thisMonth) }},
-		on("e", "export", func() effect { return effect{open: p.exportMonth(scope)} }),
+		on("e", "export", func() effect { return effect{open: p.exportMonth(scope, now.names.scope(scope))} }),
 	}
 }
 
-func (p *projectsTab) exportMonth(scope usage.Scope) dialog {
+func (p *projectsTab) exportMonth(scope usage.Scope, name string) dialog {
 	options := []huh.Option[string]{huh.NewOption("This month", thisMonth), huh.NewOption("Last month", lastMonth)}
-	return choose("Export "+scopeName(scope), "Save a month's calls to the output folder as CSV, to set beside an invoice.", options,
+	return choose("Export "+name, "Save a month's calls to the output folder as CSV, to set beside an invoice.", options,
 		func(f *form, month string) effect {
 			return f.attempt(p.background, p.exportCalls(usage.View{Scope: scope, Filter: month, Ascending: true}, engine.CSV))
 		})
@@ -144,7 +144,7 @@ func (p *projectsTab) table(f *frame, room size) []string {
 		if kind := a.Kind(); kind != "" && (i == p.cursor.top || p.rows[i-1].Kind() != kind) {
 			section = f.title.paint(pick(a.Project != "", "Projects", "Agents"))
 		}
-		name := scopeName(a.Scope)
+		name := f.names.scope(a.Scope)
 		if a.Kind() == "" {
 			name = f.strong.paint(name)
 		}
@@ -198,12 +198,12 @@ func (p *projectsTab) details(f *frame, a usage.Account, s size) []string {
 	if s.w >= 130 && a.Project != "" {
 		breakdown("By agent", m.this.ByClient, nameOrDash, width)
 	} else if s.w >= 130 {
-		breakdown("By project", m.this.ByProject, projectName, width)
+		breakdown("By project", m.this.ByProject, f.names.project, width)
 	}
 	if s.w >= 76 {
 		breakdown("By model", m.this.ByModel, shortModel, width)
 	}
-	about := panel{title: scopeName(a.Scope), body: f.accountFacts(a, m, s.inner().w)}
+	about := panel{title: f.names.scope(a.Scope), body: f.accountFacts(a, m, s.inner().w)}
 	about.note = f.muted.paint(fitEnd(sanitize(a.Project), max(1, s.w-len(about.title)-10)))
 	return joinColumns(append([][]string{f.panel(about, s)}, parts...)...)
 }
@@ -241,17 +241,10 @@ func (f *frame) accountFacts(a usage.Account, m months, width int) []string {
 	}
 	var connected []string
 	for _, agent := range f.connectedIn(a.Scope) {
-		connected = append(connected, agentInProject(agent))
+		connected = append(connected, f.names.agent(agent))
 		if f.hasOwnLimit(agent) {
 			facts = append(facts, fact{"Other limit", f.warn.paint(nameOrDash(agent.Client) + " " + ownLimit(agent))})
 		}
 	}
 	return f.facts(width, append(facts, fact{"Connected", strings.Join(connected, ", ")})...)
-}
-
-func agentInProject(agent usage.Agent) string {
-	if agent.Project == "" {
-		return nameOrDash(agent.Client)
-	}
-	return nameOrDash(agent.Client) + " in " + projectName(agent.Project)
 }

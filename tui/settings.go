@@ -104,7 +104,7 @@ func (s *settingsTab) settingItem(entry Setting) item {
 	it := item{section: "Advanced", key: entry.Key, name: entry.Label, value: spell(entry), absent: entry.Value == "", origin: entry.Origin, help: entry.Help + "."}
 	for _, kind := range []string{" of project ", " of agent "} { // whose it is must not be what is cut off
 		if setting, whose, scoped := strings.Cut(entry.Label, kind); scoped {
-			it.name = projectName(whose) + ": " + strings.ToLower(setting)
+			it.name = s.now.names.project(whose) + ": " + strings.ToLower(setting)
 		}
 	}
 	switch entry.Key[strings.LastIndex(entry.Key, ".")+1:] { // a project's or an agent's goes with everyone's

@@ -67,6 +67,7 @@ type today struct {
 	agents          []usage.Agent
 	approvals       []usage.Job
 	latestAlert     usage.Alert
+	names           names
 	// limitSince is when the budget was seen to change. Earlier heartbeats tell of the old one.
 	limitSince time.Time
 	// ledgerErr leaves the settings in reach, so that spending can still be paused.
@@ -101,11 +102,33 @@ func (t *today) read(ctx context.Context, ledger *usage.Ledger) error {
 	if t.approvals, err = ledger.Approvals(ctx); err != nil {
 		return err
 	}
+	projects, err := ledger.Projects(ctx)
+	if err != nil {
+		return err
+	}
+	t.names = namesOf(append(projects, t.newProjects()...))
 	alerts, err := ledger.Alerts(ctx, 0)
 	if len(alerts) > 0 {
 		t.latestAlert = alerts[len(alerts)-1]
 	}
 	return err
+}
+
+// newProjects are those that may be shown before their first call.
+func (t today) newProjects() (projects []string) {
+	for _, agent := range t.agents {
+		projects = append(projects, agent.Project)
+	}
+	for _, job := range t.approvals {
+		projects = append(projects, job.Project)
+	}
+	for _, limit := range t.settings.Limits {
+		projects = append(projects, limit.Project)
+	}
+	for _, scope := range t.settings.PausedScopes {
+		projects = append(projects, scope.Project)
+	}
+	return projects
 }
 
 // sameCalls tells a heartbeat from a change that makes the slower queries worth repeating.

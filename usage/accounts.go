@@ -51,3 +51,10 @@ func (l *Ledger) Accounts(ctx context.Context, limits Limits, paused []Scope, zo
 		return accounts, nil
 	})
 }
+
+// Projects returns the paths of the projects that have made a call.
+func (l *Ledger) Projects(ctx context.Context) ([]string, error) {
+	return read(ctx, l, func(s snapshot) ([]string, error) {
+		return all(s, column[string], `SELECT name FROM scopes WHERE type = 'project' AND NOT unlogged`)
+	})
+}
