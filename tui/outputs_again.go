@@ -10,15 +10,21 @@ import (
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/server/tools"
+	"github.com/gemdeck/gemdeck/usage"
 )
 
-// rerun repeats the call that made an output, in that output's project.
-func (s *services) rerun(ctx context.Context, row outputRow, changes tools.Changes) (engine.JobResult, error) {
+// rerun repeats the call that made an output, in that output's project. The owner
+// is not asked to approve it if they have just agreed to as much.
+func (s *services) rerun(ctx context.Context, row outputRow, changes tools.Changes, agreed *usage.Money) (engine.JobResult, error) {
 	parsed, err := tools.Again(ctx, s.Engine, row.Entry, changes)
 	if err != nil {
 		return engine.JobResult{}, err
 	}
-	result, err := parsed.Run(ctx, s.Engine, call.Caller{Client: dashboardClient, Root: row.Project})
+	result, err := parsed.Run(ctx, s.Engine, call.Caller{Client: dashboardClient, Root: row.Project, Awaiting: func(ctx context.Context, job usage.Job) {
+		if agreed != nil && job.Estimate != nil && *job.Estimate <= *agreed {
+			_ = s.Engine.Decide(ctx, job.ID, true) // or the banner asks
+		}
+	}})
 	if err != nil {
 		return engine.JobResult{}, err
 	}
@@ -27,7 +33,7 @@ func (s *services) rerun(ctx context.Context, row outputRow, changes tools.Chang
 
 func (o *outputsTab) again(row outputRow) effect {
 	if row.Model == "" {
-		return o.run(row, tools.Changes{})
+		return o.run(row, tools.Changes{}, nil)
 	}
 	return o.quote(row, tools.Changes{}, nil)
 }
@@ -38,7 +44,7 @@ func (o *outputsTab) quote(row outputRow, changes tools.Changes, from *form) eff
 	trial := changes
 	trial.DryRun = true
 	return effect{cmd: o.start(func(ctx context.Context) tea.Msg {
-		priced, err := o.rerun(ctx, row, trial)
+		priced, err := o.rerun(ctx, row, trial, nil)
 		if err == nil && priced.Refusal != nil {
 			err = priced.Refusal
 		}
@@ -58,14 +64,14 @@ func (o *outputsTab) quote(row outputRow, changes tools.Changes, from *form) eff
 				price = "costs up to " + priced.Estimate.String()
 			}
 			question := fmt.Sprintf("With %s, this %s. The result is saved as a new file.", sanitize(priced.Model), price)
-			return effect{open: confirm("Make it again?", question, "Spend", func() effect { return o.run(row, changes) })}
+			return effect{open: confirm("Make it again?", question, "Spend", func() effect { return o.run(row, changes, priced.Estimate) })}
 		})
 	})}
 }
 
-func (o *outputsTab) run(row outputRow, changes tools.Changes) effect {
+func (o *outputsTab) run(row outputRow, changes tools.Changes, agreed *usage.Money) effect {
 	running := o.do(func(ctx context.Context) (string, error) {
-		result, err := o.rerun(ctx, row, changes)
+		result, err := o.rerun(ctx, row, changes, agreed)
 		switch saved := result.Files(); {
 		case len(result.Failed) > 0:
 			return "", fmt.Errorf("%s saved, and %d failed: %w", plural(len(saved), "file"), len(result.Failed), result.Failed[0].Error)

@@ -59,6 +59,7 @@ func TestPictureIsFoundRestoredAndRemade(t *testing.T) {
 		t.Error("a request went out before the price was accepted")
 	}
 	u.press("y").sees("✓ Saved").press("esc", "esc").isOn("a-again.png").sees("“add snow and ice”", "256×256")
+	check(w.config.Set("ask_above_usd", "0.001")) // the price is agreed to once
 	u.press("a").sees("Make it again?").press("y").sees("✓ Saved").isOn("a-again2.png").press("g").sees("a again")
 	check(w.config.Set(budgetKey, "0"))
 	u.press("a").sees("✗", "$0.00")
