@@ -93,6 +93,7 @@ func (f *frame) chart(c dayChart, room size) []string {
 			return spaces(n)
 		}
 		line := margin
+		bars := make([]string, len(c.days))
 		for i, day := range c.days {
 			color, steps := f.accent, max(0, min(8, scaleToSteps(day.Cost, top, 8*height)-8*row))
 			switch {
@@ -105,11 +106,9 @@ func (f *frame) chart(c dayChart, room size) []string {
 			if steps > 0 || row == 0 {
 				bar = color.paint(strings.Repeat(string(eighths[max(1, steps)]), pitch-gap))
 			}
-			if line += f.clickable(bar, c.onClick(i)); i < len(c.days)-1 {
-				line += blank(gap)
-			}
+			bars[i] = f.clickable(bar, c.onClick(i))
 		}
-		lines = append(lines, line)
+		lines = append(lines, line+strings.Join(bars, blank(gap)))
 	}
 	return append(lines, margin+f.muted.paint(ansi.Truncate(c.axis(pitch), room.w-len(margin), "")))
 }

@@ -11,7 +11,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/gemdeck/gemdeck/server/call"
-	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/imagegen"
 	"github.com/gemdeck/gemdeck/server/jobs"
 	"github.com/gemdeck/gemdeck/usage"
 )
@@ -32,7 +32,7 @@ func (w *world) wantLimit(scope usage.Scope, period usage.Period, want usage.Mon
 // drawAsAgent makes a call as a server does, and returns once it has ended or become a job.
 func (w *world) drawAsAgent(prompt string) {
 	w.other.Run(w.t.Context(), call.Caller{Client: "cursor"}, jobs.Operation{Tool: "generate_image", Do: func(ctx context.Context, by call.Caller) (any, error) {
-		return w.other.GenerateImage(ctx, by, engine.GenerateImageRequest{Prompt: prompt})
+		return w.other.GenerateImage(ctx, by, imagegen.Request{Prompt: prompt})
 	}})
 }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/gemdeck/gemdeck/providers/simulator"
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/imagegen"
 	"github.com/gemdeck/gemdeck/server/jobs"
 	"github.com/gemdeck/gemdeck/server/output"
 	"github.com/gemdeck/gemdeck/usage"
@@ -26,7 +27,7 @@ import (
 
 func (w *world) draw(e *engine.Engine, path string) error {
 	_, err := e.GenerateImage(context.Background(), call.Caller{Client: "codex"},
-		engine.GenerateImageRequest{Prompt: "a fox", Options: output.Options{OutputPath: path}})
+		imagegen.Request{Prompt: "a fox", Options: output.Options{OutputPath: path}})
 	return err
 }
 
@@ -249,7 +250,7 @@ func TestJobIsWatchedCancelledAndOpened(t *testing.T) {
 	w.config.wait = 100 * time.Millisecond
 	release := w.stall()
 	w.other.Run(t.Context(), call.Caller{Client: "cursor"}, jobs.Operation{Tool: "generate_image", Do: func(ctx context.Context, by call.Caller) (any, error) {
-		return w.other.GenerateImage(ctx, by, engine.GenerateImageRequest{Prompt: "a fox", Options: output.Options{OutputPath: "fox.jpg"}})
+		return w.other.GenerateImage(ctx, by, imagegen.Request{Prompt: "a fox", Options: output.Options{OutputPath: "fox.jpg"}})
 	}})
 	w.await("the request", func() bool { return len(w.api.Calls()) == 1 })
 	if job, call := must(w.ledger.Jobs(t.Context()))[0], must(w.ledger.Call(t.Context(), 1)); job.Started.After(call.At) {

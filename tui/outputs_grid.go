@@ -71,7 +71,8 @@ func (o *outputsTab) viewGrid(f *frame, room size) []string {
 // gridHeadings rules one line over each call's tiles in a row, with its prompt.
 func (o *outputsTab) gridHeadings(f *frame, first, end, tileWidth int) string {
 	var line strings.Builder
-	for i, tiles := first, 1; i < end; i += tiles {
+	var tiles int
+	for i := first; i < end; i += tiles {
 		row, ok := o.window.value.at(i)
 		if tiles = 1; !ok {
 			line.WriteString(spaces(tileWidth + tileGap))

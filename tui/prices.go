@@ -12,7 +12,7 @@ import (
 
 // updatePrices reads the public list of prices, and shows what differs.
 func (s *services) updatePrices() effect {
-	return effect{cmd: s.background.start(func(ctx context.Context) tea.Msg {
+	return effect{cmd: s.start(func(ctx context.Context) tea.Msg {
 		report, err := s.Engine.ComparePrices(ctx)
 		switch {
 		case err != nil:
@@ -28,7 +28,7 @@ func (s *services) pricesDialog(report *models.PriceReport) dialog {
 	d := newTextDialog("Prices in OpenRouter's list, per 1M tokens", func(f *frame, width int) []string { return f.priceLines(report, width) })
 	store := func(lower bool, message string) effect {
 		d.close()
-		return s.background.do(func(context.Context) (string, error) { return message, s.Engine.StorePrices(report, lower) })
+		return s.do(func(context.Context) (string, error) { return message, s.Engine.StorePrices(report, lower) })
 	}
 	d.offers = func() (offers []action) {
 		if len(report.Changes) > report.Lowered() {

@@ -130,9 +130,10 @@ func TestSoakOfLists(t *testing.T) {
 			w.check(err)
 			var settled, unknown int64
 			for _, c := range calls {
-				if c.State == usage.Settled {
+				switch c.State {
+				case usage.Settled:
 					settled += int64(*c.Cost)
-				} else if c.State == usage.Unknown {
+				case usage.Unknown:
 					unknown += int64(*c.Cost)
 				}
 			}

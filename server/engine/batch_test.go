@@ -20,18 +20,19 @@ import (
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/server/engine/enginetest"
+	"github.com/gemdeck/gemdeck/server/imagegen"
 	"github.com/gemdeck/gemdeck/server/jobs"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
-func economyImage(path string, count int) engine.GenerateImageRequest {
+func economyImage(path string, count int) imagegen.Request {
 	req := enginetest.ImageAt(path)
 	req.Economy, req.Count = true, count
 	return req
 }
 
 // leaveBatch starts a batch whose caller then goes away. It stays unfinished until finish is called.
-func leaveBatch(r *enginetest.Rig, req engine.GenerateImageRequest, batching simulator.Batching) (jobID string, finish func()) {
+func leaveBatch(r *enginetest.Rig, req imagegen.Request, batching simulator.Batching) (jobID string, finish func()) {
 	gate := make(chan struct{})
 	batching.Until = gate
 	r.API.ProcessBatches(batching)

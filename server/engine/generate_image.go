@@ -15,11 +15,8 @@ import (
 
 const imageTool = "generate_image"
 
-// GenerateImageRequest generates from a prompt, or edits and composes pictures.
-type GenerateImageRequest = imagegen.Request
-
 // GenerateImage asks a model for pictures, and saves them in the format and size asked for.
-func (e *Engine) GenerateImage(ctx context.Context, by call.Caller, req GenerateImageRequest) (*output.ImageResult, error) {
+func (e *Engine) GenerateImage(ctx context.Context, by call.Caller, req imagegen.Request) (*output.ImageResult, error) {
 	return performPaid(ctx, e, by, imageTool, req, func(ctx context.Context, c *paidCall) (*output.ImageResult, error) {
 		order, err := c.maker().Plan(ctx, req)
 		if err != nil {

@@ -13,8 +13,8 @@ import (
 	"github.com/gemdeck/gemdeck/imaging"
 	"github.com/gemdeck/gemdeck/providers/simulator"
 	"github.com/gemdeck/gemdeck/server/call"
-	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/server/engine/enginetest"
+	"github.com/gemdeck/gemdeck/server/imagegen"
 	"github.com/gemdeck/gemdeck/server/output"
 	"github.com/gemdeck/gemdeck/server/spend"
 	"github.com/gemdeck/gemdeck/usage"
@@ -91,30 +91,30 @@ func TestMistakesAreRefusedBeforePaying(t *testing.T) {
 	r.Write("old.png", r.Encoded(enginetest.Gradient(16, 16), imaging.PNG))
 	r.Write(".env", []byte("SECRET=1\n"))
 	for name, c := range map[string]struct {
-		change func(*engine.GenerateImageRequest)
+		change func(*imagegen.Request)
 		code   call.Code
 		phrase string
 	}{
-		"no prompt":          {func(q *engine.GenerateImageRequest) { q.Prompt = " " }, call.InvalidInput, "give a prompt"},
-		"too many":           {func(q *engine.GenerateImageRequest) { q.Count = 11 }, call.InvalidInput, "from 1 to 10"},
-		"unknown extension":  {func(q *engine.GenerateImageRequest) { q.OutputPath = "a.docx" }, call.InvalidInput, ".docx"},
-		"unoffered ratio":    {func(q *engine.GenerateImageRequest) { q.AspectRatio = "7:3:1" }, call.InvalidInput, "16:9"},
-		"unoffered size":     {func(q *engine.GenerateImageRequest) { q.ImageSize = "8k" }, call.InvalidInput, "choose from 1K"},
-		"too many pixels":    {func(q *engine.GenerateImageRequest) { q.Width, q.Height = output.MaxSide, output.MaxSide }, call.InvalidInput, "megapixels"},
-		"a text model":       {func(q *engine.GenerateImageRequest) { q.Model = "gemini-3.5-flash-lite" }, call.InvalidInput, "use a model that has it"},
-		"a retired model":    {func(q *engine.GenerateImageRequest) { q.Model = "models/gemini-2.5-flash-image-preview" }, call.ModelUnavailable, "gemini-nano-banana-2.1"},
-		"a missing input":    {func(q *engine.GenerateImageRequest) { q.InputImages = []string{"gone.png"} }, call.InvalidInput, "gone.png"},
-		"secrets as input":   {func(q *engine.GenerateImageRequest) { q.InputImages = []string{"old.png", ".env"} }, call.InvalidInput, ".env"},
-		"too large for AVIF": {func(q *engine.GenerateImageRequest) { q.OutputPath, q.Width = "a.avif", 6000 }, call.InvalidInput, "20 megapixels"},
-		"8K as WebP": {func(q *engine.GenerateImageRequest) {
+		"no prompt":          {func(q *imagegen.Request) { q.Prompt = " " }, call.InvalidInput, "give a prompt"},
+		"too many":           {func(q *imagegen.Request) { q.Count = 11 }, call.InvalidInput, "from 1 to 10"},
+		"unknown extension":  {func(q *imagegen.Request) { q.OutputPath = "a.docx" }, call.InvalidInput, ".docx"},
+		"unoffered ratio":    {func(q *imagegen.Request) { q.AspectRatio = "7:3:1" }, call.InvalidInput, "16:9"},
+		"unoffered size":     {func(q *imagegen.Request) { q.ImageSize = "8k" }, call.InvalidInput, "choose from 1K"},
+		"too many pixels":    {func(q *imagegen.Request) { q.Width, q.Height = output.MaxSide, output.MaxSide }, call.InvalidInput, "megapixels"},
+		"a text model":       {func(q *imagegen.Request) { q.Model = "gemini-3.5-flash-lite" }, call.InvalidInput, "use a model that has it"},
+		"a retired model":    {func(q *imagegen.Request) { q.Model = "models/gemini-2.5-flash-image-preview" }, call.ModelUnavailable, "gemini-nano-banana-2.1"},
+		"a missing input":    {func(q *imagegen.Request) { q.InputImages = []string{"gone.png"} }, call.InvalidInput, "gone.png"},
+		"secrets as input":   {func(q *imagegen.Request) { q.InputImages = []string{"old.png", ".env"} }, call.InvalidInput, ".env"},
+		"too large for AVIF": {func(q *imagegen.Request) { q.OutputPath, q.Width = "a.avif", 6000 }, call.InvalidInput, "20 megapixels"},
+		"8K as WebP": {func(q *imagegen.Request) {
 			q.OutputPath, q.Model, q.ImageSize = "a.webp", "gemini-nano-banana-3", "8K"
 		}, call.InvalidInput, "52 megapixels"},
-		"bare base64":        {func(q *engine.GenerateImageRequest) { q.InputImages = []string{strings.Repeat("iVBO", 9999)} }, call.InvalidInput, "data:"},
-		"a shell variable":   {func(q *engine.GenerateImageRequest) { q.OutputPath = "$HOME/a.png" }, call.FileWriteError, "not expanded"},
-		"standard output":    {func(q *engine.GenerateImageRequest) { q.OutputPath = "-" }, call.FileWriteError, "not to a pipe"},
-		"a file for folder":  {func(q *engine.GenerateImageRequest) { q.OutputPath = "old.png/a.png" }, call.FileWriteError, "old.png"},
-		"over other content": {func(q *engine.GenerateImageRequest) { q.OutputPath = "notes.png" }, call.FileWriteError, "notes.png"},
-		"overwrite off":      {func(q *engine.GenerateImageRequest) { q.OutputPath, q.Overwrite = "old.png", new(false) }, call.FileWriteError, "old.png"},
+		"bare base64":        {func(q *imagegen.Request) { q.InputImages = []string{strings.Repeat("iVBO", 9999)} }, call.InvalidInput, "data:"},
+		"a shell variable":   {func(q *imagegen.Request) { q.OutputPath = "$HOME/a.png" }, call.FileWriteError, "not expanded"},
+		"standard output":    {func(q *imagegen.Request) { q.OutputPath = "-" }, call.FileWriteError, "not to a pipe"},
+		"a file for folder":  {func(q *imagegen.Request) { q.OutputPath = "old.png/a.png" }, call.FileWriteError, "old.png"},
+		"over other content": {func(q *imagegen.Request) { q.OutputPath = "notes.png" }, call.FileWriteError, "notes.png"},
+		"overwrite off":      {func(q *imagegen.Request) { q.OutputPath, q.Overwrite = "old.png", new(false) }, call.FileWriteError, "old.png"},
 	} {
 		req := enginetest.ImageAt("a.png")
 		c.change(&req)

@@ -123,7 +123,7 @@ func (f *Finder) list(s search) map[int64][]string {
 				listed[info.Size()] = append(listed[info.Size()], path)
 			}
 		}
-		return nil
+		return nil //nolint:nilerr // a folder that cannot be read holds no match
 	})
 	f.bySize[s] = listed
 	return listed

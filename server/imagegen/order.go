@@ -154,7 +154,7 @@ func (o *Order) writeRequest(ctx context.Context, model *models.Model) error {
 	default:
 		prompt = cmp.Or(prompt, restyleMany)
 	}
-	o.Request.Parts = append(parts, providers.Part{Text: prompt + instruction})
+	o.Request.Parts = append(o.Request.Parts, providers.Part{Text: prompt + instruction})
 	return nil
 }
 

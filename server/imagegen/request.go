@@ -57,7 +57,7 @@ func (r Request) checked() (_ Request, err error) {
 	case r.Count < 0 || r.Count > MaxVariations:
 		return r, call.Invalid("count must be from 1 to %d, not %d", MaxVariations, r.Count)
 	}
-	return r, cmp.Or(r.Shape.check(), r.checkMask())
+	return r, cmp.Or(r.check(), r.checkMask())
 }
 
 func (r Request) checkMask() error {

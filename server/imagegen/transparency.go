@@ -1,6 +1,7 @@
 package imagegen
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"image"
@@ -66,11 +67,12 @@ func (o *Order) planTransparency(ctx context.Context, facts *providers.Model, pa
 		if err != nil || edited == nil || imaging.Opaque(edited) {
 			return "", err
 		}
-		if !o.Out.InPlace() && !enlarging || o.Finish.To.KeepAlpha() != nil {
+		format := cmp.Or(o.Finish.To.Format, imaging.PNG)
+		if !o.Out.InPlace() && !enlarging || !format.KeepsAlpha() {
 			o.Finish.LosesAlpha = true
 			return "", nil
 		}
-		o.Finish.AlphaFrom = sent
+		o.Finish.AlphaFrom, o.Finish.To.Format = sent, format
 		transparent = !enlarging && imaging.TransparentPercent(edited) >= minCutOutPercent
 	}
 	if !transparent {

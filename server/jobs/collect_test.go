@@ -19,6 +19,7 @@ import (
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/server/engine/enginetest"
 	"github.com/gemdeck/gemdeck/server/files"
+	"github.com/gemdeck/gemdeck/server/imagegen"
 	"github.com/gemdeck/gemdeck/server/jobs"
 	"github.com/gemdeck/gemdeck/server/output"
 	"github.com/gemdeck/gemdeck/server/speech"
@@ -41,7 +42,7 @@ func giveUp[Request, Result any](r *enginetest.Rig, tool func(context.Context, c
 	}
 }
 
-func drawLater(r *enginetest.Rig, e *engine.Engine, req engine.GenerateImageRequest) func() (*output.ImageResult, error) {
+func drawLater(r *enginetest.Rig, e *engine.Engine, req imagegen.Request) func() (*output.ImageResult, error) {
 	return enginetest.Later(func() (*output.ImageResult, error) { return e.GenerateImage(r.T.Context(), call.Caller{}, req) })
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/gemdeck/gemdeck/server/edit"
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/server/engine/enginetest"
+	"github.com/gemdeck/gemdeck/server/imagegen"
 	"github.com/gemdeck/gemdeck/server/jobs"
 	"github.com/gemdeck/gemdeck/server/output"
 	"github.com/gemdeck/gemdeck/usage"
@@ -37,7 +38,7 @@ func getJob(r *enginetest.Rig, e *engine.Engine, req jobs.GetRequest) jobOutcome
 }
 
 // run draws as a server does.
-func run(ctx context.Context, r *enginetest.Rig, req engine.GenerateImageRequest) call.Outcome {
+func run(ctx context.Context, r *enginetest.Rig, req imagegen.Request) call.Outcome {
 	return r.Run(ctx, call.Caller{Client: "tester"}, jobs.Operation{
 		Tool: "generate_image",
 		Do:   func(ctx context.Context, by call.Caller) (any, error) { return r.GenerateImage(ctx, by, req) },
@@ -45,7 +46,7 @@ func run(ctx context.Context, r *enginetest.Rig, req engine.GenerateImageRequest
 }
 
 // handOff starts drawing for a caller that will not wait, and returns the job's id.
-func handOff(ctx context.Context, r *enginetest.Rig, req engine.GenerateImageRequest) string {
+func handOff(ctx context.Context, r *enginetest.Rig, req imagegen.Request) string {
 	r.T.Helper()
 	usual := r.Settings().Wait
 	r.Set(func(s *call.Settings) { s.Wait = 0 })

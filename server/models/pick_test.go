@@ -9,6 +9,7 @@ import (
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/server/engine/enginetest"
+	"github.com/gemdeck/gemdeck/server/imagegen"
 	"github.com/gemdeck/gemdeck/server/models"
 	"github.com/gemdeck/gemdeck/usage"
 )
@@ -41,7 +42,7 @@ func TestImagenIsRetiredOnBothGoogleBackends(t *testing.T) {
 	r := enginetest.New(t)
 	r.MoveTo(providers.Vertex)
 	for _, backend := range []string{"gemini", "vertex"} {
-		_, err := r.GenerateImage(t.Context(), call.Caller{}, engine.GenerateImageRequest{Prompt: "a cat", ModelOptions: models.ModelOptions{Model: "imagen-4.0-generate-001", Backend: backend}})
+		_, err := r.GenerateImage(t.Context(), call.Caller{}, imagegen.Request{Prompt: "a cat", ModelOptions: models.ModelOptions{Model: "imagen-4.0-generate-001", Backend: backend}})
 		r.WantError(err, call.ModelUnavailable, "gemini-nano-banana-2.1")
 	}
 	r.WantRequests(0)
@@ -59,7 +60,7 @@ func TestWhatCannotBeDoneIsRefusedBeforeAnyHold(t *testing.T) {
 		}
 	}
 	r.WantError(enginetest.ErrorOf(r.AskFor("Hello", models.ModelOptions{Model: "gemini-helium"})), call.ModelUnavailable, "backend gemini", "gemini-3.5-flash-lite")
-	r.WantError(enginetest.ErrorOf(r.Draw(engine.GenerateImageRequest{Prompt: "Hills", Grounding: true})), call.InvalidInput, "backend gemini")
+	r.WantError(enginetest.ErrorOf(r.Draw(imagegen.Request{Prompt: "Hills", Grounding: true})), call.InvalidInput, "backend gemini")
 	t.Setenv("PATH", "")
 	r.Write("old.flv", []byte("FLV\x01\x05\x00\x00\x00\x09\x00\x00\x00\x00"))
 	r.WantError(enginetest.ErrorOf(r.AnalyzeVideo(t.Context(), call.Caller{}, engine.AnalyzeMediaRequest{File: "old.flv"})), call.InvalidInput, "backend openrouter", "ffmpeg -i")

@@ -93,11 +93,11 @@ func TestADialogueHasTwoVoicesARequest(t *testing.T) {
 	requests, err := threeParts().Requests(&providers.Model{})
 	var got []string
 	for _, request := range requests {
-		line := fmt.Sprint(request.Voice, request.Speakers)
+		line := []string{fmt.Sprint(request.Voice, request.Speakers)}
 		for _, turn := range request.Parts {
-			line += " " + turn.Speaker + "|" + turn.Text
+			line = append(line, turn.Speaker+"|"+turn.Text)
 		}
-		got = append(got, line)
+		got = append(got, strings.Join(line, " "))
 	}
 	want := "[{Ann Kore} {Bob Puck}] Ann|One. Bob|Two,\nand more.; [{Cy Leda} {Di Orus}] Cy|Three. Di|Four at 10:30.; Kore[] |Five."
 	if err != nil || strings.Join(got, "; ") != want {
@@ -149,15 +149,15 @@ func TestPartsHoldEveryWordInOrder(t *testing.T) {
 		}), 0, 12).Draw(t, "pieces")
 		text := "Start " + strings.Join(pieces, "")
 		requests, err := speech.Script{Text: text}.Requests(&providers.Model{})
-		var spoken string
+		var spoken strings.Builder
 		for _, request := range requests {
 			if part := request.Parts[0].Text; part == "" || len(part) > 4000 || part != strings.ToValidUTF8(part, "") {
 				t.Fatalf("a part of %d bytes", len(part))
 			}
-			spoken += request.Parts[0].Text
+			spoken.WriteString(request.Parts[0].Text)
 		}
-		if letters := strings.NewReplacer(" ", "", "\n", "").Replace; err != nil || letters(spoken) != letters(text) {
-			t.Fatalf("%d bytes became %d: %v", len(text), len(spoken), err)
+		if letters := strings.NewReplacer(" ", "", "\n", "").Replace; err != nil || letters(spoken.String()) != letters(text) {
+			t.Fatalf("%d bytes became %d: %v", len(text), spoken.Len(), err)
 		}
 	})
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/gemdeck/gemdeck/providers/simulator"
 	"github.com/gemdeck/gemdeck/server/call"
-	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/server/engine/enginetest"
+	"github.com/gemdeck/gemdeck/server/imagegen"
 	"github.com/gemdeck/gemdeck/server/models"
 	"github.com/gemdeck/gemdeck/usage"
 )
@@ -86,7 +86,7 @@ func TestALargeDryRunMentionsEconomy(t *testing.T) {
 	t.Parallel()
 	r := enginetest.New(t)
 	for count, mentions := range map[int]bool{1: false, 10: true} {
-		req := engine.GenerateImageRequest{Prompt: "a fox", Count: count, ModelOptions: models.ModelOptions{DryRun: true}}
+		req := imagegen.Request{Prompt: "a fox", Count: count, ModelOptions: models.ModelOptions{DryRun: true}}
 		full := r.MustDraw(req)
 		req.Economy = true
 		half := r.MustDraw(req)

@@ -13,19 +13,20 @@ import (
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/imagegen"
 	"github.com/gemdeck/gemdeck/server/lists"
 )
 
 type generateImageRequest struct {
-	engine.GenerateImageRequest
+	imagegen.Request
 	PromptsFile string `json:"prompts_file"`
 }
 
 func runGenerateImage(e *engine.Engine, ctx context.Context, by call.Caller, req generateImageRequest) (any, error) { //nolint:revive // shaped like a method
 	if req.PromptsFile == "" {
-		return e.GenerateImage(ctx, by, req.GenerateImageRequest)
+		return e.GenerateImage(ctx, by, req.Request)
 	}
-	return e.GenerateList(ctx, by, lists.Prompts{File: req.PromptsFile, Defaults: req.GenerateImageRequest, Schema: newRowSchema()})
+	return e.GenerateList(ctx, by, lists.Prompts{File: req.PromptsFile, Defaults: req.Request, Schema: newRowSchema()})
 }
 
 func each(about string) param {

@@ -49,7 +49,10 @@ func Ask() tea.Cmd {
 	return tea.Sequence(tea.RequestTerminalVersion, askCellSize(), tea.Raw(ansi.RequestPrimaryDeviceAttributes))
 }
 
-func askCellSize() tea.Cmd { return tea.Raw(ansi.WindowOp(ansi.RequestCellSizeWinOp)) }
+func askCellSize() tea.Cmd {
+	const reportCellSize = 16
+	return tea.Raw(ansi.WindowOp(reportCellSize))
+}
 
 func (t *terminal) hear(msg tea.Msg) {
 	const sixelAttribute = 4

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gemdeck/gemdeck/cmd/internal/setup"
 	"github.com/gemdeck/gemdeck/server/call"
-	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/imagegen"
 	"github.com/gemdeck/gemdeck/usage"
 )
 
@@ -56,7 +56,7 @@ func (d *Doctor) checkAlertCommand() {
 
 // pictureEstimate is what a plain picture would hold or, when that is unknown, the least that any call can.
 func (d *Doctor) pictureEstimate(ctx context.Context) usage.Money {
-	var req engine.GenerateImageRequest
+	var req imagegen.Request
 	req.Prompt, req.DryRun = "a picture", true
 	if result, err := d.Engine.GenerateImage(ctx, call.Caller{}, req); err == nil && result.Estimate != nil {
 		return *result.Estimate

@@ -7,6 +7,7 @@ import (
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
+	"github.com/gemdeck/gemdeck/server/imagegen"
 	"github.com/gemdeck/gemdeck/server/models"
 	"github.com/gemdeck/gemdeck/server/output"
 	"github.com/gemdeck/gemdeck/server/speech"
@@ -24,17 +25,17 @@ func (r *Rig) Must(result *output.ImageResult, err error) *output.ImageResult {
 }
 
 // ImageAt asks for one picture at path.
-func ImageAt(path string) engine.GenerateImageRequest {
-	return engine.GenerateImageRequest{Prompt: "a lighthouse", Options: output.Options{OutputPath: path}}
+func ImageAt(path string) imagegen.Request {
+	return imagegen.Request{Prompt: "a lighthouse", Options: output.Options{OutputPath: path}}
 }
 
 // Draw generates pictures.
-func (r *Rig) Draw(req engine.GenerateImageRequest) (*output.ImageResult, error) {
+func (r *Rig) Draw(req imagegen.Request) (*output.ImageResult, error) {
 	return r.GenerateImage(r.T.Context(), call.Caller{Client: "tester"}, req)
 }
 
 // MustDraw is Draw that must succeed.
-func (r *Rig) MustDraw(req engine.GenerateImageRequest) *output.ImageResult {
+func (r *Rig) MustDraw(req imagegen.Request) *output.ImageResult {
 	r.T.Helper()
 	result, err := r.Draw(req)
 	r.Check(err)
@@ -47,7 +48,7 @@ func (r *Rig) AskFor(prompt string, opts models.ModelOptions) (*engine.TextResul
 }
 
 // EstimateOf returns what a dry run says.
-func (r *Rig) EstimateOf(req engine.GenerateImageRequest) usage.Money {
+func (r *Rig) EstimateOf(req imagegen.Request) usage.Money {
 	r.T.Helper()
 	req.DryRun = true
 	return *r.MustDraw(req).Estimate
@@ -97,7 +98,7 @@ func ModelTools() []ModelTool {
 			return ErrorOf(r.AnalyzeDocument(r.T.Context(), call.Caller{}, about(r, "%PDF-1.4\n1 0 obj <</Type /Page>> endobj\n%%EOF\n", opts)))
 		}},
 		{"generate_image", providers.Backends(), "out.png", func(r *Rig, opts models.ModelOptions) error {
-			return ErrorOf(r.Draw(engine.GenerateImageRequest{Prompt: "Hills", Options: output.Options{OutputPath: "out.png"}, ModelOptions: opts}))
+			return ErrorOf(r.Draw(imagegen.Request{Prompt: "Hills", Options: output.Options{OutputPath: "out.png"}, ModelOptions: opts}))
 		}},
 		{"generate_speech", google, "out.wav", func(r *Rig, opts models.ModelOptions) error {
 			return ErrorOf(r.GenerateSpeech(r.T.Context(), call.Caller{}, engine.GenerateSpeechRequest{Script: speech.Script{Text: "Hello"}, OutputPath: "out.wav", ModelOptions: opts}))
