@@ -19,7 +19,7 @@ func BenchmarkLists(b *testing.B) {
 		name, tool string
 		arguments  args
 	}{
-		{"pictures", "generate_image", args{"prompts_file": "list.csv", "output_path": "out/*.jpg"}},
+		{"pictures", "generate_image", args{"prompts_file": "list.csv", "output_dir": "out"}},
 		{"converted", "generate_image", args{"prompts_file": "list.csv", "output_path": "out/*.png"}},
 		{"analyses", "analyze_image", args{"images": "in", "each": true, "output_path": "answers.json"}},
 	} {

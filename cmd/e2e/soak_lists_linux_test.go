@@ -120,7 +120,7 @@ func TestSoakOfLists(t *testing.T) {
 				probe := args{"dry_run": true}
 				maps.Copy(probe, arguments)
 				w.check(json.Unmarshal([]byte(w.serve("probe").call(tool, probe).JSON), &dry))
-				if saved, _ := filepath.Glob(filepath.Join(w.project, "out", "*.png")); tool == "generate_image" && len(saved) > dry.Unchanged {
+				if saved, _ := filepath.Glob(filepath.Join(w.project, "out", "*.jpg")); tool == "generate_image" && len(saved) > dry.Unchanged {
 					t.Errorf("%d pictures are saved, and %d count as done", len(saved), dry.Unchanged)
 				}
 				_, paid := w.paidRows()

@@ -57,6 +57,9 @@ func (m Maker) Plan(ctx context.Context, req Request) (*Order, error) {
 		return nil, err
 	}
 	to, err := m.Out.PlanPictures(req.Options, req.OutputDir, imaging.PNG, max(1, req.Count))
+	if req.OwnFormat {
+		to.Ext, to.Format = "", ""
+	}
 	if err == nil && req.Transparent {
 		err = to.KeepAlpha()
 	}

@@ -30,6 +30,8 @@ type Request struct {
 	Transparent bool `json:"transparent"`
 	// Mask is white where the first of InputImages may change.
 	Mask string `json:"mask"`
+	// OwnFormat puts the extension of the model's format in place of OutputPath's. Only a list sets it.
+	OwnFormat bool `json:"-"`
 	Shape
 	output.Options
 	models.ModelOptions

@@ -118,7 +118,7 @@ func openJournal(ctx context.Context, env Env, destination string) (_ *journal, 
 			return nil, err
 		}
 	}
-	return j, appendTo(j.path, nil, false) // which shows that it can be written, and that it is in use
+	return j, appendTo(j.path, false) // which shows that it can be written, and that it is in use
 }
 
 // takeTurn waits however long another run takes, even a suspended one: going on would pay for its rows again.
@@ -229,18 +229,18 @@ func (j *journal) close() {
 	}
 }
 
-// appendTo adds an entry in one write, as any process may. It starts a new line, in case the last was cut.
-func appendTo(path string, e *entry, durably bool) error {
-	line := []byte{'\n'}
-	if e != nil {
+// appendTo adds entries in one write, as any process may. It starts a new line, in case the last was cut.
+func appendTo(path string, durably bool, entries ...entry) error {
+	lines := []byte{'\n'}
+	for _, e := range entries {
 		encoded, _ := json.Marshal(e) // numbers, strings and bytes
-		line = append(line, encoded...)
+		lines = append(append(lines, encoded...), '\n')
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
-	if _, err = file.Write(line); err == nil && durably {
+	if _, err = file.Write(lines); err == nil && durably {
 		err = file.Sync()
 	}
 	return errors.Join(err, file.Close())

@@ -52,6 +52,8 @@ type Row struct {
 	// slot stands for where the result goes. cells and serial are set for a picture that was given no name.
 	slot, cells digest
 	serial      int
+	// otherSlots are where the result may go instead, in another format.
+	otherSlots []digest
 	// question is all that decides the result, but for the model and the content of the inputs.
 	question any
 	inputs   []string

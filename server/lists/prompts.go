@@ -34,9 +34,12 @@ type Prompts struct {
 	Schema   Schema
 }
 
+// ErrUnrelated marks a column that is no argument, and is not likely to be meant as one.
+var ErrUnrelated = errors.New("it says nothing about the picture")
+
 // A Schema reads a row's cells as the tool reads its arguments.
 type Schema interface {
-	// Column returns the argument that a column's name stands for.
+	// Column returns the argument that a column's name stands for. It may fail with [ErrUnrelated].
 	Column(name string) (argument string, err error)
 	// Read sets the arguments that the cells give, and leaves the others.
 	Read(cells map[string]any, into *Arguments) error
@@ -55,11 +58,14 @@ type promptList struct {
 	Prompts
 	table *table
 	// stem starts the names of rows that give none, and ext ends those that have none.
+	// Without it, they get that of the model's own format.
 	stem, ext string
 	// owners has the number of the row that writes each slot.
 	owners map[digest]int
 	// unnamed are the pictures that get a number for a name, in order.
 	unnamed []numbered
+	// ignored are the first few columns that say nothing about the picture.
+	ignored []string
 }
 
 type numbered struct {
@@ -92,7 +98,6 @@ func OfPrompts(ctx context.Context, env Env, prompts Prompts) (*List, error) {
 // folder returns where the pictures go. An output_path names it too, and may end in a format, as *.webp.
 func (p *promptList) folder(scope files.Scope) (dir string, err error) {
 	within, ext := p.Defaults.OutputPath, filepath.Ext(p.Defaults.OutputPath)
-	p.ext = imaging.PNG.Ext()
 	if _, isPicture := imaging.FormatOf(ext); filepath.Base(within) == "*"+ext && ext != "" {
 		if within, p.ext = filepath.Dir(within), ext; !isPicture {
 			return "", call.Invalid("output_path ends in %s, which is not an image format; use an extension such as .png, .jpg or .webp", ext)
@@ -148,6 +153,7 @@ func (p *promptList) parse(rec record) (args Arguments, err error) {
 	if rec.problem != nil {
 		return args, rec.problem
 	}
+	maps.DeleteFunc(rec.cells, func(column string, _ any) bool { return p.ignores(column) })
 	if err := p.Schema.Read(rec.cells, &args); err != nil {
 		return args, err
 	}
@@ -158,14 +164,39 @@ func (p *promptList) parse(rec record) (args Arguments, err error) {
 		args.InputImages = p.Defaults.InputImages
 	}
 	if args.Name = strings.TrimSpace(args.Name); args.Name != "" {
-		args.Name, err = fileName(args.Name, p.ext)
+		args.Name, err = fileName(args.Name, p.extFor(args))
 	}
 	return args, err
 }
 
+// extFor returns what ends a name without an extension. Alpha, and the pixels outside a mask, need a PNG.
+func (p *promptList) extFor(args Arguments) string {
+	if args.Transparent || args.Mask != "" {
+		return cmp.Or(p.ext, imaging.PNG.Ext())
+	}
+	return p.ext
+}
+
+// ignores reports whether a column is the author's own, and notes it for the warning.
+func (p *promptList) ignores(column string) bool {
+	const mostNamed = 30
+	if slices.Contains(p.ignored, column) {
+		return true
+	}
+	_, err := p.Schema.Column(column)
+	unrelated := errors.Is(err, ErrUnrelated)
+	if unrelated && len(p.ignored) < mostNamed {
+		p.ignored = append(p.ignored, column)
+	}
+	return unrelated
+}
+
 // names yields that of each of a row's variations.
 func (args Arguments) names() iter.Seq[string] {
-	ext := filepath.Ext(args.Name)
+	var ext string
+	if hasExt(args.Name) {
+		ext = filepath.Ext(args.Name)
+	}
 	to := output.Destination{Stem: strings.TrimSuffix(args.Name, ext), Ext: ext, Count: max(1, args.Count)}
 	return func(yield func(string) bool) {
 		for i := range to.Count {
@@ -218,7 +249,7 @@ func (p *promptList) survey(ctx context.Context) error {
 		}
 		for name := range args.names() {
 			if pictures++; args.Name != "" {
-				found.add(rec.number, fmt.Sprintf("row %d", rec.number), p.claim(name, rec.number))
+				found.add(rec.number, fmt.Sprintf("row %d", rec.number), cmp.Or(p.checkWithin(name), p.claim(name, rec.number)))
 				continue
 			}
 			cells := p.journal.digest(p.stem, args.Prompt, args.InputImages)
@@ -235,38 +266,53 @@ func (p *promptList) survey(ctx context.Context) error {
 	if p.Defaults.Prompt != "" && ownPrompts == records {
 		return call.Invalid("the call's prompt is for rows that have none, and every row has its own; put its words in the rows, or leave it out")
 	}
+	if len(p.ignored) > 0 {
+		p.env.Call.Warn("these columns are no arguments, so the model is not told of them: %.40q", slices.Sorted(slices.Values(p.ignored)))
+	}
 	p.numberUnnamed()
 	p.states = make([]state, pictures)
 	return found.err()
 }
 
+// claim gives a row every file that its name may stand for, or none.
 func (p *promptList) claim(name string, number int) error {
-	if !files.Within(p.dir, filepath.Join(p.dir, name)) {
-		return fmt.Errorf("the name %q leads out of the folder, through a link", name)
+	var slots []digest
+	for _, name := range possibleNames(name) {
+		slot := p.slotOf(name)
+		if other, taken := p.owners[slot]; taken {
+			return fmt.Errorf("row %d writes %s too, in some letter case; give each its own name", other, name)
+		}
+		slots = append(slots, slot)
 	}
-	slot := p.slotOf(name)
-	if other, taken := p.owners[slot]; taken {
-		return fmt.Errorf("row %d writes %s too, in some letter case; give each its own name", other, name)
+	for _, slot := range slots {
+		p.owners[slot] = number
 	}
-	p.owners[slot] = number
 	return nil
 }
 
-func (p *promptList) nameOf(serial int) string {
-	return fmt.Sprintf("%s-%03d%s", p.stem, serial, p.ext)
+func (p *promptList) checkWithin(name string) error {
+	if !files.Within(p.dir, filepath.Join(p.dir, currentNames(p.dir, name)[0])) {
+		return fmt.Errorf("the name %q leads out of the folder, through a link", name)
+	}
+	return nil
+}
+
+func (p *promptList) nameOf(serial int, ext string) string {
+	return fmt.Sprintf("%s-%03d%s", p.stem, serial, ext)
 }
 
 // numberUnnamed counts the unnamed pictures from 1. One that an earlier run made keeps
 // its number, so that a line put in above it does not have it made again.
 func (p *promptList) numberUnnamed() {
 	take := func(u *numbered, serial int) {
-		if u.serial == 0 && p.owners[p.slotOf(p.nameOf(serial))] == 0 {
-			u.serial, p.owners[p.slotOf(p.nameOf(serial))] = serial, u.number
+		if u.serial == 0 && p.claim(p.nameOf(serial, p.ext), u.number) == nil {
+			u.serial = serial
 		}
 	}
 	for i, u := range p.unnamed {
 		if serial, made := p.journal.serials[u.cells]; made {
-			if e, _ := p.journal.find(p.slotOf(p.nameOf(serial))); e.Cells == u.cells { // and no other row has had it since
+			name := currentNames(p.dir, p.nameOf(serial, p.ext))[0]
+			if e, _ := p.journal.find(p.slotOf(name)); e.Cells == u.cells { // and no other row has had it since
 				take(&p.unnamed[i], serial)
 			}
 		}
@@ -295,13 +341,25 @@ func (p *promptList) all(yield func(*Row, error) bool) {
 				row.inputs = append(slices.Clip(row.inputs), args.Mask)
 			}
 			if args.Name == "" {
-				row.name, row.cells, row.serial, unnamed = p.nameOf(unnamed[0].serial), unnamed[0].cells, unnamed[0].serial, unnamed[1:]
+				row.name, row.cells, row.serial, unnamed = p.nameOf(unnamed[0].serial, p.extFor(args)), unnamed[0].cells, unnamed[0].serial, unnamed[1:]
 			}
-			row.slot, row.Picture.Count, row.Picture.OutputPath = p.slotOf(row.name), 1, filepath.Join(p.dir, row.name)
+			p.place(row)
 			if index++; !yield(row, nil) {
 				return
 			}
 		}
+	}
+}
+
+// place gives a row its file. While the model's format is to decide that, the row stands in every slot that it may fill.
+func (p *promptList) place(row *Row) {
+	names := currentNames(p.dir, row.name)
+	for _, other := range names[1:] {
+		row.otherSlots = append(row.otherSlots, p.slotOf(other))
+	}
+	row.slot, row.Picture.Count, row.Picture.OutputPath = p.slotOf(names[0]), 1, filepath.Join(p.dir, names[0])
+	if row.Picture.OwnFormat = len(names) > 1; !row.Picture.OwnFormat {
+		row.name = names[0]
 	}
 }
 

@@ -42,7 +42,7 @@ func TestAKillWhileSavingLeavesARowDoneExactlyIfItsFileIsInPlace(t *testing.T) {
 		}
 	}
 	for key, content := range []string{"first", "second"} {
-		(&Receipt{j.path, entry{Slot: 1, Key: digest(key)}}).Around(&call.Call{}, path, func() output.Item {
+		(&Receipt{Journal: j.path, Entry: entry{Slot: 1, Key: digest(key)}}).Around(&call.Call{}, path, func() output.Item {
 			wantDone(digest(key), false)
 			err := os.WriteFile(path, []byte(content), 0o600)
 			wantDone(digest(key), true)

@@ -10,11 +10,14 @@ import (
 type Receipt struct {
 	Journal string
 	Entry   entry
+	// OtherSlots get the same entry. It counts in the one whose file comes to be there.
+	OtherSlots []digest `json:",omitempty"`
 }
 
 // Receipt returns that of a row that is due.
 func (l *List) Receipt(row *Row) *Receipt {
-	return &Receipt{l.journal.path, entry{Slot: row.slot, Key: l.states[row.index].secret.digest(), Model: l.model, Cells: row.cells, Serial: row.serial}}
+	e := entry{Slot: row.slot, Key: l.states[row.index].secret.digest(), Model: l.model, Cells: row.cells, Serial: row.serial}
+	return &Receipt{l.journal.path, e, row.otherSlots}
 }
 
 // Around records the saving of a picture at path, so that a kill at any point leaves the
@@ -34,14 +37,18 @@ func (r *Receipt) Around(c *call.Call, path string, save func() output.Item) out
 }
 
 func (r *Receipt) write(c *call.Call, e entry, durably bool) {
-	if err := appendTo(r.Journal, &e, durably); err != nil {
+	entries := []entry{e}
+	for _, e.Slot = range r.OtherSlots {
+		entries = append(entries, e)
+	}
+	if err := appendTo(r.Journal, durably, entries...); err != nil {
 		c.Warn("the list's progress could not be recorded, so the same call would pay for this again: %v", files.Describe(err))
 	}
 }
 
 // LeaveTo notes that a job will make the rows that are due, even if this process dies. A later run waits for it.
 func (l *List) LeaveTo(jobID string) error {
-	if err := appendTo(l.journal.path, &entry{Batch: jobID}, true); err != nil {
+	if err := appendTo(l.journal.path, true, entry{Batch: jobID}); err != nil {
 		return call.Errorf(call.FileWriteError, "the list's progress cannot be recorded, so nothing was sent: %v", files.Describe(err))
 	}
 	return nil

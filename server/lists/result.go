@@ -69,7 +69,9 @@ type note struct {
 
 func (l *List) note(row *Row, n note) {
 	if n.Row, n.Name = row.number, filepath.ToSlash(row.name); n.Status == saved || n.Status == unchanged {
-		n.Path = row.Picture.OutputPath
+		if n.Path = row.Picture.OutputPath; row.Picture.OwnFormat && len(n.Files) > 0 {
+			n.Path, n.Name = n.Files[0].Path, n.Name+filepath.Ext(n.Files[0].Path)
+		}
 	}
 	encoded := call.MergeJSON(n)
 	l.mu.Lock()

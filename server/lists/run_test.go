@@ -92,7 +92,7 @@ func TestOneRowsFailureLeavesTheOthers(t *testing.T) {
 	})
 	result := r.want(counts{1, 0, 29})(r.draw())
 	first, size := result.Failed[0], len(call.OutcomeOf(result, nil).JSON)
-	if first.Index != 3 || first.Source != "item-2.png" || first.Error.Code != call.ContentBlocked || size > 4000 {
+	if first.Index != 3 || first.Source != "item-2" || first.Error.Code != call.ContentBlocked || size > 4000 {
 		t.Errorf("the first failure is %+v, in %d bytes", first, size)
 	}
 	r.API.Script(nil)

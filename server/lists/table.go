@@ -146,7 +146,7 @@ func newCSVReader(text io.Reader, separator rune, lazyQuotes bool) *csv.Reader {
 
 // isRemark reports whether a column is plainly for people, and says nothing about the picture.
 func isRemark(column string) bool {
-	const usual = "note notes remark remarks comment comments id sku no nr row index price stock category tags status owner date"
+	const usual = "note notes remark remarks comment comments id sku no nr row index price stock weight category tags status owner date"
 	return strings.HasPrefix(column, "#") || slices.Contains(strings.Fields(usual), strings.TrimSuffix(strings.ToLower(column), "."))
 }
 
@@ -155,7 +155,7 @@ func isSum(prompt string) bool {
 	return slices.Contains([]string{"total", "totals", "grand total", "subtotal", "sum"}, strings.TrimSuffix(strings.ToLower(prompt), ":"))
 }
 
-// checkHeader refuses a column that would be ignored, since its author may count on it.
+// checkHeader refuses a column that looks like an argument and is none, since its author may count on it.
 func (t *table) checkHeader(schema Schema) error {
 	var arguments []string
 	for _, column := range t.header {
@@ -164,10 +164,12 @@ func (t *table) checkHeader(schema Schema) error {
 		}
 		argument, err := schema.Column(column)
 		switch {
+		case errors.Is(err, ErrUnrelated):
+			continue
 		case err != nil:
 			return fmt.Errorf("row %d: %w. Start a column's name with # to have it ignored", t.headerRow, err)
 		case slices.Contains(arguments, argument):
-			return fmt.Errorf("row %d: two columns give the %s; keep one", t.headerRow, argument)
+			return fmt.Errorf("row %d: two columns give the %s; keep one, and start the other's name with #", t.headerRow, argument)
 		}
 		if arguments = append(arguments, argument); argument == "prompt" {
 			t.promptColumn = column

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
+
 	"github.com/gemdeck/gemdeck/providers"
 	"github.com/gemdeck/gemdeck/server/call"
 	"github.com/gemdeck/gemdeck/server/engine"
@@ -70,6 +72,8 @@ type rowSchema struct {
 	columns, ofWholeCall []param
 	// thousands and clockTime match what a spreadsheet makes of 1920 and of 16:9.
 	thousands, clockTime *regexp.Regexp
+	// word matches those of a column's name, in any style.
+	word *regexp.Regexp
 }
 
 func newRowSchema() rowSchema {
@@ -77,6 +81,7 @@ func newRowSchema() rowSchema {
 		columns:   []param{text("name", "").or("file", "file_name", "output", "output_name", "output_file", "output_path", "out")},
 		thousands: regexp.MustCompile(`^([1-9]\d?)[.,'’\p{Zs}](\d{3})$`),
 		clockTime: regexp.MustCompile(`^0?(\d+):0?(\d+)(?::00)?$`),
+		word:      regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`),
 	}
 	wholeCall := append(withModel(), param{name: "prompts_file"}, param{name: "output_dir"}, param{name: "output_path"}, param{name: "preview"}, param{name: "inline"})
 	for _, p := range generateImage().params {
@@ -97,9 +102,28 @@ func (s rowSchema) Column(name string) (string, error) {
 	if p, known := fieldFor(name, s.ofWholeCall); known {
 		return "", fmt.Errorf("%s holds for the whole call, so it cannot be a column", p.name)
 	}
+	if !s.seemsMeant(name) {
+		return "", lists.ErrUnrelated
+	}
 	var n normaliser
 	n.noteUnknown("", name, s.columns)
 	return "", errors.New(strings.Replace(n.problems[0], "argument", "column", 1))
+}
+
+// seemsMeant reports whether an unknown column's author is likely to count on it: it is
+// a slip away from an argument, or has a word about how a picture is made.
+func (s rowSchema) seemsMeant(column string) bool {
+	const pictureWords = "prompt aspect ratio transparent transparency mask px pixels format background style seed"
+	isNear := func(typed string) func(string) bool {
+		return func(name string) bool {
+			return levenshtein.ComputeDistance(foldName(name), foldName(typed)) <= len(name)/5
+		}
+	}
+	return slices.ContainsFunc(slices.Concat(s.columns, s.ofWholeCall), func(p param) bool {
+		return p.resembles(column) || isNear(column)(p.name) || slices.ContainsFunc(p.aliases, isNear(column))
+	}) || slices.ContainsFunc(s.word.FindAllString(column, -1), func(word string) bool {
+		return slices.ContainsFunc(strings.Fields(pictureWords), isNear(word))
+	})
 }
 
 // Read implements [lists.Schema].
