@@ -230,6 +230,16 @@ func (p *promptList) slotOf(name string) digest {
 	return p.journal.digest(files.Identity(filepath.Join(p.dir, name)))
 }
 
+// slotsOf is slotOf for a file, or for the possible names of one that is not there. It follows their folder's links once.
+func (p *promptList) slotsOf(names []string) []digest {
+	first := files.Identity(filepath.Join(p.dir, names[0]))
+	slots := []digest{p.journal.digest(first)}
+	for _, name := range names[1:] {
+		slots = append(slots, p.journal.digest(strings.TrimSuffix(first, filepath.Ext(first))+filepath.Ext(name)))
+	}
+	return slots
+}
+
 // survey reads every row once, and gives each picture a file of its own.
 func (p *promptList) survey(ctx context.Context) error {
 	var found problems
@@ -276,13 +286,17 @@ func (p *promptList) survey(ctx context.Context) error {
 
 // claim gives a row every file that its name may stand for, or none.
 func (p *promptList) claim(name string, number int) error {
-	var slots []digest
-	for _, name := range possibleNames(name) {
-		slot := p.slotOf(name)
-		if other, taken := p.owners[slot]; taken {
-			return fmt.Errorf("row %d writes %s too, in some letter case; give each its own name", other, name)
+	names := possibleNames(name)
+	slots := p.slotsOf(names)
+	if current := currentNames(p.dir, name); len(current) < len(names) { // the one that is there may be a link
+		for i, name := range names {
+			slots[i] = p.slotOf(name)
 		}
-		slots = append(slots, slot)
+	}
+	for i, slot := range slots {
+		if other, taken := p.owners[slot]; taken {
+			return fmt.Errorf("row %d writes %s too, in some letter case; give each its own name", other, names[i])
+		}
 	}
 	for _, slot := range slots {
 		p.owners[slot] = number
@@ -354,10 +368,9 @@ func (p *promptList) all(yield func(*Row, error) bool) {
 // place gives a row its file. While the model's format is to decide that, the row stands in every slot that it may fill.
 func (p *promptList) place(row *Row) {
 	names := currentNames(p.dir, row.name)
-	for _, other := range names[1:] {
-		row.otherSlots = append(row.otherSlots, p.slotOf(other))
-	}
-	row.slot, row.Picture.Count, row.Picture.OutputPath = p.slotOf(names[0]), 1, filepath.Join(p.dir, names[0])
+	slots := p.slotsOf(names)
+	row.slot, row.otherSlots = slots[0], slots[1:]
+	row.Picture.Count, row.Picture.OutputPath = 1, filepath.Join(p.dir, names[0])
 	if row.Picture.OwnFormat = len(names) > 1; !row.Picture.OwnFormat {
 		row.name = names[0]
 	}
