@@ -97,7 +97,12 @@ func (s *soak) auditRecordings(calls []usage.Call) {
 		case ext == ".wav" && len(data) > 8 && int(binary.LittleEndian.Uint32(data[4:])) == len(data)-8:
 			speeches++
 		case ext == ".mp4" && slices.ContainsFunc(s.api.Videos(), func(v simulator.Video) bool { return bytes.Equal(v.Content, data) }):
-			videos++
+			// A server that is killed with a whole download leaves a spare copy, and another still saves the video in its place.
+			if folder := filepath.Base(filepath.Dir(path)); folder == "rescued" || folder == "replaced" {
+				s.t.Logf("a spare copy of a video is in %s", folder)
+			} else {
+				videos++
+			}
 		case ext == ".wav", ext == ".mp4":
 			s.fail("files", "%s is partial", path)
 		}
