@@ -29,6 +29,8 @@ type Options struct {
 	Version string
 	// Toolsets narrows the tools offered. Empty means all.
 	Toolsets []string
+	// IsWorker leaves out the schemas, which only the front lists. The first call waits for a worker to start.
+	IsWorker bool
 }
 
 // Server is an MCP server over one engine. It serves one transport.
@@ -72,9 +74,11 @@ func New(e *engine.Engine, opts Options) (*Server, error) {
 	)
 	for _, t := range offered {
 		for name := range strings.FieldsSeq(t.Name + " " + t.Alias) {
-			definition, err := definitionOf(t, name)
-			if err != nil {
-				return nil, err
+			definition := mcp.Tool{Name: name}
+			if !opts.IsWorker {
+				if definition, err = definitionOf(t, name); err != nil {
+					return nil, err
+				}
 			}
 			s.mcp.AddTool(definition, func(ctx context.Context, req mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 				return s.call(ctx, t, req), nil

@@ -89,6 +89,9 @@ func (b *background) stop() {
 }
 
 func sleep(ctx context.Context, d time.Duration) (slept bool) {
+	if d <= 0 { // a timer that is already due can crash the race detector under synctest
+		return ctx.Err() == nil
+	}
 	select {
 	case <-time.After(d):
 		return true

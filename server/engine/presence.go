@@ -22,6 +22,9 @@ const (
 // httpSilence is how long an HTTP client, which has no connection to lose, counts as present.
 const httpSilence = 10 * time.Minute
 
+// HandshakeTime is about what a client takes to greet a server and list its tools. Chores wait for that long.
+const HandshakeTime = 25 * time.Millisecond
+
 // presence is when each client was last heard.
 type presence struct {
 	mu       sync.Mutex
@@ -54,6 +57,7 @@ func (e *Engine) SawClient(client string, transport Transport) {
 func (e *Engine) announce(ctx context.Context, who connectedClient) {
 	id := e.agentID(who.client)
 	var ledger *usage.Ledger
+	_ = call.Sleep(ctx, HandshakeTime)
 	for ctx.Err() == nil && e.presence.isPresent(who, e.opts.Now()) {
 		if settings, err := e.settings(); err == nil && !settings.NoUsageLog {
 			agent := usage.Agent{ID: id, Client: who.client, Transport: string(who.transport)}

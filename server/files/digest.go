@@ -17,7 +17,7 @@ func Digest(data *io.SectionReader) (string, error) {
 	var reading errgroup.Group
 	for first := range min(readers, len(sums)) {
 		reading.Go(func() error {
-			buffer := make([]byte, min(256<<10, data.Size()+1))
+			buffer := make([]byte, min(max(32<<10, data.Size()>>8), 256<<10))
 			for i := first; i < len(sums); i += readers {
 				sum := xxhash.New()
 				if _, err := io.CopyBuffer(sum, io.NewSectionReader(data, int64(i)*stretch, stretch), buffer); err != nil {
@@ -32,6 +32,9 @@ func Digest(data *io.SectionReader) (string, error) {
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, data.Size(), sums))), err
 }
 
+// Digest is [Digest] of all that has been written, or "" if that cannot be read.
+func (s *Spool) Digest() string { return digestOrNothing(s.Data()) }
+
 // DigestAt is [Digest] of the file at path, or "" if there is none that can be read.
 func DigestAt(path string) string {
 	src, err := OpenFile(path)
@@ -39,7 +42,11 @@ func DigestAt(path string) string {
 		return ""
 	}
 	defer src.Close()
-	digest, err := Digest(src.Data)
+	return digestOrNothing(src.Data)
+}
+
+func digestOrNothing(data *io.SectionReader) string {
+	digest, err := Digest(data)
 	if err != nil {
 		return ""
 	}

@@ -149,10 +149,14 @@ func (s *Store) Remove(kept Kept) (removed bool, err error) {
 func (s *Store) CheckOutsideHome(path, outputs string) error {
 	// A name is judged as typed too: config.toml may be a link to elsewhere.
 	for _, spell := range []func(string) string{strings.ToLower, Identity} {
-		home, path, outputs := spell(s.home), spell(path), spell(outputs)
+		home, path := spell(s.home), spell(path)
+		if !within(home, path) {
+			continue
+		}
+		outputs := spell(outputs)
 		isOutput := within(spell(s.folder(outputsFolder)), path) || filepath.Dir(path) == outputs ||
 			!within(outputs, home) && within(outputs, path)
-		if within(home, path) && !isOutput {
+		if !isOutput {
 			return fmt.Errorf("%s is gemdeck's own folder, where tools write only in %s", s.home, outputsFolder)
 		}
 	}

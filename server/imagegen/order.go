@@ -131,10 +131,9 @@ func (o *Order) writeRequest(ctx context.Context, model *models.Model) error {
 		return err
 	}
 	facts, enlarging := model.Facts(), o.enlarges(edited.size)
-	// In place, only a size that holds more than the file does is a wish to change its size.
-	if _, sufficient := facts.FitImage(max(1, edited.size.X), max(1, edited.size.Y)); enlarging ||
-		providers.SizeScale(o.asked.ImageSize) > max(1, providers.SizeScale(sufficient)) {
-		edited.keepSize = false
+	if edited.keepSize { // only a size that holds more than the file does is a wish to change its size
+		_, sufficient := facts.FitImage(edited.size.X, edited.size.Y)
+		edited.keepSize = !enlarging && providers.SizeScale(o.asked.ImageSize) <= max(1, providers.SizeScale(sufficient))
 	}
 	if o.Finish.Framing, err = o.asked.framing(model, edited); err != nil {
 		return err

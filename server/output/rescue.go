@@ -58,7 +58,7 @@ func (w Writer) Salvage(ctx context.Context, spools []*files.Spool, paidBy *Paye
 func (w Writer) keepRescued(ctx context.Context, content *files.Spool, file File, paidBy *Payer) (path string, err error) {
 	if file.Path, err = w.store.files.Rescue(content.Data(), filepath.Base(file.Path)); err == nil {
 		file.Bytes = content.Data().Size()
-		w.record(ctx, content, file, paidBy)
+		w.record(ctx, content.Digest(), file, paidBy)
 	}
 	return file.Path, err
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gemdeck/gemdeck/imaging"
 	"github.com/gemdeck/gemdeck/server/call"
@@ -41,18 +42,23 @@ func (w Writer) Save(ctx context.Context, content *files.Spool, file File, overw
 	file.Bytes = content.Data().Size()
 	rule := files.Overwrite{Allowed: overwrite, Own: w.own}
 	err := w.checkReach(file.Path) // a link may have appeared since the destination was checked
+	var digest string
 	switch {
 	case err != nil:
 	case w.replacesOriginal(file.Path):
 		if err = w.checkSingle(); err == nil {
 			file, err = w.saveInPlace(content, file, rule, paidBy != nil)
+			digest = files.DigestAt(file.Path) // which has gained the original's metadata
 		}
 	default:
+		var digesting sync.WaitGroup // while saving waits for the disk
+		digesting.Go(func() { digest = content.Digest() })
 		file.Replaced, err = w.store.files.Save(content, file.Path, rule)
+		digesting.Wait()
 	}
 	switch {
 	case err == nil:
-		w.record(ctx, content, file, paidBy)
+		w.record(ctx, digest, file, paidBy)
 		return file, nil
 	case paidBy != nil:
 		return file, w.Rescue(ctx, content, file, paidBy, err)
@@ -91,8 +97,7 @@ func (w Writer) Describe(img image.Image, format imaging.Format, to PictureDesti
 	return File{Path: to.Path(0, format.Ext()), Width: size.X, Height: size.Y, Format: string(format)}
 }
 
-func (w Writer) record(ctx context.Context, content *files.Spool, file File, paidBy *Payer) {
-	digest := w.savedDigest(content, file)
+func (w Writer) record(ctx context.Context, digest string, file File, paidBy *Payer) {
 	w.scope.Trail.Saved(file.Path, digest)
 	if w.call.Settings.NoUsageLog {
 		return

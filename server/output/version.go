@@ -13,19 +13,6 @@ import (
 	"github.com/gemdeck/gemdeck/usage"
 )
 
-// savedDigest reads the spool, since another call may have replaced the file already.
-// An edit in place has its turn, and has gained metadata.
-func (w Writer) savedDigest(content *files.Spool, file File) string {
-	if w.replacesOriginal(file.Path) {
-		return files.DigestAt(file.Path)
-	}
-	digest, err := files.Digest(content.Data())
-	if err != nil {
-		return ""
-	}
-	return digest
-}
-
 // PutBack returns files to what a call saved in them, if gemdeck has replaced every one of them since and kept it.
 func (w Writer) PutBack(ctx context.Context, saved files.Outputs, since time.Time) bool {
 	replaced, _ := w.store.files.Replaced() // what cannot be listed is not found

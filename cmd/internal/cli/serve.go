@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/gemdeck/gemdeck/cmd/internal/exit"
 	"github.com/gemdeck/gemdeck/server"
 	"github.com/gemdeck/gemdeck/server/detach"
+	"github.com/gemdeck/gemdeck/server/engine"
 	"github.com/gemdeck/gemdeck/server/guard"
 	"github.com/gemdeck/gemdeck/server/tools"
 )
@@ -55,7 +57,7 @@ func newServeCommand(out *printer, eng engineFunc, store *config.Store, home str
 }
 
 func serve(ctx context.Context, out *printer, eng engineFunc, store *config.Store, home string, proc process, opts serveOptions) error {
-	mcp, err := server.New(eng(), server.Options{Version: proc.version, Toolsets: opts.toolsets})
+	mcp, err := server.New(eng(), server.Options{Version: proc.version, Toolsets: opts.toolsets, IsWorker: proc.isCopy})
 	if err != nil {
 		return exit.Usagef("%v", err)
 	}
@@ -65,8 +67,9 @@ func serve(ctx context.Context, out *printer, eng engineFunc, store *config.Stor
 		// Its jobs may take a while yet, and the front must not send it more.
 		return out.Out.(io.Closer).Close()
 	}
-	// Each agent keeps a server idling all day, so give back what only starting needed.
-	debug.FreeOSMemory()
+	// Each agent keeps a server idling all day, so once it has greeted its client and listed it in the ledger,
+	// give back what only starting needed.
+	defer time.AfterFunc(3*engine.HandshakeTime, debug.FreeOSMemory).Stop()
 
 	if !opts.http {
 		if opts.noAuth || opts.port != portFromSettings {
