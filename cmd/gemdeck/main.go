@@ -1,5 +1,5 @@
 // Gemdeck lets coding agents see, hear and create through Gemini models, within
-// a daily budget. It is an MCP server, a command line and a dashboard.
+// their owner's limits. It is an MCP server, a command line and a dashboard.
 package main
 
 import (

@@ -16,7 +16,7 @@ import (
 const Instructions = `gemdeck gives you Google's Gemini models for images, audio, video and text, and free local image editing.
 Results are files: you get paths, and pixels only with preview. Pass output_path to put one where the project needs it; its extension decides the format.
 Inputs are paths, http(s) URLs or data URIs. Relative paths start from the project folder.
-Model calls spend the owner's money under a daily budget that you cannot raise. dry_run prices a call for free. Set confirm_paid only after the user agrees to the stated cost.
+Model calls spend the owner's money under limits that you cannot raise. dry_run prices a call for free. Set confirm_paid only after the user agrees to the stated cost.
 A result with status "running" is not finished: call get_job with its job_id, and do not repeat the call.`
 
 // All returns the tool table. Every listed byte of it costs each agent context, so keep it terse.

@@ -9,7 +9,7 @@ import (
 func newRootCommand(out *printer, proc process, w *wiring) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "gemdeck",
-		Short: "Gemini's models for coding agents, within a daily budget",
+		Short: "Gemini's models for coding agents, within your limits",
 		Long: "gemdeck lets coding agents see, hear and create through Gemini, while you watch and cap the bill.\n" +
 			"On a terminal, gemdeck alone opens the dashboard.",
 		Version:       proc.version,
