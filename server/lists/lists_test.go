@@ -111,7 +111,8 @@ func (r rig) wantEachPaidOnce(n int) {
 	r.WantHoldsCovered()
 }
 
-func (r rig) wantFiles(dir string, want ...string) {
+func (r rig) wantFiles(want ...string) {
+	const dir = "out"
 	r.T.Helper()
 	var got []string
 	r.Check(fs.WalkDir(os.DirFS(r.Path(dir)), ".", func(path string, entry fs.DirEntry, err error) error {

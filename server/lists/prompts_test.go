@@ -22,7 +22,7 @@ func TestRowsOverrideTheCallsArguments(t *testing.T) {
 	r.writePicture("own.png", 40)
 	r.write("p.csv", "Prompt,Name,Aspect Ratio,width,n,ref,# price\nmug,mug,,,,,4\nhat,hats/v1.2,16:09:00,,2,,5\n,cap.jpg,,60,,own.png | style.png,6\n")
 	result := r.want(counts{4})(r.draw(args{"prompt": "usual", "input_images": "style.png", "output_path": "*.webp", "preview": true}))
-	r.wantFiles("out", "cap.jpg", "hats/v1.2-1.webp", "hats/v1.2-2.webp", "mug.webp")
+	r.wantFiles("cap.jpg", "hats/v1.2-1.webp", "hats/v1.2-2.webp", "mug.webp")
 	for _, c := range r.API.Calls() {
 		if (c.AspectRatio == "16:9") != (c.Prompt == "hat") || (len(c.Media) == 2) != (c.Prompt == "usual") || len(c.Media) == 0 {
 			t.Errorf("%q was sent at %q with %d pictures", c.Prompt, c.AspectRatio, len(c.Media))
@@ -96,7 +96,7 @@ func TestANameWithoutAnExtensionKeepsTheModelsFormat(t *testing.T) {
 				return r.want(want)(r.draw(args{"economy": economy})), drawn
 			}
 			result, drawn := draw("mug,v1.2\nhat\nlogo,logo,true\n", counts{3}, imaging.JPEG)
-			r.wantFiles("out", "logo.png", "p-001.jpg", "v1.2.jpg")
+			r.wantFiles("logo.png", "p-001.jpg", "v1.2.jpg")
 			var manifest struct{ Rows []struct{ Name, Path string } }
 			r.Check(json.Unmarshal(r.Read(result.ManifestPath), &manifest))
 			if first := manifest.Rows[0]; first.Name != "v1.2.jpg" || !slices.Equal(r.Read(first.Path), drawn) {
@@ -105,7 +105,7 @@ func TestANameWithoutAnExtensionKeepsTheModelsFormat(t *testing.T) {
 
 			draw("mug,v1.2.jpg\ncap\nhat\nlogo,logo,true\n", counts{1, 3}, imaging.PNG)
 			draw("red mug,v1.2\ncap\nhat\nlogo,logo,true\n", counts{1, 3}, imaging.PNG)
-			r.wantFiles("out", "logo.png", "p-001.jpg", "p-002.png", "v1.2.jpg")
+			r.wantFiles("logo.png", "p-001.jpg", "p-002.png", "v1.2.jpg")
 		})
 	}
 }
@@ -200,5 +200,5 @@ func TestUnnamedRowsKeepTheirNumbers(t *testing.T) {
 	r.want(counts{1, 3})(r.draw())
 	r.write("p.csv", "prompt\nmug\ncup\nnew\nhat\nhat\n") // whose number the cup has taken
 	r.want(counts{1, 4})(r.draw())
-	r.wantFiles("out", "p-001.jpg", "p-002.jpg", "p-003.jpg", "p-004.jpg", "p-005.jpg")
+	r.wantFiles("p-001.jpg", "p-002.jpg", "p-003.jpg", "p-004.jpg", "p-005.jpg")
 }
