@@ -247,7 +247,7 @@ func TestModelBecomesDefault(t *testing.T) {
 func TestJobIsWatchedCancelledAndOpened(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.config.wait = 100 * time.Millisecond
+	w.config.change(func() { w.config.wait = 100 * time.Millisecond })
 	release := w.stall()
 	w.other.Run(t.Context(), call.Caller{Client: "cursor"}, jobs.Operation{Tool: "generate_image", Do: func(ctx context.Context, by call.Caller) (any, error) {
 		return w.other.GenerateImage(ctx, by, imagegen.Request{Prompt: "a fox", Options: output.Options{OutputPath: "fox.jpg"}})
@@ -268,7 +268,7 @@ func TestJobIsWatchedCancelledAndOpened(t *testing.T) {
 func TestFirstRunTakesAKey(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	clear(w.config.credentials)
+	w.config.change(func() { clear(w.config.credentials) })
 	u := w.open().sees("Welcome to gemdeck", "No key yet")
 	u.press("enter").paste("mistyped-secret").press("enter").sees("the key was refused").seesNo("mistyped")
 	u.press("ctrl+u").paste(simulator.Key + "\n").press("enter").sees("works, and is stored").seesNo("No key yet")
@@ -287,7 +287,7 @@ func TestFirstRunTakesAKey(t *testing.T) {
 func TestFirstRunOffersTheDemo(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	clear(w.config.credentials)
+	w.config.change(func() { clear(w.config.credentials) })
 	u := w.open().sees("Watch the demo")
 	if u.press("j", "enter").hasLeft(); !u.wantsDemo {
 		t.Error("the dashboard left without asking for the demo")
@@ -317,7 +317,7 @@ func TestCredentialsOfEachBackend(t *testing.T) {
 func TestSettingsChangeAndNameTheirSource(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.config.environment["retries"] = "1"
+	w.config.change(func() { w.config.environment["retries"] = "1" })
 	u := w.open().press("7", "/", "timezone", "enter").isOn("Time zone UTC default")
 	u.press("enter", "Mars/Olympus", "enter").sees("unknown time zone")
 	u.press("ctrl+u", "Asia/Tokyo", "enter").isOn("Time zone Asia/Tokyo config.toml").press("1").sees("Asia/Tokyo")

@@ -86,7 +86,7 @@ func (c *memoryConfig) value(key string) string {
 func (c *memoryConfig) Settings() (call.Settings, error) {
 	s := call.Settings{
 		Paused: c.value(pausedKey) == "true", Zone: must(time.LoadLocation(c.value("timezone"))),
-		Backend: providers.Backend(c.value(backendKey)), OutputDir: c.value("output_dir"), Wait: c.wait,
+		Backend: providers.Backend(c.value(backendKey)), OutputDir: c.value("output_dir"),
 		BaseURLs: map[providers.Backend]string{providers.Gemini: c.apiURL, providers.Vertex: c.apiURL, providers.OpenRouter: c.apiURL + simulator.OpenRouterPath},
 		Models:   map[call.Task]call.Default{},
 	}
@@ -98,6 +98,7 @@ func (c *memoryConfig) Settings() (call.Settings, error) {
 		s.AskAbove = &amount
 	}
 	s.NoMouse = c.value("mouse") == "false"
+	c.change(func() { s.Wait = c.wait })
 	c.change(func() { s.Limits, s.PausedScopes = slices.Concat(s.Limits, c.limits), slices.Clone(c.paused) })
 	for _, task := range call.Tasks() {
 		if id := c.value(modelPrefix + string(task)); id != "" {

@@ -133,7 +133,7 @@ func TestScreens(t *testing.T) {
 	pin("help", busy, 80, 24, "2?")
 	pin("vertex", busy, 80, 24, "7j", "enter")
 	pin("backend", func(w *world) { check(w.config.Set(backendKey, "openrouter")) }, 80, 24, "7jjj", "enter")
-	pin("welcome", func(w *world) { clear(w.config.credentials) }, 80, 24)
+	pin("welcome", func(w *world) { w.config.change(func() { clear(w.config.credentials) }) }, 80, 24)
 	pin("empty", func(*world) {}, 80, 24)
 	pin("viewer", func(w *world) { w.opts.Server.Problem = "Port 3333 is taken." }, 80, 24, "5")
 	pin("demo", func(w *world) { w.opts.Demo = true }, 80, 24, "3")
