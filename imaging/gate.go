@@ -43,6 +43,7 @@ type Gate struct {
 	mu            sync.Mutex
 	waiting       []*claim
 	main, express int64 // bytes in use
+	paid          int   // claims admitted
 	heapLimit     int64
 	quiet         *time.Timer
 
@@ -147,6 +148,9 @@ func (g *Gate) release(c *claim) {
 		g.waiting = slices.DeleteFunc(g.waiting, func(other *claim) bool { return other == c })
 	} else {
 		*c.lane -= c.bytes
+		if c.paid {
+			g.paid--
+		}
 	}
 	g.admit()
 	// An idle process collects no garbage by itself for minutes.
@@ -167,11 +171,17 @@ func (g *Gate) returnMemory() {
 	debug.FreeOSMemory()
 }
 
+// paidAtOnce keeps every processor busy. Replies come in bursts, and to finish more at once would only take memory.
+func paidAtOnce() int { return max(2, runtime.GOMAXPROCS(0)) }
+
 // admit lets in all the waiting work that fits.
 func (g *Gate) admit() {
 	queued := false
 	g.waiting = slices.DeleteFunc(g.waiting, func(c *claim) bool {
 		switch {
+		case c.paid && g.paid >= paidAtOnce():
+			queued = true
+			return false
 		case !queued && (g.main == 0 || g.main+c.bytes <= mainLaneBytes):
 			c.lane = &g.main
 		case c.paid && g.express+c.bytes <= expressLaneBytes, g.express+c.bytes <= quickWorkBytes:
@@ -180,7 +190,9 @@ func (g *Gate) admit() {
 			queued = true
 			return false
 		}
-		*c.lane += c.bytes
+		if *c.lane += c.bytes; c.paid {
+			g.paid++
+		}
 		close(c.admitted)
 		return true
 	})

@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -140,4 +141,24 @@ func TestNothingIsDecodedOrEncodedOutsideARoom(t *testing.T) {
 	if err == nil || room.Encode(io.Discard, src, PNG, 0) == nil || room.Encode(io.Discard, src, ICO, 0) == nil {
 		t.Error("a released room still works")
 	}
+}
+
+func TestABurstOfPaidWorkWaitsForAProcessor(t *testing.T) {
+	inQueue(t, func(ctx context.Context, q *queue) {
+		for i := range paidAtOnce() + 1 {
+			q.join(ctx, strconv.Itoa(i), paid(needing(0)))
+		}
+		if q.waiting() != 1 {
+			t.Errorf("%d wait", q.waiting())
+		}
+		if q.leave("0"); q.waiting() != 0 {
+			t.Error("the last still waits")
+		}
+	})
+}
+
+func (q *queue) waiting() int {
+	q.gate.mu.Lock()
+	defer q.gate.mu.Unlock()
+	return len(q.gate.waiting)
 }
