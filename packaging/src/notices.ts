@@ -12,7 +12,7 @@ interface Module {
 const go = (args: string[], env: NodeJS.ProcessEnv = {}): string =>
   execFileSync('go', args, { encoding: 'utf8', env: { ...process.env, CGO_ENABLED: '0', ...env } }).trim();
 
-const LICENCE = /^(licen[cs]e|copying|notice|patents)|-licen[cs]e$/i;
+const LICENCE = /^((un)?licen[cs]e|copying|notice|patents)|-licen[cs]e$/i;
 const HEIC = 'github.com/gen2brain/heic';
 
 /** Returns the modules in the binary, by path and version. */
